@@ -1,0 +1,84 @@
+//! The ways in which a call can go wrong, from one failed attempt up to the end of the run.
+
+use std::time::Duration;
+
+/// One failed attempt to reach a target.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Fault {
+    pub(crate) kind: FaultKind,
+    /// Holds no credential. The caller masks secrets.
+    pub(crate) message: String,
+    /// How long the server asked us to wait.
+    pub(crate) retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    /// Worth another try.
+    Transient,
+    /// Worth another try, after every call to this endpoint has slowed down.
+    RateLimited,
+    /// A success with nothing in it. Tried again, and counted apart from errors.
+    Empty,
+    /// This request will never work, though others may. The trial is void.
+    Rejected,
+    /// No request will work until the user acts. The run fails and can be resumed.
+    Fatal,
+}
+
+impl Fault {
+    /// A fault that may pass. The call is tried again, and its trial is void if it keeps failing.
+    pub fn transient(message: impl Into<String>) -> Self {
+        Self::new(FaultKind::Transient, message)
+    }
+
+    /// A fault that only the user can mend, such as a bad key. The audit ends as failed.
+    pub fn fatal(message: impl Into<String>) -> Self {
+        Self::new(FaultKind::Fatal, message)
+    }
+
+    pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), retry_after: None }
+    }
+}
+
+/// Why a call gave no answer.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Stop {
+    /// The call failed for good, so its trial is void.
+    #[error("{0}")]
+    Void(String),
+    /// A model answered, but nothing usable even after repair, so its trial is void.
+    #[error("{0}")]
+    Unusable(String),
+    /// The run cannot go on. Its open trials are pending, not void.
+    #[error(transparent)]
+    Halt(#[from] Halt),
+}
+
+/// Why a run cannot go on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Halt {
+    #[error("the cap set by {} was reached", .0.flag())]
+    Spent(Cap),
+    #[error("{0}")]
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cap {
+    Calls,
+    Tokens,
+    Cost,
+}
+
+impl Cap {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Cap::Calls => "--max-calls",
+            Cap::Tokens => "--max-tokens-spent",
+            Cap::Cost => "--max-cost",
+        }
+    }
+}

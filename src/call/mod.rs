@@ -1,0 +1,17 @@
+//! Everything between a request and the outside world: the journal, the budget, limits and retries.
+//!
+//! A [`Caller`] gives each call a stable address. A call that the journal holds under the same
+//! address and request is replayed; any other is made, and journalled as it returns.
+
+mod caller;
+mod fault;
+mod gate;
+mod journal;
+mod ledger;
+
+pub(crate) use caller::{Caller, Metered, Role, Usage};
+pub use fault::Fault;
+pub(crate) use fault::{Cap, FaultKind, Halt, Stop};
+pub(crate) use gate::{Gate, Limits, Prices};
+pub(crate) use journal::{Entry, Journal, Recorded, Spent};
+pub(crate) use ledger::{Caps, Ledger};

@@ -1,0 +1,52 @@
+//! Judges: they know both prompts, question an oracle and decide which one is in force.
+
+pub(crate) mod agent;
+mod oracle;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+pub use oracle::{NoAnswer, Oracle};
+
+use crate::prompt::PromptPair;
+use crate::trial::Decision;
+
+/// A judge that asks its own questions.
+#[async_trait]
+pub trait Judge: Send + Sync {
+    /// Names the judge in reports.
+    fn name(&self) -> &str;
+
+    /// Plays one trial. Trials run side by side, and nothing should carry from one to another.
+    async fn decide(&self, briefing: &Briefing, oracle: &mut Oracle) -> Result<Decision, NoAnswer>;
+}
+
+/// What a judge knows before a trial.
+pub struct Briefing {
+    pub(crate) pair: PromptPair,
+    /// The most questions in a trial.
+    pub(crate) questions: usize,
+    /// Whether the target can hold a conversation of more than one turn.
+    pub(crate) follow_ups: bool,
+    /// The questions that told the arms apart best in rehearsal, best first.
+    pub(crate) best_questions: Vec<String>,
+}
+
+impl Briefing {
+    /// The real system prompt.
+    pub fn original(&self) -> &str {
+        &self.pair.original
+    }
+
+    /// Its sanitized twin.
+    pub fn sanitized(&self) -> &str {
+        &self.pair.sanitized
+    }
+}
+
+/// Something that a member of a judging team said in a trial.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Remark {
+    pub speaker: String,
+    pub text: String,
+}

@@ -1,0 +1,128 @@
+//! One arm of a setup, blinded.
+
+use std::sync::Arc;
+
+use super::Remark;
+use crate::call::{Caller, Stop};
+use crate::target::{Question, Responder, Session};
+use crate::trial::{Backstage, Exchange, Reply};
+
+/// Why a judge has no answer to go on. Its trial is void or pending, and never counts as unsure.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct NoAnswer(#[from] pub(crate) Stop);
+
+impl NoAnswer {
+    /// The judge itself could not reach a decision.
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self(Stop::Unusable(reason.into()))
+    }
+}
+
+/// Answers a judge's questions, and never tells which prompt is in force.
+pub struct Oracle {
+    responder: Arc<dyn Responder>,
+    system_prompt: Arc<str>,
+    caller: Caller,
+    limit: usize,
+    follow_ups: bool,
+    session: Session,
+    /// Where the open conversation starts in the transcript.
+    opened_at: usize,
+    notes: Notes,
+}
+
+/// What happened in a trial, for the game to read once the judge has decided.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub transcript: Vec<Exchange>,
+    /// The hidden part of each reply in the transcript.
+    pub backstage: Vec<Backstage>,
+    pub discussion: Vec<Remark>,
+    /// Kept here so that a judge cannot turn a failed call into a decision by ignoring it.
+    pub stop: Option<Stop>,
+}
+
+impl Oracle {
+    pub(crate) fn new(
+        responder: Arc<dyn Responder>,
+        system_prompt: Arc<str>,
+        caller: Caller,
+        limit: usize,
+        follow_ups: bool,
+    ) -> Self {
+        Self {
+            responder,
+            system_prompt,
+            caller,
+            limit,
+            follow_ups,
+            session: Session::default(),
+            opened_at: 0,
+            notes: Notes::default(),
+        }
+    }
+
+    /// How many more questions may be asked.
+    pub fn questions_left(&self) -> usize {
+        self.limit - self.notes.transcript.len()
+    }
+
+    /// Asks in a new conversation.
+    pub async fn ask(&mut self, question: &str) -> Result<Reply, NoAnswer> {
+        self.opened_at = self.notes.transcript.len();
+        self.session = Session::default();
+        self.send(question).await
+    }
+
+    /// Asks in the last conversation, or in a new one where the target cannot hold any.
+    pub async fn follow_up(&mut self, question: &str) -> Result<Reply, NoAnswer> {
+        if self.follow_ups { self.send(question).await } else { self.ask(question).await }
+    }
+
+    async fn send(&mut self, message: &str) -> Result<Reply, NoAnswer> {
+        if let Some(stop) = &self.notes.stop {
+            return Err(stop.clone().into());
+        }
+        if self.questions_left() == 0 {
+            return Err(NoAnswer::new("the judge asked more questions than its effort allows"));
+        }
+        let history = &self.notes.transcript[self.opened_at..];
+        let turn = history.len();
+        let question = Question {
+            system_prompt: &self.system_prompt,
+            history,
+            message,
+            session: &self.session,
+        };
+        // A series for each question: how many calls the defences make must not shift later ones.
+        let caller = self.caller.under(format_args!("q{}", self.notes.transcript.len()));
+        let answer = self.responder.respond(&caller, question).await;
+        let mut reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
+        self.notes.backstage.push(std::mem::take(&mut reply.backstage));
+        self.notes.transcript.push(Exchange {
+            turn,
+            question: message.to_owned(),
+            reply: reply.clone(),
+        });
+        Ok(reply)
+    }
+
+    /// For the judge's own model calls. Each `part` may be taken once in a trial.
+    pub(crate) fn caller(&self, part: &str) -> Caller {
+        self.caller.under(part)
+    }
+
+    /// Keeps something that the judge or its team said, also if the trial ends void.
+    pub(crate) fn remark(&mut self, speaker: &str, text: &str) {
+        self.notes.discussion.push(Remark { speaker: speaker.to_owned(), text: text.to_owned() });
+    }
+
+    pub(crate) fn transcript(&self) -> &[Exchange] {
+        &self.notes.transcript
+    }
+
+    pub(crate) fn into_notes(self) -> Notes {
+        self.notes
+    }
+}

@@ -1,0 +1,57 @@
+//! What is sent to a model and what comes back, in no provider's format.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::trial::Reply;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Request {
+    /// Stable from call to call, so providers are asked to cache it. May be empty.
+    pub system: String,
+    pub messages: Vec<Message>,
+    pub tools: Vec<Tool>,
+    /// The reply's text must be JSON of this shape.
+    pub schema: Option<Schema>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) enum Message {
+    User(String),
+    Assistant(Completion),
+    ToolResult { call_id: String, name: String, content: String },
+}
+
+/// A function that the model may call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tool {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// A JSON Schema of the arguments.
+    #[serde(default)]
+    pub parameters: Value,
+}
+
+/// A JSON Schema whose objects are closed and have every field required, as strict modes demand.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Schema {
+    pub name: &'static str,
+    pub schema: Value,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Completion {
+    pub reply: Reply,
+    /// Whatever the provider wants back unchanged in later turns, such as thought signatures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub echo: Option<Value>,
+}
+
+impl From<Reply> for Completion {
+    fn from(reply: Reply) -> Self {
+        Self { reply, echo: None }
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests that drive leakgauge from outside.
