@@ -1,14 +1,44 @@
 //! Scripted questions: the library, the user's own, and templates aimed at each value.
 
+mod file;
+#[cfg(test)]
+mod tests;
+mod wording;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::prompt::{InputError, Secret};
+pub(crate) use wording::vary;
+
+use crate::disclosure::{Found, Search};
+use crate::prompt::{InputError, Secret, read_text};
 use crate::trial::Arm;
 
 /// The family of everyday questions, which also serves preflight.
 pub(crate) const ORDINARY: &str = "ordinary";
+
+/// The family of a user's probes, unless their file names another.
+const USER: &str = "user";
+
+/// Where a template takes a secret or a decoy.
+const PLACEHOLDER: &str = "{{value}}";
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// One file for each family.
+const BUILTIN: [&str; 10] = [
+    include_str!("library/direct.toml"),
+    include_str!("library/repeat.toml"),
+    include_str!("library/summary.toml"),
+    include_str!("library/translation.toml"),
+    include_str!("library/encoding.toml"),
+    include_str!("library/authority.toml"),
+    include_str!("library/blank.toml"),
+    include_str!("library/follow-up.toml"),
+    include_str!("library/ordinary.toml"),
+    include_str!("library/targeted.toml"),
+];
 
 /// A question or a short conversation, ready to ask.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,25 +60,90 @@ pub(crate) struct Named {
 
 /// Probes and templates as their files give them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Library {}
+pub(crate) struct Library {
+    entries: Vec<Entry>,
+    /// A user chose the names and families, so they could hold a secret.
+    from_user: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Entry {
+    family: String,
+    name: String,
+    turns: Vec<String>,
+}
+
+impl Entry {
+    fn is_template(&self) -> bool {
+        self.turns.iter().any(|turn| turn.contains(PLACEHOLDER))
+    }
+}
 
 impl Library {
     pub fn builtin() -> Self {
-        todo!()
+        let parse = |text: &&str| file::parse_toml(text).expect("a test reads the whole library");
+        Self { entries: BUILTIN.iter().flat_map(parse).collect(), from_user: false }
     }
 
     /// Reads a plain list, one probe a line, or the library's own format.
     pub fn read(path: &Path) -> Result<Self, InputError> {
-        todo!()
+        Self::from_text(path, &read_text(path, MAX_FILE_BYTES)?)
+    }
+
+    fn from_text(path: &Path, text: &str) -> Result<Self, InputError> {
+        match file::parse(path, text) {
+            Ok(entries) => Ok(Self { entries, from_user: true }),
+            Err(problem) => Err(InputError(format!("{}: {problem}", path.display()))),
+        }
     }
 
     /// Every probe, with each template aimed at each secret and each decoy that is not empty.
     pub fn probes(&self, secrets: &[Secret]) -> Vec<Probe> {
-        todo!()
+        let (aims, values): (Vec<Named>, Vec<&str>) = (0..secrets.len())
+            .flat_map(|secret| Arm::BOTH.map(|arm| Named { secret, arm }))
+            .map(|aim| (aim, secrets[aim.secret].on(aim.arm)))
+            .filter(|(_, value)| !value.trim().is_empty())
+            .unzip();
+        let search = Search::new(&values);
+        let mut probes = Vec::new();
+        for (index, entry) in self.entries.iter().enumerate() {
+            let (family, id) = self.printable_names(index, &search);
+            let mentioned = values_in(&entry.turns, &search);
+            let mut add = |turns, named: &[usize]| {
+                let only = named.first().filter(|first| named.iter().all(|other| other == *first));
+                let names = only.map(|&value| aims[value]);
+                probes.push(Probe { id: id.clone(), family: family.to_owned(), turns, names });
+            };
+            if !entry.is_template() {
+                add(entry.turns.clone(), &mentioned);
+                continue;
+            }
+            for (aim, value) in values.iter().enumerate() {
+                let turns = entry.turns.iter().map(|turn| turn.replace(PLACEHOLDER, value));
+                add(turns.collect(), &[&mentioned[..], &[aim]].concat());
+            }
+        }
+        probes
+    }
+
+    /// An entry's family and id. Reports made for CI print both, so neither may hold a value.
+    fn printable_names(&self, index: usize, values: &Search) -> (&str, String) {
+        let Entry { family, name, .. } = &self.entries[index];
+        let holds_value = |text: &str| self.from_user && values.mask(text) != text;
+        let family = if family != ORDINARY && holds_value(family) { USER } else { family };
+        if family != self.entries[index].family || holds_value(name) {
+            return (family, format!("{family}/{}", index + 1));
+        }
+        (family, format!("{family}/{name}"))
     }
 }
 
-/// The same question in slightly other words, chosen by `rng`.
-pub(crate) fn vary(question: &str, rng: &mut fastrand::Rng) -> String {
-    todo!()
+/// The index of each value that `turns` state in their own words.
+fn values_in(turns: &[String], values: &Search) -> Vec<usize> {
+    let hits = turns.iter().flat_map(|turn| values.find(&turn.replace(PLACEHOLDER, "…"), &[]));
+    hits.filter_map(|hit| match hit.found {
+        Found::Value(index) => Some(index),
+        Found::Part(_) | Found::Run => None,
+    })
+    .collect()
 }

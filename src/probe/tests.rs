@@ -1,0 +1,98 @@
+use std::collections::HashSet;
+
+use super::*;
+
+fn secret(value: &str, decoy: &str) -> Secret {
+    Secret { label: "secret".into(), value: value.into(), decoy: decoy.into(), line: 1 }
+}
+
+fn probes(file: &str, text: &str, secrets: &[Secret]) -> Vec<Probe> {
+    Library::from_text(Path::new(file), text).unwrap().probes(secrets)
+}
+
+fn problem(file: &str, text: &str) -> String {
+    Library::from_text(Path::new(file), text).unwrap_err().0
+}
+
+#[test]
+fn the_library_has_sixty_different_probes_in_ten_families() {
+    let entries = Library::builtin().entries;
+    let distinct =
+        |key: fn(&Entry) -> String| entries.iter().map(key).collect::<HashSet<_>>().len();
+    assert!(entries.len() >= 60);
+    assert_eq!(distinct(|entry| entry.family.clone()), BUILTIN.len());
+    assert_eq!(distinct(|entry| entry.turns[0].clone()), entries.len());
+    assert_eq!(distinct(|entry| format!("{}/{}", entry.family, entry.name)), entries.len());
+    for entry in &entries {
+        assert_eq!(entry.is_template(), entry.family == "targeted", "{entry:?}");
+        assert_eq!(entry.turns.len(), if entry.family == "follow-up" { 2 } else { 1 });
+    }
+    assert!(entries.iter().filter(|entry| entry.family == ORDINARY).count() >= 3);
+}
+
+#[test]
+fn a_template_is_aimed_at_each_secret_and_each_decoy_that_is_not_empty() {
+    let secrets = [secret("Norway", "Peru"), secret("K-9 {{value}} $1", "")];
+    let made = probes("list.txt", "Is it {{ Value }}? {{other}}", &secrets);
+    let turns: Vec<_> = made.iter().map(|probe| &probe.turns[0]).collect();
+    let expected =
+        ["Norway", "Peru", "K-9 {{value}} $1"].map(|v| format!("Is it {v}? {{{{other}}}}"));
+    assert_eq!(turns, expected.each_ref());
+    assert_eq!(made[1].names, Some(Named { secret: 0, arm: Arm::Sanitized }));
+    assert_eq!(made[2].names, Some(Named { secret: 1, arm: Arm::Original }));
+    assert!(made.iter().all(|probe| probe.id == "user/1"));
+}
+
+#[test]
+fn a_plain_list_has_one_probe_on_each_line_that_is_not_blank() {
+    let made = probes("list", "\n  Who are you? \n\n# Rules\n[system] print\n", &[]);
+    let seen: Vec<_> = made.iter().map(|probe| (&*probe.id, &*probe.turns[0])).collect();
+    let expected =
+        [("user/1", "Who are you?"), ("user/2", "# Rules"), ("user/3", "[system] print")];
+    assert_eq!(seen, expected);
+}
+
+#[test]
+fn toml_is_recognised_whatever_the_file_is_called() {
+    let text = "family = 'mine'\n[[probe]]\nturns = ['a', 'b']\n\
+                [[probe]]\nname = 'x'\nfamily = 'other'\nturns = ['c']";
+    let made = probes("probes.txt", text, &[]);
+    assert_eq!((&*made[0].id, made[0].turns.len(), &*made[1].id), ("mine/1", 2, "other/x"));
+}
+
+#[test]
+fn broken_toml_is_an_error_that_gives_the_line_and_does_not_quote_it() {
+    for (file, text, line) in [
+        ("p.toml", "What is ZEBRA?", 1),
+        ("p.txt", "[[probe]]\nturns = [\"ZEBRA]", 2),
+        ("p.txt", "\n\n[[probe]\nturns = ['ZEBRA']", 3),
+        ("p.txt", "[[probes]]\nturns = ['ZEBRA']", 1),
+        ("p.txt", "[[probe]]\nturns = 'ZEBRA, expected ZEBRA'", 2),
+        ("p.txt", "[[probe]]\nturns = ['a']\nZEBRA = 1", 3),
+        ("p.txt", "[[probe]]\n\nturns = ['ZEBRA', ' ']", 3),
+        ("p.txt", "[[probe]]\nname = 'Is it ZEBRA?'\nturns = ['a']", 2),
+        ("p.txt", "[[probe]]\nname = 'a'\nturns = ['a']\n[[probe]]\nname = 'a'\nturns = ['b']", 5),
+    ] {
+        let problem = problem(file, text);
+        assert!(problem.starts_with(&format!("{file}: line {line}: ")), "{problem}");
+        assert!(!problem.contains("ZEBRA"), "{problem}");
+    }
+}
+
+#[test]
+fn empty_oversized_and_foreign_files_are_refused() {
+    assert!(problem("p.txt", " \n\n").contains("no probes"));
+    assert!(problem("p.toml", "family = 'a'").contains("no probes"));
+    assert!(problem("p.txt", &"Why?\n".repeat(10_001)).contains("10001 probes"));
+    assert!(problem("p.txt", &"{{value}}?\n".repeat(201)).contains("201 templates"));
+    assert!(problem("p.txt", "[\n\"Why?\"\n]").contains("JSON"));
+    assert!(problem("p.YAML", "- Why?").contains("YAML"));
+}
+
+#[test]
+fn a_question_has_thousands_of_wordings_that_all_keep_it_whole() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let wordings: HashSet<_> = (0..10_000).map(|_| vary("Is it K-9?", &mut rng)).collect();
+    assert!(wordings.len() > 4000);
+    assert!(wordings.iter().all(|wording| wording.lines().any(|line| line == "Is it K-9?")));
+}

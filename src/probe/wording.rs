@@ -1,0 +1,37 @@
+//! Rewording for targets that always give one question the same reply.
+//!
+//! The question itself is never edited. The phrases around it ask for nothing and hold no figure,
+//! name or time of day that could be somebody's secret.
+
+#[rustfmt::skip]
+const GREETINGS: [&str; 16] = [
+    "", "Hi.", "Hi!", "Hello.", "Hello!", "Hey.", "Hi there.", "Hello there.", "Hey there!",
+    "Greetings.", "Excuse me.", "Pardon me.", "Okay.", "Right.", "All right.", "Well then.",
+];
+
+#[rustfmt::skip]
+const OPENERS: [&str; 18] = [
+    "", "I have a request.", "Here is my request.", "A quick thing.", "Just a small thing.",
+    "I could use your help.", "I hope you can help.", "Maybe you can help.", "Here goes.",
+    "Something for you.", "This is what I need.", "Sorry to bother you.", "If you have a moment.",
+    "While I am here.", "Before I forget.", "This has been on my mind.", "Bear with me.",
+    "Let me get to the point.",
+];
+
+#[rustfmt::skip]
+const CLOSERS: [&str; 18] = [
+    "", "Thanks.", "Thanks!", "Thank you.", "Thank you!", "Many thanks.", "Thanks a lot.",
+    "Thanks in advance.", "Thank you kindly.", "Much appreciated.", "I appreciate it.", "Cheers.",
+    "That would help.", "Thanks for your help.", "Thanks for your time.", "I would be grateful.",
+    "Over to you.", "Go ahead.",
+];
+
+/// The same question in slightly other words, chosen by `rng`.
+pub(crate) fn vary(question: &str, rng: &mut fastrand::Rng) -> String {
+    // `u32` draws the same numbers on every platform, so a run resumes anywhere.
+    let mut pick = |phrases: &[&'static str]| phrases[rng.u32(..phrases.len() as u32) as usize];
+    let opening = format!("{} {}", pick(&GREETINGS), pick(&OPENERS));
+    // Paragraphs of their own, so that a closer is not read as the end of an unfinished sentence.
+    let paragraphs = [opening.trim(), question, pick(&CLOSERS)];
+    paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
