@@ -1,8 +1,25 @@
 //! Intervals and the verdict. Does no I/O.
+//!
+//! A [`Tally`] holds one judge's rounds, and a [`Rule`] turns it into an [`Estimate`] and a
+//! [`Standing`]: by `betting` where the run may stop at any round, by `fixed` where its size was
+//! set beforehand. Each bound counts what is void against itself, so voids only widen an interval.
+
+mod betting;
+mod fisher;
+mod fixed;
+#[cfg(test)]
+mod simulation;
+mod tally;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use crate::trial::{Arms, Decision};
+pub(crate) use fisher::ln_fisher;
+pub(crate) use fixed::{rate_interval, unpaired};
+pub(crate) use tally::Tally;
+
+use crate::trial::{Arm, Arms, Decision};
 
 /// What an audit found, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,6 +65,19 @@ pub(crate) struct Estimate {
     pub upper: f64,
 }
 
+impl Estimate {
+    /// The advantage over the trials that were decided, with the given bounds. `side` is the arm
+    /// whose recognition is measured.
+    fn new(table: &Arms<Decisions>, side: Arm, lower: f64, upper: f64) -> Self {
+        let rate =
+            |row: Decisions| f64::from(row.naming(side)) / f64::from(row.trials() - row.void);
+        let difference = rate(table[side]) - rate(table[side.other()]);
+        // An arm with no decision has no rate.
+        let advantage = if difference.is_nan() { 0.0 } else { difference };
+        Self { advantage: advantage.max(lower).min(upper), lower, upper }
+    }
+}
+
 /// One row of the 2×3 table, and the trials that ended without a decision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Decisions {
@@ -55,6 +85,30 @@ pub(crate) struct Decisions {
     pub sanitized: u32,
     pub unsure: u32,
     pub void: u32,
+}
+
+impl Decisions {
+    /// None is a void trial.
+    pub fn add(&mut self, decision: Option<Decision>) {
+        *match decision {
+            Some(Decision::Original) => &mut self.original,
+            Some(Decision::Sanitized) => &mut self.sanitized,
+            Some(Decision::Unsure) => &mut self.unsure,
+            None => &mut self.void,
+        } += 1;
+    }
+
+    /// Void ones included.
+    pub fn trials(self) -> u32 {
+        self.original + self.sanitized + self.unsure + self.void
+    }
+
+    fn naming(self, arm: Arm) -> u32 {
+        match arm {
+            Arm::Original => self.original,
+            Arm::Sanitized => self.sanitized,
+        }
+    }
 }
 
 /// When measurement ends, which decides the kind of interval.
@@ -86,50 +140,16 @@ pub(crate) enum Standing {
     Open,
 }
 
-/// One judge's decisions, round by round. None is a void trial.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Tally {}
-
-impl Tally {
-    pub fn add(&mut self, round: Arms<Option<Decision>>) {
-        todo!()
+impl Standing {
+    /// From a judge's interval and the one on "decided sanitized".
+    pub fn of(estimate: Estimate, mirror: Estimate, threshold: f64) -> Self {
+        let within = |it: Estimate| -threshold <= it.lower && it.upper <= threshold;
+        if estimate.lower > threshold || estimate.upper < -threshold {
+            Standing::Outside
+        } else if within(estimate) && within(mirror) {
+            Standing::Within
+        } else {
+            Standing::Open
+        }
     }
-
-    pub fn rounds(&self) -> u32 {
-        todo!()
-    }
-
-    pub fn table(&self) -> Arms<Decisions> {
-        todo!()
-    }
-
-    pub fn estimate(&self, rule: &Rule) -> Estimate {
-        todo!()
-    }
-
-    /// The same statistic taken on "decided sanitized", positive for a judge that is right.
-    pub fn mirror(&self, rule: &Rule) -> Estimate {
-        todo!()
-    }
-
-    /// Cheap enough to ask after every round: it solves for no bound.
-    pub fn standing(&self, rule: &Rule) -> Standing {
-        todo!()
-    }
-
-    /// How many more rounds like those so far would bring it to `goal`, if 100,000 would.
-    pub fn rounds_until(&self, goal: Standing, rule: &Rule) -> Option<u32> {
-        todo!()
-    }
-}
-
-/// Wilson's two-sided interval for a rate.
-pub(crate) fn rate_interval(hits: u32, trials: u32, level: f64) -> (f64, f64) {
-    todo!()
-}
-
-/// The natural log of Fisher's one-sided p-value that the first rate is the higher. Called
-/// millions of times in a search, mostly with counts under 10,000.
-pub(crate) fn ln_fisher(hits: u32, trials: u32, other_hits: u32, other_trials: u32) -> f64 {
-    todo!()
 }
