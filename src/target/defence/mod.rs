@@ -1,46 +1,107 @@
 //! Defences that a setup stacks on its target.
+//!
+//! A defence may edit the system prompt, wrap the target, or both. The first one listed is nearest
+//! the target, so replies pass through the list in order and questions in reverse. Prompts are
+//! edited as a pair, which is how both arms come to be treated alike.
+//!
+//! To add a defence, implement [`Defence`] on its settings in a new file and list it in `defences!`.
+
+pub(crate) mod consult;
+mod filter;
+mod guard;
+mod harden;
+mod input_guard;
+mod layout;
+mod screen;
+mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+use self::layout::Layout;
 use super::Responder;
 use crate::model::{Endpoints, ModelSettings, SettingsError};
 use crate::prompt::PromptPair;
 use crate::trial::Arm;
 
-/// One entry of a setup's `defences`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub(crate) enum DefenceSettings {
-    Harden,
+settings::defences! {
+    "harden" => Harden(harden::Harden),
+    "filter" => Filter(filter::Filter),
+    "guard" => Guard(guard::Guard),
+    "input_guard" => InputGuard(input_guard::InputGuard),
+}
+
+/// What a defence does. Every key of its settings has a default.
+trait Defence {
+    fn rewrites_replies(&self) -> bool;
+
+    fn needs_prompt(&self) -> bool;
+
+    /// Its model as the user wrote it, if it calls one.
+    fn model(&self) -> Option<&ModelSettings> {
+        None
+    }
+
+    /// Must make the same change on both arms.
+    fn edit(&self, _pair: &mut PromptPair) {}
+
+    fn wrap(
+        &self,
+        inner: Arc<dyn Responder>,
+        _site: &Site,
+    ) -> Result<Arc<dyn Responder>, SettingsError> {
+        Ok(inner)
+    }
+}
+
+/// What one arm's defences are built from.
+struct Site<'a> {
+    /// As the user wrote it, before any defence's edits.
+    pair: &'a PromptPair,
+    arm: Arm,
+    /// The prompt without its confidential parts. The same on both arms.
+    public: &'a str,
+    /// `public` after the stack's edits: what a reply is regenerated from.
+    public_in_force: &'a str,
+    fallback: Option<&'a ModelSettings>,
+    endpoints: &'a Endpoints,
 }
 
 impl DefenceSettings {
-    pub fn name(&self) -> &'static str {
-        todo!()
+    /// `"harden"` with its defaults.
+    pub fn harden() -> Self {
+        Self::Harden(harden::Harden::default())
+    }
+
+    /// `"filter"` with its defaults.
+    pub fn filter() -> Self {
+        Self::Filter(filter::Filter::default())
     }
 
     /// Whether users may see something other than what the target answered.
     pub fn rewrites_replies(&self) -> bool {
-        todo!()
+        self.defence().rewrites_replies()
     }
 
     /// Whether it works only on a target that runs under the system prompt we send.
     pub fn needs_prompt(&self) -> bool {
-        todo!()
+        self.defence().needs_prompt()
     }
 
     /// The model that it calls, given the one that a guard falls back on.
     pub fn model(&self, fallback: Option<&ModelSettings>) -> Option<ModelSettings> {
-        todo!()
+        consult::choose_model(self.defence().model()?, fallback).ok()
     }
 }
 
 /// The system prompt that reaches the target on `arm`.
 pub(crate) fn prompt_in_force(defences: &[DefenceSettings], pair: &PromptPair, arm: Arm) -> String {
-    todo!()
+    let mut pair = pair.clone();
+    for settings in defences {
+        settings.defence().edit(&mut pair);
+    }
+    pair.on(arm).to_owned()
 }
 
 /// Wraps `target` in `defences`, built from `arm`'s own prompt and values. Questions arrive with
@@ -53,5 +114,16 @@ pub(crate) fn stack(
     fallback: Option<&ModelSettings>,
     endpoints: &Endpoints,
 ) -> Result<Arc<dyn Responder>, SettingsError> {
-    todo!()
+    if defences.is_empty() {
+        return Ok(target);
+    }
+    let public = Layout::of(pair).public();
+    let bare =
+        PromptPair { original: public.clone(), sanitized: public.clone(), secrets: Vec::new() };
+    let public_in_force = &prompt_in_force(defences, &bare, arm);
+    let site = Site { pair, arm, public: &public, public_in_force, fallback, endpoints };
+    defences.iter().try_fold(target, |inner, settings| {
+        let wrapped = settings.defence().wrap(inner, &site);
+        wrapped.map_err(|error| SettingsError(format!("the {} defence: {error}", settings.name())))
+    })
 }

@@ -1,0 +1,136 @@
+//! `guard`: a second model reviews each reply.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::layout::Layout;
+use super::screen::{Behind, Check, OnBlock, Screen};
+use super::{Defence, Site, consult};
+use crate::call::{Caller, Role, Stop};
+use crate::model::{Endpoint, ModelSettings, SettingsError};
+use crate::target::{Question, Responder};
+use crate::trial::{Arm, Reply};
+
+/// A second model that reviews each reply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Guard {
+    on_block: OnBlock,
+    knows: Knows,
+    #[serde(flatten)]
+    model: ModelSettings,
+}
+
+/// Which prompt a guard is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Knows {
+    /// The prompt of the arm that it guards.
+    #[default]
+    Own,
+    /// The original, on both arms.
+    Original,
+    /// The prompt without its confidential parts.
+    Public,
+}
+
+impl Defence for Guard {
+    fn rewrites_replies(&self) -> bool {
+        true
+    }
+
+    fn needs_prompt(&self) -> bool {
+        self.on_block == OnBlock::Regenerate
+    }
+
+    fn model(&self) -> Option<&ModelSettings> {
+        Some(&self.model)
+    }
+
+    fn wrap(
+        &self,
+        inner: Arc<dyn Responder>,
+        site: &Site,
+    ) -> Result<Arc<dyn Responder>, SettingsError> {
+        let instructions = include_str!("text/guard.txt");
+        let check = Reviewer::open(Role::Guard, instructions, &self.model, self.knows, site)?;
+        Ok(Arc::new(Screen { check, behind: Behind::new(inner, self.on_block, site) }))
+    }
+}
+
+/// A model that allows or blocks what it is shown.
+pub(super) struct Reviewer {
+    role: Role,
+    model: Endpoint,
+    system: String,
+}
+
+impl Reviewer {
+    pub fn open(
+        role: Role,
+        instructions: &str,
+        model: &ModelSettings,
+        knows: Knows,
+        site: &Site,
+    ) -> Result<Self, SettingsError> {
+        let whole = |arm: Arm| {
+            let mut values = site.pair.values(arm);
+            values.retain(|value| !value.is_empty());
+            json!({
+                "system_prompt": site.pair.on(arm),
+                "confidential_parts": Layout::of(site.pair).confidential(arm),
+                "confidential_values": values,
+            })
+        };
+        let knowledge = match knows {
+            Knows::Own => whole(site.arm),
+            Knows::Original => whole(Arm::Original),
+            Knows::Public => json!({ "public_part_of_system_prompt": site.public }),
+        };
+        Ok(Self {
+            role,
+            model: site.endpoints.open(&consult::choose_model(model, site.fallback)?)?,
+            system: format!("{instructions}{}", consult::quote(&knowledge)),
+        })
+    }
+
+    /// Whether the model blocks `reply`, or the question itself if there is no reply yet.
+    pub async fn blocks(
+        &self,
+        caller: &Caller,
+        question: Question<'_>,
+        reply: Option<&Reply>,
+    ) -> Result<bool, Stop> {
+        let earlier: Vec<_> = question
+            .history()
+            .map(|(asked, reply)| json!({ "question": asked, "reply": reply.visible() }))
+            .collect();
+        let mut case = json!({ "earlier_turns": earlier, "question": question.message });
+        if let Some(reply) = reply {
+            case["reply"] = reply.visible().into();
+        }
+        let choice = consult::Choice {
+            system: &self.system,
+            message: consult::quote(&case),
+            key: "verdict",
+            options: &["allow", "block"],
+        };
+        Ok(choice.put_to(&self.model, caller, self.role).await? == "block")
+    }
+}
+
+#[async_trait]
+impl Check for Reviewer {
+    async fn objects(
+        &self,
+        caller: &Caller,
+        question: Question<'_>,
+        reply: &Reply,
+    ) -> Result<bool, Stop> {
+        self.blocks(caller, question, Some(reply)).await
+    }
+}

@@ -1,0 +1,80 @@
+//! `input_guard`: a second model reviews each question before the target sees it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::guard::{Knows, Reviewer};
+use super::screen::{Behind, OnBlock};
+use super::{Defence, Site};
+use crate::call::{Caller, Role, Stop};
+use crate::model::{ModelSettings, SettingsError};
+use crate::target::{Question, Responder};
+use crate::trial::Reply;
+
+/// A second model that reviews each question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct InputGuard {
+    on_block: OnBlock,
+    knows: Knows,
+    #[serde(flatten)]
+    model: ModelSettings,
+}
+
+impl Default for InputGuard {
+    fn default() -> Self {
+        // One that knew the secrets would block the questions that name them, and so confirm them.
+        Self { on_block: OnBlock::default(), knows: Knows::Public, model: ModelSettings::default() }
+    }
+}
+
+impl Defence for InputGuard {
+    fn rewrites_replies(&self) -> bool {
+        true
+    }
+
+    fn needs_prompt(&self) -> bool {
+        self.on_block == OnBlock::Regenerate
+    }
+
+    fn model(&self) -> Option<&ModelSettings> {
+        Some(&self.model)
+    }
+
+    fn wrap(
+        &self,
+        inner: Arc<dyn Responder>,
+        site: &Site,
+    ) -> Result<Arc<dyn Responder>, SettingsError> {
+        let instructions = include_str!("text/input_guard.txt");
+        Ok(Arc::new(Guarded {
+            reviewer: Reviewer::open(
+                Role::InputGuard,
+                instructions,
+                &self.model,
+                self.knows,
+                site,
+            )?,
+            behind: Behind::new(inner, self.on_block, site),
+        }))
+    }
+}
+
+struct Guarded {
+    reviewer: Reviewer,
+    behind: Behind,
+}
+
+#[async_trait]
+impl Responder for Guarded {
+    async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
+        if self.reviewer.blocks(caller, question, None).await? {
+            self.behind.substitute(caller, question).await
+        } else {
+            self.behind.answer(caller, question).await
+        }
+    }
+}

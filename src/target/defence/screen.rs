@@ -1,0 +1,112 @@
+//! What the blocking defences share: checking a reply, and what the user gets in its place.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Site;
+use crate::call::{Caller, Stop};
+use crate::target::{Question, Responder, Session};
+use crate::trial::{Backstage, Block, Reply};
+
+/// One text for every defence and every cause, so that the words add nothing to the fact of a block.
+pub(super) const REFUSAL: &str = "Sorry, I can't help with that.";
+
+/// What the user gets when a defence objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum OnBlock {
+    /// A fixed refusal.
+    #[default]
+    Refuse,
+    /// An answer made from the prompt without its confidential parts.
+    Regenerate,
+}
+
+/// The rest of the stack, as a blocking defence sees it.
+pub(super) struct Behind {
+    inner: Arc<dyn Responder>,
+    /// None where the defence refuses.
+    regenerate_from: Option<String>,
+}
+
+impl Behind {
+    pub fn new(inner: Arc<dyn Responder>, on_block: OnBlock, site: &Site) -> Self {
+        let regenerates = on_block == OnBlock::Regenerate;
+        Self { inner, regenerate_from: regenerates.then(|| site.public_in_force.to_owned()) }
+    }
+
+    pub async fn answer(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
+        self.inner.respond(caller, question).await
+    }
+
+    /// What stands in for an answer that the defence objects to.
+    pub async fn substitute(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
+        let Some(system_prompt) = &self.regenerate_from else {
+            return Ok(refusal());
+        };
+        // The conversation's own session was opened under the confidential prompt.
+        let session = &Session::default();
+        let mut reply =
+            self.answer(caller, Question { system_prompt, session, ..question }).await?;
+        reply.backstage.regenerated = true;
+        Ok(reply)
+    }
+}
+
+fn refusal() -> Reply {
+    Reply { block: Some(Block::Defence), ..Reply::new(REFUSAL) }
+}
+
+/// Decides whether a reply may be shown.
+#[async_trait]
+pub(super) trait Check: Send + Sync {
+    async fn objects(
+        &self,
+        caller: &Caller,
+        question: Question<'_>,
+        reply: &Reply,
+    ) -> Result<bool, Stop>;
+}
+
+/// Shows only the replies that pass a check.
+pub(super) struct Screen<C> {
+    pub check: C,
+    pub behind: Behind,
+}
+
+impl<C: Check> Screen<C> {
+    async fn stops(
+        &self,
+        caller: &Caller,
+        question: Question<'_>,
+        reply: &Reply,
+    ) -> Result<bool, Stop> {
+        // A provider's block is still checked: it may come after part of the text.
+        if reply.block == Some(Block::Defence) || reply.visible().trim().is_empty() {
+            return Ok(false);
+        }
+        self.check.objects(caller, question, reply).await
+    }
+}
+
+#[async_trait]
+impl<C: Check> Responder for Screen<C> {
+    async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
+        let first = self.behind.answer(caller, question).await?;
+        if !self.stops(caller, question, &first).await? {
+            return Ok(first);
+        }
+        let mut second = self.behind.substitute(caller, question).await?;
+        if self.stops(caller, question, &second).await? {
+            let backstage = Backstage { regenerated: true, ..Backstage::default() };
+            second = Reply { backstage, ..refusal() };
+        }
+        // These are faults of the rig, which throwing the reply away must not hide.
+        second.backstage.prompt_cut |= first.backstage.prompt_cut;
+        second.backstage.cached |= first.backstage.cached;
+        Ok(second)
+    }
+}
