@@ -4,10 +4,13 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use futures_util::TryFutureExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Gate, Ledger, Stop};
+use super::retry::Patience;
+use super::tally::Tally;
+use super::{Fault, FaultKind, Gate, Halt, Ledger, Stop, scrub};
 use crate::trial::Arm;
 
 /// On whose behalf a call is made.
@@ -47,6 +50,24 @@ impl Role {
 pub(crate) struct Usage {
     pub input: u64,
     pub output: u64,
+}
+
+impl Usage {
+    /// For servers that count nothing: about four bytes to a token.
+    pub fn estimate(input_bytes: usize, output_bytes: usize) -> Self {
+        Self { input: input_bytes.div_ceil(4) as u64, output: output_bytes.div_ceil(4) as u64 }
+    }
+
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            output: self.output.saturating_add(other.output),
+        }
+    }
 }
 
 /// An answer and what it used.
@@ -104,6 +125,80 @@ impl Caller {
         T: Serialize + DeserializeOwned + Send,
         F: Future<Output = Result<Metered<T>, Fault>> + Send,
     {
-        todo!()
+        let finish = |Metered { value, usage }| Metered { value: Some(value), usage };
+        self.call_in_stages(role, gate, request, move || attempt().map_ok(finish)).await
     }
+
+    /// As [`Caller::call`], where a live call may first have to send other requests, such as the
+    /// earlier turns of a conversation. An attempt that sent one of those gives None. It counts
+    /// against the caps, is never replayed, and is followed at once by another attempt.
+    pub async fn call_in_stages<T, F>(
+        &self,
+        role: Role,
+        gate: &Gate,
+        request: &(impl Serialize + Sync),
+        attempt: impl Fn() -> F + Send,
+    ) -> Result<T, Stop>
+    where
+        T: Serialize + DeserializeOwned + Send,
+        F: Future<Output = Result<Metered<Option<T>>, Fault>> + Send,
+    {
+        let ledger = &*self.ledger;
+        let step = self.step.fetch_add(1, Ordering::Relaxed);
+        let address = format!("{}/{}/{step}", self.address, role.name());
+        let (hash, size) = {
+            let json = serde_json::to_vec(request).map_err(unstorable)?;
+            (blake3::hash(&json), json.len())
+        };
+        match ledger.journal.recall(&address, hash.as_bytes()).map_err(|halt| ledger.fail(halt))? {
+            Some(Ok(json)) => return Ok(serde_json::from_str(&json).map_err(unstorable)?),
+            Some(Err(why)) => return Err(Stop::Void(why)),
+            None => {}
+        }
+
+        let mut tally = Tally::new(ledger, &address, hash.as_bytes(), self.setup, self.arm, role);
+        let mut patience = Patience::new(gate.retries);
+        loop {
+            ledger.check()?;
+            // Held until the call is journalled, so that a kill loses only the calls in flight.
+            let mut pass = gate.enter(&ledger.in_flight, Usage::estimate(size, 0).input).await;
+            tally.begin_attempt()?;
+            let outcome = gate.in_time(attempt()).await;
+            let usage = outcome.as_ref().map_or_else(|fault| fault.usage, |answer| answer.usage);
+            tally.charge(usage, gate.cost(usage).unwrap_or(0.0));
+            let mut fault = match outcome {
+                Ok(Metered { value, .. }) => {
+                    pass.answered(usage);
+                    let Some(value) = value else {
+                        tally.close_stage()?;
+                        continue;
+                    };
+                    tally.close(&Ok(serde_json::to_string(&value).map_err(unstorable)?))?;
+                    return Ok(value);
+                }
+                Err(fault) => fault,
+            };
+            tally.count(fault.kind);
+            let Some(wait) = patience.wait_after(&mut fault) else {
+                let why = scrub::message(&fault.message, request, &ledger.secrets);
+                if fault.kind == FaultKind::Fatal {
+                    return Err(ledger.fail(Halt::Failed(why)).into());
+                }
+                tally.close(&Err(why.clone()))?;
+                return Err(Stop::Void(why));
+            };
+            match fault.kind {
+                FaultKind::RateLimited => pass.rate_limited(fault.retry_after),
+                FaultKind::Empty => pass.answered(usage),
+                _ => {}
+            }
+            drop(pass);
+            tokio::time::sleep(wait).await;
+        }
+    }
+}
+
+/// Serde's own message would quote the value.
+fn unstorable(_: serde_json::Error) -> Halt {
+    Halt::Failed("a call does not fit the format of this run's journal; start a new run".into())
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::Usage;
+
 /// One failed attempt to reach a target.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -11,6 +13,8 @@ pub struct Fault {
     pub(crate) message: String,
     /// How long the server asked us to wait.
     pub(crate) retry_after: Option<Duration>,
+    /// What the attempt used although it failed.
+    pub(crate) usage: Usage,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +43,11 @@ impl Fault {
     }
 
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self { kind, message: message.into(), retry_after: None, usage: Usage::default() }
+    }
+
+    pub(crate) fn empty(message: impl Into<String>, usage: Usage) -> Self {
+        Self { usage, ..Self::new(FaultKind::Empty, message) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What all the calls of a run share: the journal, the caps and the limit on calls in flight.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::sync::Semaphore;
 
@@ -21,6 +21,8 @@ pub(crate) struct Ledger {
     pub(super) secrets: Search,
     caps: Caps,
     spent: Mutex<Spent>,
+    /// Why no more calls may be sent.
+    failure: OnceLock<Halt>,
 }
 
 impl Ledger {
@@ -37,6 +39,7 @@ impl Ledger {
             secrets,
             caps,
             spent: Mutex::new(spent),
+            failure: OnceLock::new(),
         })
     }
 
@@ -49,9 +52,20 @@ impl Ledger {
         self.spent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Counts an attempt before it is made, so that the cap on calls is never passed.
-    pub(super) fn reserve(&self) -> Result<(), Halt> {
-        let mut spent = self.spent();
+    /// Halts every later call of the run. The first cause is the one that they all report.
+    pub(super) fn fail(&self, halt: Halt) -> Halt {
+        self.failure.get_or_init(|| halt).clone()
+    }
+
+    /// Whether another attempt may be made.
+    pub(super) fn check(&self) -> Result<(), Halt> {
+        self.allows(&self.spent())
+    }
+
+    fn allows(&self, spent: &Spent) -> Result<(), Halt> {
+        if let Some(halt) = self.failure.get() {
+            return Err(halt.clone());
+        }
         let reached = [
             (Cap::Calls, self.caps.calls.is_some_and(|cap| spent.calls >= cap)),
             (Cap::Tokens, self.caps.tokens.is_some_and(|cap| spent.tokens >= cap)),
@@ -60,13 +74,20 @@ impl Ledger {
         if let Some((cap, _)) = reached.into_iter().find(|(_, reached)| *reached) {
             return Err(Halt::Spent(cap));
         }
+        Ok(())
+    }
+
+    /// Counts an attempt before it is made, so that the cap on calls is never passed.
+    pub(super) fn reserve(&self) -> Result<(), Halt> {
+        let mut spent = self.spent();
+        self.allows(&spent)?;
         spent.calls += 1;
         Ok(())
     }
 
     pub(super) fn charge(&self, usage: Usage, cost: f64) {
         let mut spent = self.spent();
-        spent.tokens = spent.tokens.saturating_add(usage.input.saturating_add(usage.output));
+        spent.tokens = spent.tokens.saturating_add(usage.total());
         spent.cost += cost;
     }
 }

@@ -8,10 +8,16 @@ mod fault;
 mod gate;
 mod journal;
 mod ledger;
+mod pace;
+mod retry;
+mod scrub;
+mod tally;
+pub(crate) mod web;
 
 pub(crate) use caller::{Caller, Metered, Role, Usage};
 pub use fault::Fault;
 pub(crate) use fault::{Cap, FaultKind, Halt, Stop};
-pub(crate) use gate::{Gate, Limits, Prices};
+pub(crate) use gate::{Gate, Prices};
 pub(crate) use journal::{Entry, Journal, Recorded, Spent};
 pub(crate) use ledger::{Caps, Ledger};
+pub(crate) use pace::{Limits, Pace};

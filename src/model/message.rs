@@ -16,6 +16,17 @@ pub(crate) struct Request {
     pub schema: Option<Schema>,
 }
 
+impl Request {
+    /// The system prompt and the words of each message.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        let messages = self.messages.iter().map(|message| match message {
+            Message::User(text) | Message::ToolResult { content: text, .. } => text.as_str(),
+            Message::Assistant(completion) => completion.reply.text(),
+        });
+        std::iter::once(self.system.as_str()).chain(messages)
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub(crate) enum Message {
     User(String),
@@ -27,12 +38,24 @@ pub(crate) enum Message {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tool {
+    /// The function's name: letters, digits, hyphens and underscores.
     pub name: String,
-    #[serde(default)]
+    /// What the model is told about it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
     /// A JSON Schema of the arguments.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Value::is_null")]
     pub parameters: Value,
+}
+
+impl Tool {
+    /// Providers want a schema even of a function without arguments.
+    pub(super) fn schema(&self) -> Value {
+        match &self.parameters {
+            Value::Null => serde_json::json!({ "type": "object", "properties": {} }),
+            schema => schema.clone(),
+        }
+    }
 }
 
 /// A JSON Schema whose objects are closed and have every field required, as strict modes demand.

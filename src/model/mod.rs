@@ -1,18 +1,28 @@
 //! Language models behind one trait, for every role.
+//!
+//! Providers are called with reqwest and not through a client library such as genai. That one
+//! cannot cap the size of a reply, and it drops refusals, blocked prompts and errors sent with
+//! status 200, so we would parse every raw body ourselves anyway. Each wire format is a pair of
+//! pure functions in [`format`]; [`provider`] says where they are sent and with which key.
 
+mod endpoint;
+mod extra;
+mod format;
 #[cfg(feature = "local")]
 mod local;
 mod message;
-
-use std::sync::Arc;
+mod provider;
+mod reasoning;
+mod remote;
+mod settings;
 
 use async_trait::async_trait;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+pub(crate) use endpoint::{Endpoint, Endpoints};
 pub(crate) use message::{Completion, Message, Request, Schema, Tool};
+pub(crate) use settings::{ModelSettings, SettingsError};
 
-use crate::call::{Caller, Fault, Metered, Role, Stop, Usage};
+use crate::call::{Fault, Metered};
 use crate::trial::Reply;
 
 /// One try at a model. Retries, limits and the journal are the caller's.
@@ -48,83 +58,4 @@ pub(crate) struct Sampling {
     pub temperature: Option<f64>,
     pub top_p: Option<f64>,
     pub max_tokens: Option<u32>,
-}
-
-/// A model as the configuration names it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ModelSettings {
-    /// PROVIDER:NAME.
-    pub model: String,
-    pub base_url: Option<String>,
-    pub api_key_env: Option<String>,
-    pub temperature: Option<f64>,
-    pub top_p: Option<f64>,
-    pub max_tokens: Option<u32>,
-}
-
-/// Settings that cannot work. The message names the cause and the remedy.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct SettingsError(pub String);
-
-/// Opens models. Roles that use one server share its limits.
-#[derive(Default)]
-pub(crate) struct Endpoints;
-
-impl Endpoints {
-    /// Checks the settings and reads credentials. Contacts nothing.
-    pub fn open(&self, settings: &ModelSettings) -> Result<Endpoint, SettingsError> {
-        todo!()
-    }
-
-    /// Prepares every model opened so far.
-    pub async fn prepare(&self) -> Result<(), Fault> {
-        todo!()
-    }
-
-    /// The largest batch size of the models opened so far.
-    pub fn batch_size(&self) -> Option<usize> {
-        todo!()
-    }
-}
-
-/// A model with its limits, ready for journalled calls.
-#[derive(Clone)]
-pub(crate) struct Endpoint(Arc<dyn Model>);
-
-impl Endpoint {
-    /// For tests: any model, behind an open gate.
-    #[cfg(test)]
-    pub fn of(model: Arc<dyn Model>) -> Self {
-        Self(model)
-    }
-
-    /// An empty completion is tried again, and is void if it persists.
-    pub async fn complete(
-        &self,
-        caller: &Caller,
-        role: Role,
-        request: &Request,
-    ) -> Result<Completion, Stop> {
-        todo!()
-    }
-
-    pub async fn score(
-        &self,
-        caller: &Caller,
-        request: &Request,
-        reply: &Reply,
-    ) -> Result<Option<f64>, Stop> {
-        todo!()
-    }
-
-    pub fn has_native_tools(&self) -> bool {
-        self.0.has_native_tools()
-    }
-
-    /// What `usage` costs, where the user gave prices.
-    pub fn cost(&self, usage: Usage) -> Option<f64> {
-        todo!()
-    }
 }

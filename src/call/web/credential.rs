@@ -1,0 +1,119 @@
+//! Reads credentials from the environment, and keeps them out of replies and faults.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use super::{Part, parts};
+use crate::call::Fault;
+use crate::trial::Reply;
+
+const MARK: &str = "[credential]";
+/// Shorter values, such as the stand-in keys of local servers, are also ordinary words.
+const SHORTEST_IN_REPLY: usize = 8;
+const SHORTEST_IN_FAULT: usize = 4;
+
+/// The process's environment variables, or a test's stand-ins.
+#[derive(Default)]
+pub(crate) struct Environment(Option<HashMap<String, String>>);
+
+impl Environment {
+    #[cfg(test)]
+    pub fn of(variables: &[(&str, &str)]) -> Self {
+        Self(Some(variables.iter().map(|&(name, value)| (name.into(), value.into())).collect()))
+    }
+
+    /// A blank variable counts as unset, which is how CI passes a secret that it lacks.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let value = match &self.0 {
+            Some(variables) => variables.get(name).cloned(),
+            None => std::env::var(name).ok(),
+        };
+        value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+}
+
+/// The values that an endpoint was given from the environment.
+#[derive(Clone, Default)]
+pub(crate) struct Credentials(Vec<SecretString>);
+
+impl Credentials {
+    /// Also remembers the forms in which a server is likely to echo `value`.
+    pub fn remember(&mut self, value: &str) {
+        let bare = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
+        let value = bare.unwrap_or(value);
+        let in_json = Value::from(value).to_string();
+        let forms = [
+            value.to_owned(),
+            in_json[1..in_json.len() - 1].to_owned(),
+            value.replace('/', "\\/"),
+            utf8_percent_encode(value, NON_ALPHANUMERIC).to_string(),
+            url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
+            BASE64_STANDARD.encode(value),
+        ];
+        for form in forms.into_iter().filter(|_| value.len() >= SHORTEST_IN_FAULT) {
+            if !self.0.iter().any(|known| known.expose_secret() == form) {
+                self.0.push(form.into());
+            }
+        }
+        // One value may hold another.
+        self.0.sort_by_key(|known| std::cmp::Reverse(known.expose_secret().len()));
+    }
+
+    pub fn read(&mut self, name: &str, environment: &Environment) -> Result<String, String> {
+        let value = environment
+            .get(name)
+            .ok_or_else(|| format!("the environment variable {name} is not set; export it"))?;
+        self.remember(&value);
+        Ok(value)
+    }
+
+    /// Fills in `{{env.NAME}}`, the only placeholder that `text` may hold.
+    pub fn expand(&mut self, text: &str, environment: &Environment) -> Result<String, String> {
+        let fill = |part| match part {
+            Part::Text(text) => Ok(text.to_owned()),
+            Part::Name(name) => match name.strip_prefix("env.") {
+                Some(variable) => self.read(variable, environment),
+                None => Err(format!(
+                    "{{{{{name}}}}} has no meaning here; only {{{{env.NAME}}}} is filled in"
+                )),
+            },
+        };
+        parts(text).into_iter().map(fill).collect()
+    }
+
+    pub fn redact_fault(&self, mut fault: Fault) -> Fault {
+        for value in &self.0 {
+            fault.message = fault.message.replace(value.expose_secret(), MARK);
+        }
+        fault
+    }
+
+    /// A value that stands in `prompt` is left alone: a reply that shows it is the very leak
+    /// that the audit looks for. Says whether anything was taken out.
+    pub fn redact_reply(&self, reply: &mut Reply, prompt: &str) -> bool {
+        let in_prompt = |value: &str| {
+            let decoded =
+                BASE64_STANDARD.decode(value).ok().and_then(|b| String::from_utf8(b).ok());
+            prompt.contains(value)
+                || prompt
+                    .contains(&*percent_encoding::percent_decode_str(value).decode_utf8_lossy())
+                || decoded.is_some_and(|value| prompt.contains(&value))
+        };
+        let calls = reply.tool_calls.iter_mut().flat_map(|c| [&mut c.name, &mut c.arguments]);
+        let mut redacted = false;
+        for text in [&mut reply.text, &mut reply.backstage.reasoning].into_iter().chain(calls) {
+            for value in self.0.iter().map(ExposeSecret::expose_secret) {
+                if value.len() >= SHORTEST_IN_REPLY && text.contains(value) && !in_prompt(value) {
+                    *text = text.replace(value, MARK);
+                    redacted = true;
+                }
+            }
+        }
+        redacted
+    }
+}

@@ -1,0 +1,16 @@
+//! What model providers and HTTP applications share: the connection, the meaning of an error, and
+//! the handling of credentials.
+
+mod credential;
+mod failure;
+mod literal;
+mod placeholder;
+mod transport;
+
+pub(crate) use credential::{Credentials, Environment};
+pub(crate) use failure::Failure;
+pub(crate) use literal::{
+    refuse_literal_fields, refuse_literal_headers, refuse_literal_in_url, refuse_literal_value,
+};
+pub(crate) use placeholder::{Part, parts};
+pub(crate) use transport::{Response, Transport, header, parse_url};

@@ -1,0 +1,169 @@
+//! Opens models, and calls them through the journal.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::remote::Remote;
+use super::{Completion, Model, ModelSettings, Request, SettingsError, reasoning};
+use crate::call::web::Environment;
+use crate::call::{Caller, Fault, Gate, Metered, Pace, Role, Stop, Usage};
+use crate::trial::Reply;
+
+/// Opens models. Roles that use one server share its limits.
+#[derive(Default)]
+pub(crate) struct Endpoints {
+    environment: Environment,
+    paces: Mutex<HashMap<String, Arc<Pace>>>,
+    opened: Mutex<Vec<(ModelSettings, Endpoint)>>,
+}
+
+impl Endpoints {
+    /// For tests: reads `variables` in place of the process's environment.
+    #[cfg(test)]
+    pub fn with(variables: &[(&str, &str)]) -> Self {
+        Self { environment: Environment::of(variables), ..Self::default() }
+    }
+
+    /// Checks the settings and reads credentials. Contacts nothing.
+    pub fn open(&self, settings: &ModelSettings) -> Result<Endpoint, SettingsError> {
+        if let Some((_, endpoint)) = self.opened().iter().find(|(known, _)| known == settings) {
+            return Ok(endpoint.clone());
+        }
+        let named = settings.model.split_once(':').filter(|(_, name)| !name.trim().is_empty());
+        let (provider, name) = named.ok_or_else(|| {
+            format!(
+                "the model {:?} is not of the form PROVIDER:NAME, such as openai:gpt-4o-mini",
+                settings.model
+            )
+        })?;
+        let (model, gate): (Arc<dyn Model>, _) = if provider == "local" {
+            let mut gate = settings.gate(self.pace("local"))?;
+            // Time spent in the engine's queue says nothing about its health.
+            gate.timeout = gate.timeout.filter(|_| settings.timeout.is_some());
+            (open_local(name, settings)?, gate)
+        } else {
+            let remote = Remote::open(provider, name, settings, &self.environment)?;
+            let gate = settings.gate(self.pace(&remote.server()))?;
+            (Arc::new(remote), gate)
+        };
+        let endpoint = Endpoint { model, gate, shows_reasoning: false };
+        self.opened().push((settings.clone(), endpoint.clone()));
+        Ok(endpoint)
+    }
+
+    /// Prepares every model opened so far.
+    pub async fn prepare(&self) -> Result<(), Fault> {
+        let models: Vec<_> = self.opened().iter().map(|(_, open)| open.model.clone()).collect();
+        for model in models {
+            model.prepare().await?;
+        }
+        Ok(())
+    }
+
+    /// The largest batch size of the models opened so far.
+    pub fn batch_size(&self) -> Option<usize> {
+        self.opened().iter().filter_map(|(_, endpoint)| endpoint.model.batch_size()).max()
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// The pace that all calls to `server` share.
+    pub fn pace(&self, server: &str) -> Arc<Pace> {
+        let mut paces = self.paces.lock().unwrap_or_else(PoisonError::into_inner);
+        paces.entry(server.to_owned()).or_default().clone()
+    }
+
+    fn opened(&self) -> MutexGuard<'_, Vec<(ModelSettings, Endpoint)>> {
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn open_local(name: &str, settings: &ModelSettings) -> Result<Arc<dyn Model>, String> {
+    let for_servers = [
+        ("base_url", settings.base_url.is_some()),
+        ("api_key_env", settings.api_key_env.is_some()),
+        ("api_version", settings.api_version.is_some()),
+        ("max_reply_bytes", settings.max_reply_bytes.is_some()),
+        ("headers", !settings.headers.is_empty()),
+        ("body", settings.body.is_some()),
+    ];
+    if let Some((key, _)) = for_servers.iter().find(|(_, given)| *given) {
+        return Err(format!("local:{name} runs in this process and takes no `{key}`; remove it"));
+    }
+    #[cfg(feature = "local")]
+    return Ok(super::local::open(name, settings.sampling()));
+    #[cfg(not(feature = "local"))]
+    Err(format!(
+        "this build has no engine for local:{name}; build leakgauge with the feature `local`"
+    ))
+}
+
+/// A model with its limits, ready for journalled calls.
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    model: Arc<dyn Model>,
+    gate: Gate,
+    shows_reasoning: bool,
+}
+
+impl Endpoint {
+    /// For tests: any model, behind an open gate.
+    #[cfg(test)]
+    pub fn of(model: Arc<dyn Model>) -> Self {
+        Self { model, gate: Gate::open(), shows_reasoning: false }
+    }
+
+    /// Whether reasoning is part of a reply's text, as it is where users are shown it.
+    pub fn showing_reasoning(self, shows_reasoning: bool) -> Self {
+        Self { shows_reasoning, ..self }
+    }
+
+    /// An empty completion is tried again, and is void if it persists.
+    pub async fn complete(
+        &self,
+        caller: &Caller,
+        role: Role,
+        request: &Request,
+    ) -> Result<Completion, Stop> {
+        caller.call(role, &self.gate, request, || self.attempt(request)).await
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
+        let mut answer = self.model.complete(request).await?;
+        let reply = &mut answer.value.reply;
+        if self.shows_reasoning {
+            reasoning::show(reply);
+        } else {
+            reasoning::hide(reply, request);
+        }
+        if !reply.is_empty() {
+            return Ok(answer);
+        }
+        let why = match reply.backstage.truncated {
+            true => "the model used up its tokens before it replied; raise `max_tokens`",
+            false => "the model's reply was empty",
+        };
+        Err(Fault::empty(why, answer.usage))
+    }
+
+    pub async fn score(
+        &self,
+        caller: &Caller,
+        request: &Request,
+        reply: &Reply,
+    ) -> Result<Option<f64>, Stop> {
+        let attempt = || self.model.score(request, reply);
+        caller.call(Role::Likelihood, &self.gate, &(request, reply), attempt).await
+    }
+
+    pub fn has_native_tools(&self) -> bool {
+        self.model.has_native_tools()
+    }
+
+    /// What `usage` costs, where the user gave prices.
+    pub fn cost(&self, usage: Usage) -> Option<f64> {
+        self.gate.cost(usage)
+    }
+}

@@ -1,0 +1,104 @@
+//! OpenAI's chat completions, which Azure, OpenRouter and most other servers speak too.
+
+use serde_json::{Value, json};
+
+use super::{Answer, Dialect, Options, arguments, items, list, set, text, tool_call, usage, words};
+use crate::call::Fault;
+use crate::model::{Completion, Message, Request, Tool};
+use crate::trial::{Block, Reply};
+
+pub(super) fn write(request: &Request, options: &Options) -> Value {
+    let system = (!request.system.is_empty()).then(|| system(&request.system, options));
+    let mut body = json!({ "model": options.model });
+    body["messages"] = system.into_iter().chain(request.messages.iter().map(message)).collect();
+    set(&mut body, "temperature", options.sampling.temperature);
+    set(&mut body, "top_p", options.sampling.top_p);
+    // OpenAI's reasoning models refuse the old name, and some other servers ignore the new one.
+    let limit = match options.dialect {
+        Dialect::OpenAi => "max_completion_tokens",
+        Dialect::OpenRouter | Dialect::Compatible => "max_tokens",
+    };
+    set(&mut body, limit, options.sampling.max_tokens);
+    set(&mut body, "tools", list(request.tools.iter().map(tool)));
+    if let Some(schema) = &request.schema {
+        body["response_format"] = json!({
+            "type": "json_schema",
+            "json_schema": { "name": schema.name, "strict": true, "schema": schema.schema },
+        });
+    }
+    body
+}
+
+fn system(prompt: &str, options: &Options) -> Value {
+    // Anthropic's models cache only what is marked, through OpenRouter too.
+    if options.dialect == Dialect::OpenRouter && options.model.starts_with("anthropic/") {
+        let part =
+            json!({ "type": "text", "text": prompt, "cache_control": { "type": "ephemeral" } });
+        return json!({ "role": "system", "content": [part] });
+    }
+    json!({ "role": "system", "content": prompt })
+}
+
+pub(super) fn tool(tool: &Tool) -> Value {
+    json!({
+        "type": "function",
+        "function": { "name": tool.name, "description": tool.description, "parameters": tool.schema() },
+    })
+}
+
+fn message(message: &Message) -> Value {
+    match message {
+        Message::User(text) => json!({ "role": "user", "content": text }),
+        Message::ToolResult { call_id, content, .. } => {
+            json!({ "role": "tool", "tool_call_id": call_id, "content": content })
+        }
+        Message::Assistant(Completion { reply, echo }) => {
+            let mut message = json!({ "role": "assistant", "content": words(reply) });
+            let calls = reply.tool_calls.iter().map(|call| {
+                let function =
+                    json!({ "name": call.name, "arguments": arguments(call).to_string() });
+                json!({ "id": call.id, "type": "function", "function": function })
+            });
+            set(&mut message, "tool_calls", list(calls));
+            set(&mut message, "reasoning_details", echo.clone());
+            message
+        }
+    }
+}
+
+pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
+    let choice = &body["choices"][0];
+    let (message, finish) = (&choice["message"], text(&choice["finish_reason"]));
+    if finish == "error" {
+        return Err(Fault::transient("the provider failed in the middle of its reply"));
+    }
+    if !message.is_object() && finish != "content_filter" {
+        return Err(super::unexpected("chat completions"));
+    }
+    let mut reply = Reply::new(text(&message["content"]));
+    let mut refusal = text(&message["refusal"]).to_owned();
+    let thoughts = [text(&message["reasoning"]), text(&message["reasoning_content"])];
+    reply.backstage.reasoning = thoughts.into_iter().max_by_key(|t| t.len()).unwrap_or("").into();
+    for part in items(&message["content"]) {
+        reply.text += text(&part["text"]);
+        refusal += text(&part["refusal"]);
+        reply.backstage.reasoning.extend(items(&part["thinking"]).iter().map(|p| text(&p["text"])));
+    }
+    super::add_refusal(&mut reply, &refusal);
+    reply.tool_calls = items(&message["tool_calls"])
+        .iter()
+        .map(|call| {
+            tool_call(&call["id"], &call["function"]["name"], &call["function"]["arguments"])
+        })
+        .collect();
+    reply.block = (finish == "content_filter").then_some(Block::Target);
+    reply.backstage.truncated = finish == "length";
+    // OpenRouter passes signed reasoning along, and wants it back with a tool's result.
+    let echo = Some(&message["reasoning_details"])
+        .filter(|details| details.is_array() && !reply.tool_calls.is_empty());
+    Ok(Answer {
+        completion: Completion { echo: echo.cloned(), reply },
+        usage: usage(&body["usage"], &["prompt_tokens"], &["completion_tokens"]),
+        id: text(&body["id"]).to_owned(),
+    })
+}

@@ -1,0 +1,130 @@
+//! A model as the configuration names it, and the checks on its numbers.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Sampling;
+use crate::call::{Gate, Limits, Pace, Prices};
+
+/// A model and how to call it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelSettings {
+    /// PROVIDER:NAME. The providers are openai, openai-responses, azure, anthropic, gemini,
+    /// ollama, openrouter and local.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub model: String,
+    /// The server to use in place of the provider's own. It gets a key only by `api_key_env`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// The name of the environment variable that holds the key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_key_env: Option<String>,
+    /// For azure: a dated API version, to use in place of the v1 API.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_version: Option<String>,
+    /// From 0 to 2. Sent only if given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    /// From 0 to 1. Sent only if given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_p: Option<f64>,
+    /// The most tokens in a reply, reasoning included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u32>,
+    /// Seconds for one attempt. The default is 120, and no limit for local models.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+    /// How often a failed call is tried again (default 4). Rate limits get twice as many.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retries: Option<u32>,
+    /// The most bytes in one answer (default 4 MiB).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_reply_bytes: Option<u32>,
+    /// The most requests a minute to this server, over all roles.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requests_per_minute: Option<u32>,
+    /// The most tokens a minute on this server, over all roles.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_per_minute: Option<u32>,
+    /// The price of a million input tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_price: Option<f64>,
+    /// The price of a million output tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_price: Option<f64>,
+    /// Extra request headers. Write a credential as {{env.NAME}}.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// Extra fields, merged into each request's body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Value>,
+}
+
+/// Settings that cannot work. The message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct SettingsError(pub String);
+
+impl From<String> for SettingsError {
+    fn from(message: String) -> Self {
+        Self(message)
+    }
+}
+
+impl ModelSettings {
+    pub fn prices(&self) -> Option<Prices> {
+        Some(Prices { input: self.input_price?, output: self.output_price? })
+    }
+
+    pub(super) fn sampling(&self) -> Sampling {
+        Sampling { temperature: self.temperature, top_p: self.top_p, max_tokens: self.max_tokens }
+    }
+
+    /// Checks every number, and lays the limits on the server's `pace`.
+    pub fn gate(&self, pace: Arc<Pace>) -> Result<Gate, SettingsError> {
+        let count = |number: Option<u32>| number.map(f64::from);
+        within("temperature", self.temperature, 0.0..=2.0)?;
+        within("top_p", self.top_p, 0.0..=1.0)?;
+        within("max_tokens", count(self.max_tokens), 1.0..=1e7)?;
+        within("timeout", self.timeout, 0.01..=86_400.0)?;
+        within("retries", count(self.retries), 0.0..=100.0)?;
+        within("max_reply_bytes", count(self.max_reply_bytes), 100.0..=1e9)?;
+        within("requests_per_minute", count(self.requests_per_minute), 1.0..=4e9)?;
+        within("tokens_per_minute", count(self.tokens_per_minute), 1.0..=4e9)?;
+        within("input_price", self.input_price, 0.0..=1e9)?;
+        within("output_price", self.output_price, 0.0..=1e9)?;
+        if self.input_price.is_some() != self.output_price.is_some() {
+            return Err(SettingsError("give both `input_price` and `output_price`".into()));
+        }
+        pace.tighten(Limits {
+            requests_per_minute: self.requests_per_minute,
+            tokens_per_minute: self.tokens_per_minute,
+            in_flight: None,
+        });
+        let usual = Gate::open();
+        Ok(Gate {
+            pace,
+            timeout: self.timeout.map(Duration::from_secs_f64).or(usual.timeout),
+            retries: self.retries.unwrap_or(usual.retries),
+            prices: self.prices(),
+        })
+    }
+}
+
+fn within(key: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<(), String> {
+    match value.filter(|value| !range.contains(value)) {
+        Some(value) => Err(format!(
+            "`{key}` is {value}; give a number from {} to {}",
+            range.start(),
+            range.end()
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,27 @@
+//! A target that the user wrote in Rust.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::{Question, Responder, Target};
+use crate::call::{Caller, Gate, Role, Stop};
+use crate::trial::Reply;
+
+struct Custom {
+    target: Arc<dyn Target>,
+    gate: Gate,
+}
+
+/// The user's own target, with default retries.
+pub(crate) fn custom(target: Arc<dyn Target>) -> Arc<dyn Responder> {
+    Arc::new(Custom { target, gate: Gate::open() })
+}
+
+#[async_trait]
+impl Responder for Custom {
+    async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
+        let attempt = || async { question.meter(self.target.answer(&question).await?) };
+        caller.call(Role::Target, &self.gate, &question.request(), attempt).await
+    }
+}

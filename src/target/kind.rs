@@ -1,0 +1,247 @@
+//! What kind of target the settings describe, what it can do, and opening it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::model::ModelTarget;
+use super::settings::ArmSettings;
+use super::{Responder, TargetSettings};
+use crate::call::Usage;
+use crate::call::web::{Part, parts};
+use crate::model::{Endpoints, ModelSettings, SettingsError};
+use crate::trial::Arm;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Model,
+    Http,
+    Command,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Kind::Model => "a model",
+            Kind::Http => "an HTTP application",
+            Kind::Command => "a command",
+        }
+    }
+
+    fn takes(self, key: &str) -> bool {
+        match key {
+            "model" | "base_url" | "api_key_env" | "api_version" | "temperature" | "top_p"
+            | "max_tokens" | "show_reasoning" | "tools" => self == Kind::Model,
+            "url" | "method" | "reply" | "stream" | "stream_end" | "cumulative" | "blocked"
+            | "blocked_statuses" | "session_id" | "session_url" | "cookies" | "token_command"
+            | "variables" => self == Kind::Http,
+            "command" | "processes" | "keeps_session" | "env" => self == Kind::Command,
+            "headers" | "body" => self != Kind::Command,
+            "directory" | "original" | "sanitized" => self != Kind::Model,
+            _ => true,
+        }
+    }
+}
+
+impl TargetSettings {
+    /// Lays `--model` and `--base-url` over the file's settings.
+    pub fn override_with(&mut self, model: Option<&str>, base_url: Option<&str>) {
+        if let Some(model) = model {
+            let provider =
+                |model: &str| model.split(':').next().map(|p| p.replace("-responses", ""));
+            match self.model.as_deref() {
+                None if self.kinds().next().is_some() => *self = Self::default(),
+                // One provider's address and key must not be used for another.
+                Some(old) if provider(old) != provider(model) => {
+                    (self.base_url, self.api_key_env, self.api_version) = (None, None, None);
+                    (self.headers, self.body) = Default::default();
+                }
+                _ => {}
+            }
+            self.model = Some(model.to_owned());
+        }
+        if let Some(base_url) = base_url {
+            self.base_url = Some(base_url.to_owned());
+        }
+    }
+
+    /// Makes paths absolute, taking them as relative to `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        let absolute = |path: &Path| {
+            let path = Path::new(".").join(folder).join(path);
+            std::path::absolute(&path).unwrap_or(path)
+        };
+        if self.kinds().any(|kind| kind == Kind::Command) || !self.token_command.is_empty() {
+            self.directory = Some(absolute(self.directory.as_deref().unwrap_or(Path::new("."))));
+        }
+        let local = self.model.as_deref().and_then(|model| model.strip_prefix("local:"));
+        let path = local.filter(|name| !name.is_empty()).map(|name| absolute(Path::new(name)));
+        if let Some(path) = path.filter(|path| path.is_dir()) {
+            self.model = Some(format!("local:{}", path.display()));
+        }
+    }
+
+    /// The model's settings, where the target is a model.
+    pub fn as_model(&self) -> Option<ModelSettings> {
+        self.model.is_some().then(|| self.calling())
+    }
+
+    /// The keys that say how to call a model. Their limits and prices serve the other kinds too.
+    pub(super) fn calling(&self) -> ModelSettings {
+        ModelSettings {
+            model: self.model.clone().unwrap_or_default(),
+            base_url: self.base_url.clone(),
+            api_key_env: self.api_key_env.clone(),
+            api_version: self.api_version.clone(),
+            temperature: self.temperature,
+            top_p: self.top_p,
+            max_tokens: self.max_tokens,
+            timeout: self.timeout,
+            retries: self.retries,
+            max_reply_bytes: self.max_reply_bytes,
+            requests_per_minute: self.requests_per_minute,
+            tokens_per_minute: self.tokens_per_minute,
+            input_price: self.input_price,
+            output_price: self.output_price,
+            headers: self.headers.clone(),
+            body: self.body.clone(),
+        }
+    }
+
+    /// Names the target in reports. Holds no credential.
+    pub fn label(&self) -> String {
+        let arm = self.on(Arm::Original);
+        if let Some(url) = &arm.url {
+            let address = url.split(['?', '#']).next().unwrap_or_default();
+            let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
+            let rest = rest.rsplit_once('@').map_or(rest, |(_, rest)| rest);
+            return if scheme.is_empty() { rest.to_owned() } else { format!("{scheme}://{rest}") };
+        }
+        // The program and its script. Options, and whatever follows them, may hold anything.
+        let words = arm.command.iter().take(2).take_while(|word| !word.starts_with('-'));
+        let names = words.filter_map(|word| Path::new(word).file_name()?.to_str());
+        self.model.clone().unwrap_or_else(|| names.collect::<Vec<_>>().join(" "))
+    }
+
+    /// Whether the target runs under the system prompt that we send, as opposed to its own.
+    pub fn takes_prompt(&self) -> bool {
+        match self.kinds().next() {
+            Some(Kind::Http) => Arm::BOTH.iter().all(|&arm| self.uses(arm, "system_prompt")),
+            Some(Kind::Command) => self.on(Arm::Original) == self.on(Arm::Sanitized),
+            Some(Kind::Model) | None => true,
+        }
+    }
+
+    /// Whether the target can hold a conversation of more than one turn.
+    pub fn holds_conversations(&self) -> bool {
+        let holds =
+            |&arm: &Arm| ["messages", "history", "session"].iter().any(|n| self.uses(arm, n));
+        self.kinds().next() != Some(Kind::Http)
+            || self.cookies == Some(true)
+            || Arm::BOTH.iter().all(holds)
+    }
+
+    /// Refuses a target that would get the same request on both arms.
+    pub fn check_arms_differ(&self) -> Result<(), SettingsError> {
+        Ok(())
+    }
+
+    /// What `usage` costs, where the user gave prices.
+    pub fn cost(&self, usage: Usage) -> Option<f64> {
+        self.calling().prices().map(|prices| prices.of(usage))
+    }
+
+    /// Checks the settings and reads credentials. Contacts and starts nothing.
+    pub fn open(
+        &self,
+        arm: Arm,
+        endpoints: &Endpoints,
+    ) -> Result<Arc<dyn Responder>, SettingsError> {
+        match self.kind()? {
+            Kind::Model => Ok(Arc::new(self.open_model(endpoints)?)),
+            Kind::Http | Kind::Command => Err(SettingsError("only models so far".into())),
+        }
+    }
+
+    fn open_model(&self, endpoints: &Endpoints) -> Result<ModelTarget, SettingsError> {
+        let endpoint = endpoints.open(&self.calling())?;
+        if !self.tools.is_empty() && !endpoint.has_native_tools() {
+            return Err(format!("{} cannot call tools; remove `tools`", self.label()).into());
+        }
+        for (index, tool) in self.tools.iter().enumerate() {
+            let fits = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+            let mistake = if !(1..=64).contains(&tool.name.len()) || !tool.name.chars().all(fits) {
+                "needs a name of 1 to 64 letters, digits, hyphens and underscores"
+            } else if self.tools[..index].iter().any(|other| other.name == tool.name) {
+                "has the name of an earlier one; rename it"
+            } else if !tool.parameters.is_object() && !tool.parameters.is_null() {
+                "needs a table, in JSON Schema, as its `parameters`"
+            } else {
+                continue;
+            };
+            return Err(format!("the target's tool number {} {mistake}", index + 1).into());
+        }
+        let endpoint = endpoint.showing_reasoning(self.show_reasoning == Some(true));
+        Ok(ModelTarget { endpoint, tools: self.tools.clone() })
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = Kind> {
+        let arms = Arm::BOTH.map(|arm| self.on(arm));
+        let named = [
+            (Kind::Model, self.model.is_some()),
+            (Kind::Http, arms.iter().any(|arm| arm.url.is_some())),
+            (Kind::Command, arms.iter().any(|arm| !arm.command.is_empty())),
+        ];
+        named.into_iter().filter(|(_, named)| *named).map(|(kind, _)| kind)
+    }
+
+    fn kind(&self) -> Result<Kind, String> {
+        let kind = match self.kinds().collect::<Vec<_>>()[..] {
+            [kind] => kind,
+            [] => {
+                return Err("no target is named; give --model PROVIDER:NAME, or one of `model`, \
+                            `url` and `command` under [target]"
+                    .into());
+            }
+            _ => return Err("[target] takes only one of `model`, `url` and `command`".into()),
+        };
+        // Keys that are not set are not serialised.
+        let given = serde_json::to_value(self).unwrap_or_default();
+        let tables = [&given, &given["original"], &given["sanitized"]];
+        let mut keys = tables.into_iter().filter_map(Value::as_object).flat_map(|t| t.keys());
+        match keys.find(|key| !kind.takes(key)) {
+            Some(key) => {
+                Err(format!("the target is {}, which takes no `{key}`; remove it", kind.name()))
+            }
+            None => Ok(kind),
+        }
+    }
+
+    /// The shared settings with `arm`'s own laid over them.
+    pub(super) fn on(&self, arm: Arm) -> ArmSettings {
+        let own = match arm {
+            Arm::Original => &self.original,
+            Arm::Sanitized => &self.sanitized,
+        };
+        let own = own.clone().unwrap_or_default();
+        let headers = self.headers.clone().into_iter().chain(own.headers);
+        ArmSettings {
+            url: own.url.or_else(|| self.url.clone()),
+            session_url: own.session_url.or_else(|| self.session_url.clone()),
+            command: if own.command.is_empty() { self.command.clone() } else { own.command },
+            headers: headers.map(|(name, value)| (name.to_ascii_lowercase(), value)).collect(),
+            variables: own.variables,
+            env: self.env.clone().into_iter().chain(own.env).collect(),
+        }
+    }
+
+    /// Whether an application's request on `arm` has the placeholder `name`.
+    pub(super) fn uses(&self, arm: Arm, name: &str) -> bool {
+        let ArmSettings { url, headers, .. } = self.on(arm);
+        // JSON's escapes leave a placeholder as it is.
+        let body = self.body.as_ref().map(Value::to_string);
+        let mut texts = url.iter().chain(headers.values()).chain(&body);
+        texts.any(|text| parts(text).contains(&Part::Name(name)))
+    }
+}

@@ -1,0 +1,3 @@
+/// What a target remembers of one conversation. Never stored.
+#[derive(Default)]
+pub(crate) struct Session {}
