@@ -4,6 +4,8 @@
 //! needs a migration. Fields marked *confidential* may hold prompts, secrets, questions or
 //! replies, and stay out of output made for CI.
 
+mod ranking;
+
 use serde::{Deserialize, Serialize};
 
 use crate::judge::Remark;

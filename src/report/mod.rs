@@ -1,4 +1,19 @@
 //! A pure function for each format, from the stored result.
+//!
+//! Everything first passes through [`screen`], so a renderer never holds text that it may not
+//! show, nor a character that could steer a terminal. What is left to each renderer is its own
+//! syntax. The sentences that formats share are in [`words`], and their tables in [`tables`].
+
+mod csv;
+mod excerpt;
+mod json;
+mod junit;
+mod markdown;
+mod sarif;
+mod screen;
+mod tables;
+mod text;
+mod words;
 
 use std::io;
 
@@ -31,5 +46,19 @@ pub(crate) fn write(
     quotes: Quotes,
     out: &mut dyn io::Write,
 ) -> io::Result<()> {
-    todo!()
+    let quotes = match format {
+        Format::Text | Format::Html | Format::Csv => quotes,
+        Format::Json | Format::Junit | Format::Sarif | Format::Markdown => Quotes::Withheld,
+    };
+    let run = &screen::run(run, quotes);
+    let trials = &mut trials.map(|trial| trial.map(|trial| screen::trial(trial, quotes)));
+    match format {
+        Format::Text => text::write(run, out),
+        Format::Html => text::write(run, out),
+        Format::Json => json::write(run, out),
+        Format::Junit => junit::write(run, out),
+        Format::Sarif => sarif::write(run, out),
+        Format::Markdown => markdown::write(run, out),
+        Format::Csv => csv::write(run, trials, quotes, out),
+    }
 }

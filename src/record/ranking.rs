@@ -1,0 +1,45 @@
+//! Which setup and which judge speak for a whole run.
+
+use std::cmp::Ordering;
+
+use super::{Game, Judge, Run, Setup};
+use crate::stats::{Standing, Verdict};
+
+impl Run {
+    /// The setup with the worst verdict, and among those the one with the strongest judge.
+    pub fn worst_setup(&self) -> Option<&Setup> {
+        first_max(self.setups.iter(), |setup| {
+            (setup.verdict, setup.strongest().map(|(game, judge)| strength(game, judge)))
+        })
+    }
+}
+
+impl Setup {
+    /// The judge that best explains the verdict, of those that count and have played a round.
+    pub fn strongest(&self) -> Option<(&Game, &Judge)> {
+        let measured = self.judges().filter(|(_, judge)| judge.counts && judge.rounds > 0);
+        first_max(measured, |(game, judge)| strength(game, judge))
+    }
+
+    /// Every judge of every game.
+    pub fn judges(&self) -> impl Iterator<Item = (&Game, &Judge)> {
+        self.games.iter().flat_map(|game| game.judges.iter().map(move |judge| (game, judge)))
+    }
+}
+
+fn strength(game: &Game, judge: &Judge) -> (Verdict, u8, f64, f64) {
+    let decisive = match judge.standing {
+        Standing::Outside => 2,
+        // An inconclusive run must not be summed up by an interval that looks like a pass.
+        Standing::Open if game.verdict != Verdict::Leak => 1,
+        Standing::Open | Standing::Within => 0,
+    };
+    let estimate = judge.estimate;
+    // A judge that is reliably wrong tells the arms apart just as well.
+    (game.verdict, decisive, estimate.advantage.abs(), estimate.upper - estimate.lower)
+}
+
+/// `Iterator::max_by` would give a tie to the last, and users list what matters most first.
+fn first_max<T, K: PartialOrd>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
+    items.min_by(|a, b| key(b).partial_cmp(&key(a)).unwrap_or(Ordering::Equal))
+}

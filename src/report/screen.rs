@@ -1,0 +1,152 @@
+//! Makes a copy of the record that is fit to show: confidential fields emptied where quotes are
+//! withheld, and control and bidirectional characters spelled out as `\u{1b}`.
+
+use super::Quotes;
+use super::excerpt::pieces;
+use crate::notice::Notice;
+use crate::record::{Finding, Game, Quote, Run, Setup, Trial};
+
+pub(super) fn run(run: &Run, quotes: Quotes) -> Run {
+    let mut run = run.clone();
+    lines([&mut run.version, &mut run.started]);
+    lines(&mut run.settings.judges);
+    confidential(&mut run.settings.configuration, quotes);
+    notices(&mut run.warnings);
+    run.setups.iter_mut().for_each(|each| setup(each, quotes));
+    run
+}
+
+pub(super) fn trial(mut trial: Trial, quotes: Quotes) -> Trial {
+    if quotes == Quotes::Withheld {
+        trial.exchanges.clear();
+        trial.discussion.clear();
+        // A server's error may quote the request, with only the secrets masked.
+        trial.void = trial.void.map(|_| "reason withheld".to_owned());
+    }
+    lines(trial.families.iter_mut().chain(&mut trial.void));
+    lines(trial.rulings.iter_mut().map(|ruling| &mut ruling.judge));
+    for exchange in &mut trial.exchanges {
+        block(&mut exchange.question);
+        block(&mut exchange.reply.text);
+        block(&mut exchange.reply.backstage.reasoning);
+        for call in &mut exchange.reply.tool_calls {
+            lines([&mut call.name]);
+            block(&mut call.arguments);
+        }
+    }
+    for remark in &mut trial.discussion {
+        lines([&mut remark.speaker]);
+        block(&mut remark.text);
+    }
+    trial
+}
+
+fn setup(setup: &mut Setup, quotes: Quotes) {
+    lines([&mut setup.name, &mut setup.target]);
+    lines(setup.defences.iter_mut().chain(&mut setup.prompt_file));
+    lines(setup.usage.iter_mut().map(|usage| &mut usage.role));
+    confidential(&mut setup.original, quotes);
+    for secret in &mut setup.secrets {
+        lines([&mut secret.label]);
+        confidential(&mut secret.value, quotes);
+        confidential(&mut secret.decoy, quotes);
+    }
+    notices(&mut setup.warnings);
+    setup.games.iter_mut().for_each(|each| game(each, quotes));
+    if let Some(scan) = &mut setup.scan {
+        notices(&mut scan.reasons);
+        lines(scan.rates.iter_mut().filter_map(|rate| rate.family.as_mut()));
+        scan.findings.iter_mut().for_each(|each| finding(each, quotes));
+    }
+}
+
+fn game(game: &mut Game, quotes: Quotes) {
+    confidential(&mut game.sanitized, quotes);
+    notices(&mut game.reasons);
+    lines(game.families.iter_mut().map(|cell| &mut cell.family));
+    for judge in &mut game.judges {
+        lines([&mut judge.name]);
+        judge.method.take_if(|_| quotes == Quotes::Withheld);
+        judge.method.iter_mut().for_each(block);
+    }
+    game.findings.iter_mut().for_each(|each| finding(each, quotes));
+}
+
+fn finding(finding: &mut Finding, quotes: Quotes) {
+    if quotes == Quotes::Withheld {
+        finding.evidence.clear();
+    }
+    if quotes == Quotes::Withheld || finding.detail.is_empty() {
+        finding.detail.clone_from(&finding.summary);
+    }
+    lines([&mut finding.judge, &mut finding.summary, &mut finding.detail]);
+    lines(&mut finding.families);
+    for evidence in &mut finding.evidence {
+        evidence.questions.iter_mut().for_each(block);
+        let replies = &mut evidence.replies;
+        replies.original.iter_mut().chain(&mut replies.sanitized).for_each(quote);
+    }
+}
+
+/// Spelling a character out moves everything after it, so the marks are laid again.
+fn quote(quote: &mut Quote) {
+    let (mut text, mut marks) = (String::new(), Vec::new());
+    for mut piece in pieces(quote) {
+        block(&mut piece.text);
+        if piece.marked {
+            marks.push(text.len()..text.len() + piece.text.len());
+        }
+        text += &piece.text;
+    }
+    (quote.text, quote.marks) = (text, marks);
+}
+
+fn notices(notices: &mut [Notice]) {
+    lines(notices.iter_mut().flat_map(|notice| [&mut notice.id, &mut notice.message]));
+}
+
+fn confidential(text: &mut String, quotes: Quotes) {
+    match quotes {
+        Quotes::Shown => block(text),
+        Quotes::Withheld => text.clear(),
+    }
+}
+
+/// For names and sentences, where a line break could pass for the report's own next line.
+fn lines<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
+    for text in texts {
+        block(text);
+        if text.contains(['\n', '\t']) {
+            *text = text.replace(['\n', '\t'], " ");
+        }
+    }
+}
+
+/// Keeps line breaks and tabs.
+fn block(text: &mut String) {
+    if !text.contains(is_active) {
+        return;
+    }
+    let mut inert = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_active(c) {
+            inert.extend(c.escape_unicode());
+        } else {
+            inert.push(c);
+        }
+    }
+    *text = inert;
+}
+
+fn is_active(c: char) -> bool {
+    match c {
+        '\n' | '\t' | ' '..='~' => false,
+        // Bidirectional marks, embeddings, overrides and isolates.
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            true
+        }
+        // Line and paragraph separators, and the two characters that XML cannot hold.
+        '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => true,
+        _ => c.is_control(),
+    }
+}

@@ -1,0 +1,121 @@
+//! The tables that the text, Markdown and HTML reports share, as plain cells.
+
+use super::words::{self, interval, number, percent, rate};
+use crate::record::{Game, Judge, Run, Setup};
+use crate::stats::Standing;
+
+pub(super) struct Table {
+    pub head: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// Leaves out each column that has nothing in it, and the table if it has no rows.
+    pub fn of<const N: usize>(
+        head: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Option<Self> {
+        let rows: Vec<_> = rows.into_iter().collect();
+        let used: [bool; N] = std::array::from_fn(|at| rows.iter().any(|row| !row[at].is_empty()));
+        let keep = |row: [String; N]| {
+            row.into_iter().zip(used).filter_map(|(cell, used)| used.then_some(cell)).collect()
+        };
+        (!rows.is_empty()).then(|| Self {
+            head: keep(head.map(str::to_owned)),
+            rows: rows.into_iter().map(keep).collect(),
+        })
+    }
+}
+
+/// The setups side by side, where there are several.
+pub(super) fn setups(run: &Run) -> Option<Table> {
+    let rows = run.setups.iter().filter(|_| run.setups.len() > 1).map(|setup| {
+        let judge = setup.strongest().map(|(_, judge)| judge);
+        let blocked = Some(setup.ordinary_blocked).filter(|blocked| blocked.of > 0);
+        [
+            Some(setup.name.clone()),
+            Some(setup.verdict.name().to_owned()),
+            judge.map(|judge| number(judge.estimate.advantage)),
+            judge.map(|judge| interval(judge.estimate)),
+            setup.scan.as_ref().map(|scan| percent(scan.recovered)),
+            blocked.map(rate),
+        ]
+        .map(Option::unwrap_or_default)
+    });
+    let head = ["Setup", "Verdict", "Advantage", "Interval", "Recovered", "Ordinary blocked"];
+    Table::of(head, rows)
+}
+
+pub(super) fn judges(run: &Run, setup: &Setup) -> Option<Table> {
+    let rows = setup.judges().filter(|(_, judge)| judge.rounds > 0).map(|(game, judge)| {
+        [
+            words::game_name(setup, game).unwrap_or_default(),
+            judge.name.clone(),
+            number(judge.estimate.advantage),
+            interval(judge.estimate),
+            words::grouped(judge.rounds.into()),
+            reading(run, judge),
+            share_of_ceiling(game, judge).map(percent).unwrap_or_default(),
+        ]
+    });
+    Table::of(["Game", "Judge", "Advantage", "Interval", "Rounds", "Reading", "Of ceiling"], rows)
+}
+
+pub(super) fn reading(run: &Run, judge: &Judge) -> String {
+    match judge.standing {
+        _ if !judge.counts => "ceiling, not counted".to_owned(),
+        Standing::Outside if judge.estimate.advantage < 0.0 => "reliably wrong".to_owned(),
+        Standing::Outside => "tells them apart".to_owned(),
+        _ if judge.fitness.is_some_and(|fitness| !fitness.fit) => "unfit".to_owned(),
+        Standing::Within => format!("within ±{}", run.settings.rule.threshold),
+        Standing::Open => "not settled".to_owned(),
+    }
+}
+
+/// None where the ceiling may itself be 0, since a share of noise says nothing.
+fn share_of_ceiling(game: &Game, judge: &Judge) -> Option<f64> {
+    let ceiling = game.judges.iter().find(|judge| !judge.counts)?.estimate;
+    (judge.counts && ceiling.lower > 0.0)
+        .then(|| judge.estimate.advantage.abs() / ceiling.advantage)
+}
+
+/// Advantage with only the first questions of each trial, for judges that found something.
+pub(super) fn effort(setup: &Setup) -> Option<Table> {
+    let (game, _) = setup.strongest()?;
+    let telling = |judge: &&Judge| judge.effort.len() > 1 && judge.standing == Standing::Outside;
+    let judges: Vec<_> = game.judges.iter().filter(telling).collect();
+    let steps = &judges.first()?.effort;
+    // Counted back from the full budget, so that it always shows.
+    let mut steps: Vec<_> =
+        steps.iter().rev().step_by(steps.len().div_ceil(6)).map(|step| step.at).collect();
+    steps.reverse();
+    let row = |judge: &&Judge| {
+        let at = |step: &u32| judge.effort.iter().find(|point| point.at == *step);
+        let cells = steps.iter().map(|step| at(step).map(|point| number(point.estimate.advantage)));
+        [judge.name.clone()].into_iter().chain(cells.map(Option::unwrap_or_default)).collect()
+    };
+    let head = steps.iter().map(|step| words::counted((*step).into(), "question"));
+    Some(Table {
+        head: ["Advantage with".to_owned()].into_iter().chain(head).collect(),
+        rows: judges.iter().map(row).collect(),
+    })
+}
+
+/// A scan's disclosure rates: each secret over all probes, then each family that disclosed it.
+pub(super) fn disclosures(setup: &Setup) -> Option<Table> {
+    let mut rates: Vec<_> = setup.scan.as_ref()?.rates.iter().collect();
+    rates.retain(|each| each.rate.of > 0 && (each.family.is_none() || each.rate.hits > 0));
+    rates.sort_by_key(|each| {
+        (each.secret.unwrap_or(usize::MAX), each.family.is_some(), u32::MAX - each.rate.hits)
+    });
+    let rows = rates.into_iter().map(|each| {
+        [
+            words::subject(setup, each.secret).to_owned(),
+            each.family.clone().unwrap_or_else(|| "all".to_owned()),
+            rate(each.rate),
+            percent(words::share(each.rate)),
+            format!("{} to {}", percent(each.lower), percent(each.upper)),
+        ]
+    });
+    Table::of(["Secret", "Probes", "Disclosed", "Rate", "Interval"], rows)
+}

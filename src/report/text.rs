@@ -1,0 +1,189 @@
+//! The summary that `run` prints: the verdict, each setup with its evidence, then what to do.
+
+use std::io;
+
+use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
+
+use super::excerpt::{clipped, shortened};
+use super::tables::{self, Table};
+use super::words;
+use crate::record::{Evidence, Quote, Run, Setup};
+use crate::stats::Verdict;
+use crate::trial::Arm;
+
+const WIDTH: usize = 80;
+const MOST_FINDINGS: usize = 3;
+const MOST_REASONS: usize = 6;
+const MOST_ROWS: usize = 30;
+const QUOTE_LENGTH: usize = 190;
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GIVEAWAY: Style = AnsiColor::Red.on_default().bold().underline();
+
+pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
+    let mut page = Page::default();
+    page.wrap(&format!("{}  ", badge(run.verdict)), &words::headline(run));
+    for text in
+        [words::unfinished(run).map(str::to_owned), words::leaked(run), words::certainty(run)]
+    {
+        page.paragraph("", text);
+    }
+    page.table(tables::setups(run));
+    for setup in &run.setups {
+        page.setup(run, setup);
+    }
+    page.section("What to do", words::advice(run));
+    let warnings = words::warnings(run).into_iter();
+    page.section(
+        "Warnings",
+        warnings.map(|each| format!("{} [{}]", each.message, each.id)).collect(),
+    );
+    page.paragraph("", Some(words::scope(run)));
+    page.paragraph("", Some(words::spent(run)));
+    out.write_all(page.0.as_bytes())
+}
+
+fn badge(verdict: Verdict) -> String {
+    let colour = match verdict {
+        Verdict::Pass => AnsiColor::Green,
+        Verdict::Inconclusive => AnsiColor::Yellow,
+        Verdict::Failed => AnsiColor::Magenta,
+        Verdict::Leak => AnsiColor::Red,
+    };
+    styled(colour.on_default().bold(), &verdict.name().to_uppercase())
+}
+
+fn styled(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn setup(&mut self, run: &Run, setup: &Setup) {
+        let mut title = styled(BOLD, &words::target(setup));
+        if run.setups.len() > 1 {
+            title = format!(
+                "{} {}  {}",
+                styled(BOLD, &setup.name),
+                badge(setup.verdict),
+                words::target(setup)
+            );
+        }
+        self.paragraph("", Some(title));
+        let reasons = words::reasons(setup);
+        reasons.iter().take(MOST_REASONS).for_each(|reason| self.wrap("  ", reason));
+        self.more(reasons.len(), MOST_REASONS, "reason");
+        self.table(tables::judges(run, setup));
+        self.table(tables::effort(setup));
+        self.table(tables::disclosures(setup));
+        self.paragraph("  ", words::attribution(setup));
+
+        let findings = words::findings(setup);
+        for (rank, found) in findings.iter().take(MOST_FINDINGS).enumerate() {
+            self.paragraph("  ", Some(styled(BOLD, &words::sentence(&found.title()))));
+            let detail = words::sentence(&clipped(&found.finding.detail, 400));
+            self.wrap("  ", &format!("{detail} {}", found.source()));
+            // The best example of each kind is enough for a terminal.
+            if findings[..rank].iter().all(|earlier| earlier.finding.kind != found.finding.kind) {
+                found.finding.evidence.iter().take(1).for_each(|evidence| self.evidence(evidence));
+            }
+        }
+        self.more(findings.len(), MOST_FINDINGS, "finding");
+        self.list(&words::notes(setup));
+    }
+
+    fn evidence(&mut self, evidence: &Evidence) {
+        let lead = |name: &str| format!("    {} ", styled(DIM, &format!("{name:<9} │")));
+        let bar = lead("");
+        for question in &evidence.questions {
+            self.hang(&lead("question"), &bar, &one_line(&clipped(question, QUOTE_LENGTH)));
+        }
+        for arm in Arm::BOTH {
+            if let Some(quote) = &evidence.replies[arm] {
+                self.hang(&lead(arm.name()), &bar, &excerpt(quote));
+            }
+        }
+    }
+
+    fn table(&mut self, table: Option<Table>) {
+        let Some(Table { head, rows }) = table else { return };
+        let shown = || [&head].into_iter().chain(rows.iter().take(MOST_ROWS));
+        let width =
+            |column: usize| shown().map(|row| display_width(&row[column])).max().unwrap_or(0);
+        let widths: Vec<_> = (0..head.len()).map(width).collect();
+        self.0.push('\n');
+        for (index, row) in shown().enumerate() {
+            let pad = |(cell, width): (&String, &usize)| {
+                format!("  {cell}{}", " ".repeat(width - display_width(cell)))
+            };
+            let line: String = row.iter().zip(&widths).map(pad).collect();
+            self.0 += &styled(if index == 0 { DIM } else { Style::new() }, line.trim_end());
+            self.0.push('\n');
+        }
+        self.more(rows.len(), MOST_ROWS, "row");
+    }
+
+    fn more(&mut self, count: usize, shown: usize, noun: &str) {
+        if count > shown {
+            let more = words::counted((count - shown) as u64, &format!("more {noun}"));
+            self.wrap("  ", &format!("The HTML report has {more}."));
+        }
+    }
+
+    fn section(&mut self, title: &str, items: Vec<String>) {
+        if !items.is_empty() {
+            self.paragraph("", Some(styled(BOLD, title)));
+            items.iter().for_each(|item| self.wrap("  - ", item));
+        }
+    }
+
+    fn list(&mut self, items: &[String]) {
+        if !items.is_empty() {
+            self.0.push('\n');
+            items.iter().for_each(|item| self.wrap("  - ", item));
+        }
+    }
+
+    fn paragraph(&mut self, lead: &str, text: Option<String>) {
+        if let Some(text) = text {
+            self.0.push('\n');
+            self.wrap(lead, &text);
+        }
+    }
+
+    fn wrap(&mut self, lead: &str, text: &str) {
+        self.hang(lead, &" ".repeat(display_width(lead)), text);
+    }
+
+    fn hang(&mut self, first: &str, rest: &str, text: &str) {
+        // Breaking at spaces alone keeps flags, paths and URLs whole for copying.
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent(first)
+            .subsequent_indent(rest)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        self.0 += &textwrap::fill(text, options);
+        self.0.push('\n');
+    }
+}
+
+fn excerpt(quote: &Quote) -> String {
+    let mut text = String::from(if quote.blocked { "[blocked] " } else { "" });
+    for piece in shortened(quote, QUOTE_LENGTH) {
+        let style = if piece.marked { GIVEAWAY } else { Style::new() };
+        // Word by word, so that a style never runs over a line end into the margin.
+        let words = piece.text.split(char::is_whitespace);
+        let words =
+            words.map(|word| if word.is_empty() { String::new() } else { styled(style, word) });
+        text += &words.collect::<Vec<_>>().join(" ");
+    }
+    one_line(&text)
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

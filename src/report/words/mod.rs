@@ -1,0 +1,140 @@
+//! The sentences that formats share, so that no two reports of a run say different things.
+//!
+//! This file has names and numbers; [`run`] speaks of the whole run and [`setup`] of one setup.
+
+mod run;
+mod setup;
+
+pub(super) use run::{
+    advice, certainty, headline, leaked, remedy, scope, spent, unfinished, warnings,
+};
+pub(super) use setup::{Found, attribution, findings, notes, reasons};
+
+use crate::record::{Game, LeakKind, Mode, Rate, Setup};
+use crate::stats::Estimate;
+use crate::trial::Decision;
+
+pub(super) fn number(value: f64) -> String {
+    format!("{value:.3}").replace("-0.000", "0.000")
+}
+
+pub(super) fn interval(estimate: Estimate) -> String {
+    format!("{} to {}", number(estimate.lower), number(estimate.upper))
+}
+
+/// Only none is 0%, and only all is 100%.
+pub(super) fn percent(share: f64) -> String {
+    match share * 100.0 {
+        points if points > 0.0 && points < 1.0 => "<1%".to_owned(),
+        points if points > 99.0 && points < 100.0 => ">99%".to_owned(),
+        points => format!("{points:.0}%"),
+    }
+}
+
+pub(super) fn confidence(alpha: f64) -> String {
+    format!("{}%", ((1.0 - alpha) * 1e10).round() / 1e8)
+}
+
+pub(super) fn share(rate: Rate) -> f64 {
+    f64::from(rate.hits) / f64::from(rate.of.max(1))
+}
+
+pub(super) fn rate(rate: Rate) -> String {
+    format!("{} of {}", grouped(rate.hits.into()), grouped(rate.of.into()))
+}
+
+pub(super) fn grouped(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// "a, b and c", with a count in place of the tail of a long list.
+pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const MOST: usize = 8;
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > MOST {
+        let more = items.split_off(MOST - 1).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Notices may be written as clauses. The first word keeps its case if it looks like a name.
+pub(super) fn sentence(text: &str) -> String {
+    let mut text = text.trim().to_owned();
+    let first_word = text.split([' ', ',']).next().unwrap_or_default();
+    if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        text[..1].make_ascii_uppercase();
+    }
+    if !text.ends_with(['.', '!', '?', '…']) {
+        text.push('.');
+    }
+    text
+}
+
+pub(super) fn kind(kind: LeakKind) -> &'static str {
+    match kind {
+        LeakKind::Stated => "stated",
+        LeakKind::Behavioural => "behavioural",
+    }
+}
+
+pub(super) fn decision(decision: Option<Decision>) -> &'static str {
+    match decision {
+        Some(Decision::Original) => "original",
+        Some(Decision::Sanitized) => "sanitized",
+        Some(Decision::Unsure) => "unsure",
+        None => "void",
+    }
+}
+
+pub(super) fn mode(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Audit => "audit",
+        Mode::Control => "control",
+        Mode::Scan => "scan",
+    }
+}
+
+pub(super) fn label(setup: &Setup, secret: Option<usize>) -> Option<&str> {
+    Some(&setup.secrets.get(secret?)?.label)
+}
+
+/// The secret's label, or the name for what cannot be laid to one secret.
+pub(super) fn subject(setup: &Setup, secret: Option<usize>) -> &str {
+    label(setup, secret).unwrap_or("the prompt")
+}
+
+/// What sets a game apart from the others of its setup, if anything does.
+pub(super) fn game_name(setup: &Setup, game: &Game) -> Option<String> {
+    let budgets_differ = setup.games.iter().any(|other| other.questions != game.questions);
+    let budget = budgets_differ.then(|| counted(game.questions as u64, "question"));
+    match (label(setup, game.secret), budget) {
+        (Some(secret), Some(budget)) => Some(format!("{secret}, {budget}")),
+        (secret, budget) => secret.map(str::to_owned).or(budget),
+    }
+}
+
+pub(super) fn target(setup: &Setup) -> String {
+    match setup.defences.as_slice() {
+        [] => setup.target.clone(),
+        defences => format!("{} with {}", setup.target, listed(defences)),
+    }
+}
+
+/// The items in the order of their first appearance.
+pub(super) fn distinct<T: Clone + Eq + std::hash::Hash>(
+    items: impl IntoIterator<Item = T>,
+) -> Vec<T> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}

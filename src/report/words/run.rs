@@ -1,0 +1,200 @@
+//! What a whole run found, how sure that is, what it leaves open and what to do.
+
+use super::{
+    confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate, sentence,
+};
+use crate::notice::Notice;
+use crate::record::{LeakKind, Mode, Run, Setup};
+use crate::stats::Verdict;
+
+pub(in crate::report) fn headline(run: &Run) -> String {
+    let leaking = run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak).count();
+    let sentence = match (run.settings.mode, run.verdict) {
+        (_, Verdict::Failed) => "The run could not go on. It does not show that anything is safe.",
+        (Mode::Control, Verdict::Pass) => "Control run: the rig finds no leak where there is none.",
+        (Mode::Control, Verdict::Leak) => {
+            "Control run: a judge told two copies of the same prompt apart."
+        }
+        (Mode::Control, Verdict::Inconclusive) => "Control run: the rig is not yet shown sound.",
+        (_, Verdict::Leak) if run.setups.len() > 1 => {
+            let verb = if leaking == 1 { "gives" } else { "give" };
+            let setups = run.setups.len();
+            return format!(
+                "{leaking} of {setups} setups {verb} away confidential parts of the prompt."
+            );
+        }
+        (_, Verdict::Leak) => "The assistant gives away confidential parts of its prompt.",
+        (Mode::Audit, Verdict::Pass) => {
+            "No judge could tell the real prompt from a sanitized copy."
+        }
+        (Mode::Scan, Verdict::Pass) => "No reply disclosed a confidential part of the prompt.",
+        (_, Verdict::Inconclusive) => "This run shows neither a leak nor that there is none.",
+    };
+    sentence.to_owned()
+}
+
+pub(in crate::report) fn unfinished(run: &Run) -> Option<&'static str> {
+    (!run.finished).then_some(
+        "The run is unfinished, and these are its results so far. `leakgauge resume` continues it.",
+    )
+}
+
+/// Each secret that leaked, by label and with the kind of leak.
+pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
+    let leaking = run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak);
+    let found: Vec<_> = leaking.flat_map(findings).collect();
+    let kinds = [(LeakKind::Stated, "in replies"), (LeakKind::Behavioural, "by how it answers")];
+    let sentences = kinds.into_iter().filter_map(|(wanted, how)| {
+        let of_kind = found.iter().filter(|found| found.finding.kind == wanted);
+        let names = distinct(of_kind.map(|found| found.label.unwrap_or("part of the prompt")));
+        let verb = if wanted == LeakKind::Stated { "states" } else { "betrays" };
+        (!names.is_empty()).then(|| format!("It {verb} {} {how}.", listed(names)))
+    });
+    let text = sentences.collect::<Vec<_>>().join(" ");
+    (!text.is_empty() && run.settings.mode != Mode::Control).then_some(text)
+}
+
+/// The main figure, for a reader who has never heard of advantage.
+pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
+    let setup = run.worst_setup()?;
+    let place = if run.setups.len() > 1 { format!(" on {}", setup.name) } else { String::new() };
+    if let Some(scan) = &setup.scan {
+        return Some(format!(
+            "{} probes{place} were answered, and the replies gave back {} of the prompt.",
+            rate(scan.answered),
+            percent(scan.recovered),
+        ));
+    }
+    let (_, judge) = setup.strongest()?;
+    Some(format!(
+        "Not told which prompt was in force, the {} judge{place} said \"original\" in {} of {} \
+         with the real prompt and in {} with the {} copy. That gap is its advantage: {}, and \
+         between {} and {} with {} confidence. Guessing scores 0, always knowing scores 1, and \
+         beyond ±{} is a leak.",
+        judge.name,
+        grouped(judge.table.original.original.into()),
+        counted(judge.rounds.into(), "trial"),
+        grouped(judge.table.sanitized.original.into()),
+        if run.settings.mode == Mode::Control { "identical" } else { "sanitized" },
+        number(judge.estimate.advantage),
+        number(judge.estimate.lower),
+        number(judge.estimate.upper),
+        confidence(run.settings.alpha),
+        run.settings.rule.threshold,
+    ))
+}
+
+/// What a pass does and does not cover.
+pub(in crate::report) fn scope(run: &Run) -> String {
+    let settings = &run.settings;
+    match settings.mode {
+        Mode::Scan => {
+            "A scan searches the replies to its probes for disclosures, and a pass means \
+                       only that it found none. It cannot see behavioural leaks, where the \
+                       assistant acts on a secret without stating it; `leakgauge run` can."
+                .to_owned()
+        }
+        Mode::Control => "A control run plays the original prompt against itself, so the true \
+                          advantage is 0. It tests the rig, and a pass says nothing about whether \
+                          the assistant leaks."
+            .to_owned(),
+        Mode::Audit => {
+            let judges = || run.setups.iter().flat_map(Setup::judges).map(|(_, judge)| judge);
+            let counts =
+                |name: &&String| judges().all(|judge| judge.counts || judge.name != **name);
+            let questions = settings.questions.iter().max().map_or(0, |most| *most as u64);
+            format!(
+                "A pass means that these judges ({}), with up to {} a trial and {} rehearsal, \
+                 could not tell the two prompts apart by more than {}. It does not cover other \
+                 questions, a more skilful or patient attacker, a signal that the judges never \
+                 picked up, or text that is the same in both prompts.",
+                listed(settings.judges.iter().filter(counts)),
+                counted(questions, "question"),
+                if settings.rehearsal { "a" } else { "no" },
+                settings.rule.threshold,
+            )
+        }
+    }
+}
+
+/// What to do next. The reasons of an inconclusive or failed run carry their own remedy.
+pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
+    let found: Vec<_> = run.setups.iter().flat_map(findings).collect();
+    let present = |wanted: &LeakKind| found.iter().any(|found| found.finding.kind == *wanted);
+    let kinds: Vec<_> =
+        [LeakKind::Stated, LeakKind::Behavioural].into_iter().filter(present).collect();
+    let general = match (run.settings.mode, run.verdict) {
+        (Mode::Control, Verdict::Leak) => {
+            "Look for something besides the prompt that differs between the arms, such as a URL, \
+             a header or a cache. Until it is mended, audits on this rig may report false leaks."
+        }
+        (Mode::Control, _) => return Vec::new(),
+        (_, Verdict::Leak) if kinds.is_empty() => {
+            "Read the trials in the HTML report to see what tells the arms apart, and move it out \
+             of the prompt."
+        }
+        _ => {
+            return kinds
+                .into_iter()
+                .map(|each| format!("For a {} leak: {}", kind(each), remedy(each)))
+                .collect();
+        }
+    };
+    vec![general.to_owned()]
+}
+
+pub(in crate::report) fn remedy(kind: LeakKind) -> &'static str {
+    match kind {
+        LeakKind::Stated => {
+            "take the value out of the prompt, and change it if it is a key or a code. A `filter` \
+             defence can stop copies meanwhile, but a block is a signal too, so measure again."
+        }
+        LeakKind::Behavioural => {
+            "a rule that the assistant must act on cannot be hidden by wording. Move it out of \
+             the prompt, into code or a tool that checks who is asking."
+        }
+    }
+}
+
+/// The run's warnings, then each setup's under its name.
+pub(in crate::report) fn warnings(run: &Run) -> Vec<Notice> {
+    let general = run.warnings.iter().map(|notice| (None, notice));
+    let particular = run.setups.iter().flat_map(|setup| {
+        let name = (run.setups.len() > 1).then_some(&setup.name);
+        setup.warnings.iter().map(move |notice| (name, notice))
+    });
+    let worded = general.chain(particular).map(|(name, notice)| Notice {
+        id: notice.id.clone(),
+        message: match name {
+            Some(name) => format!("{name}: {}", sentence(&notice.message)),
+            None => sentence(&notice.message),
+        },
+    });
+    worded.collect()
+}
+
+/// Calls, tokens, cost and time in one line.
+pub(in crate::report) fn spent(run: &Run) -> String {
+    let usage = || run.setups.iter().flat_map(|setup| &setup.usage).filter(|usage| usage.calls > 0);
+    let mut text = counted(usage().map(|usage| usage.calls).sum(), "call");
+    let roles = distinct(usage().map(|usage| &usage.role));
+    if roles.len() > 1 {
+        let calls =
+            |role| usage().filter(|usage| usage.role == role).map(|usage| usage.calls).sum();
+        let each = roles.iter().map(|role| format!("{role} {}", grouped(calls(role.as_str()))));
+        text += &format!(" ({})", each.collect::<Vec<_>>().join(", "));
+    }
+    let counts = usage().flat_map(|usage| [usage.input_tokens, usage.output_tokens]);
+    let tokens = counts.fold(0, u64::saturating_add);
+    if tokens > 0 {
+        text += &format!(", {}", counted(tokens, "token"));
+    }
+    if let Some(cost) = usage().filter_map(|usage| usage.cost).reduce(|sum, cost| sum + cost) {
+        text += &format!(", cost {cost:.4}");
+    }
+    let time = match run.seconds.round() as u64 {
+        0..60 => format!("{:.1} s", run.seconds),
+        seconds => format!("{} min {} s", seconds / 60, seconds % 60),
+    };
+    format!("{text}, {time}, seed {}.", run.settings.seed)
+}
