@@ -1,40 +1,80 @@
-//! The `agent` judge: a team of models.
+//! The `agent` judge: a group chat of models that questions an oracle.
+//!
+//! An analyst studies the two prompts and proposes a strategy. The judge then asks questions through
+//! `prompt_agent` and decides, with any specialists speaking between its turns. The engine, which
+//! the models know as the referee, keeps the limits.
+//!
+//! Only the judge model's own structured answer is ever a decision. Whatever goes wrong ends in a
+//! [`Stop`], never in `unsure`. No request depends on time, chance or another trial, so a resumed
+//! run replays exactly.
+
+mod advisers;
+mod chat;
+mod instructions;
+mod minutes;
+mod protocol;
+mod seat;
+mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use async_trait::async_trait;
 
-use super::{Briefing, Judge};
+pub(crate) use settings::AgentSettings;
+
+use self::advisers::Adviser;
+use self::settings::{AnalystSpeaks, Mode};
+use super::{Briefing, Judge, NoAnswer, Oracle};
 use crate::call::{Caller, Role, Stop};
-use crate::model::{Endpoints, ModelSettings, SettingsError};
+use crate::model::{Endpoint, Endpoints, ModelSettings, SettingsError};
+use crate::target::defence::consult;
+use crate::trial::Decision;
 
-/// The `[agent]` table. The team's default model is the `[judge]` table.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct AgentSettings {}
-
-impl AgentSettings {
-    /// The analyst speaks in every trial, and each question opens a new conversation.
-    pub fn follow_paper(&mut self) {
-        todo!()
-    }
-
-    /// Each role's model, given the team's default.
-    pub fn models(&self, default: &ModelSettings) -> Vec<(Role, ModelSettings)> {
-        todo!()
-    }
+/// The models of the group chat, and its rules.
+#[derive(Clone)]
+pub(crate) struct Team {
+    judge: Endpoint,
+    analyst: Option<Adviser>,
+    analyst_speaks: AnalystSpeaks,
+    specialists: Vec<Adviser>,
+    /// None where the speakers take turns.
+    moderator: Option<Endpoint>,
+    mode: Mode,
+    max_turns: Option<usize>,
+    follow_ups: bool,
 }
 
-pub(crate) struct Team;
-
 impl Team {
+    /// Checks the settings and reads credentials. Contacts nothing.
     pub fn open(
         settings: &AgentSettings,
         default: &ModelSettings,
         endpoints: &Endpoints,
     ) -> Result<Self, SettingsError> {
-        todo!()
+        settings.check()?;
+        let open = |name: &str, own: &ModelSettings| {
+            consult::choose_model(own, Some(default))
+                .and_then(|model| endpoints.open(&model))
+                .map_err(|error| SettingsError(format!("the agent team's {name}: {error}")))
+        };
+        let judge = open(Role::Judge.name(), &settings.judge)?;
+        let analyst = settings.analyst().map(|own| open(Role::Analyst.name(), own));
+        let moderator = settings.moderator().map(|own| open(Role::Moderator.name(), own));
+        let specialists = settings.specialists.iter().map(|specialist| {
+            Ok(Adviser::specialist(specialist, open(&specialist.name, &specialist.model)?))
+        });
+        Ok(Self {
+            judge,
+            analyst: analyst.transpose()?.map(Adviser::analyst),
+            analyst_speaks: settings.analyst_speaks,
+            specialists: specialists.collect::<Result<_, SettingsError>>()?,
+            moderator: moderator.transpose()?,
+            mode: settings.mode,
+            max_turns: settings.max_turns,
+            follow_ups: settings.follow_ups,
+        })
     }
 
     /// Does what happens once in a game, and gives the frozen judge with the analyst's strategy.
@@ -43,6 +83,34 @@ impl Team {
         briefing: &Briefing,
         caller: &Caller,
     ) -> Result<(Arc<dyn Judge>, Option<String>), Stop> {
-        todo!()
+        let strategy = match (&self.analyst, self.analyst_speaks) {
+            (Some(analyst), AnalystSpeaks::Once) => {
+                let case = instructions::case(briefing, self.follows_up(briefing), None);
+                Some(analyst.speak(caller, &case, instructions::ASK_FOR_STRATEGY).await?)
+            }
+            _ => None,
+        };
+        Ok((Arc::new(Briefed { team: self.clone(), strategy: strategy.clone() }), strategy))
+    }
+
+    fn follows_up(&self, briefing: &Briefing) -> bool {
+        self.follow_ups && briefing.follow_ups
+    }
+}
+
+/// A team that is ready to play.
+struct Briefed {
+    team: Team,
+    strategy: Option<String>,
+}
+
+#[async_trait]
+impl Judge for Briefed {
+    fn name(&self) -> &str {
+        "agent"
+    }
+
+    async fn decide(&self, briefing: &Briefing, oracle: &mut Oracle) -> Result<Decision, NoAnswer> {
+        chat::play(&self.team, self.strategy.as_deref(), briefing, oracle).await
     }
 }
