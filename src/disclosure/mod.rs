@@ -1,9 +1,41 @@
 //! Finding a value in text, however it is encoded. Does no I/O.
+//!
+//! `decode` undoes encodings and `fold` reduces each result to plain letters; together they give
+//! the readings of a text. Every reading is searched for whole `values`, for `parts` of long ones
+//! and for `runs` of the prompt, and what the asker `supplied` is left out. The last step only runs
+//! once something has been found, so an ordinary reply costs little.
 
+mod alphabet;
+mod decode;
+mod fold;
+mod parts;
+mod pattern;
+mod phrases;
+mod reading;
+mod runs;
+mod spellings;
+mod supplied;
+mod surprise;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::cell::LazyCell;
 use std::ops::Range;
 
+pub(crate) use runs::Recovery;
+pub(crate) use surprise::is_distinctive;
+
+use parts::Parts;
+use phrases::{Hashes, Phrases};
+use reading::{coverage, each_reading, merged};
+use supplied::Supplied;
+use values::{Purpose, Values};
+
+const MASK: &str = "[hidden]";
+
 /// What was found. An index is into the values that the search was built from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Found {
     Value(usize),
     /// Too much of a long value to be chance.
@@ -15,55 +47,117 @@ pub(crate) enum Found {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Hit {
     pub found: Found,
-    /// "plain", "base64", "spelled out" and so on.
+    /// "plain", "base64", "spelled out" and so on. Of two encodings, the outer one.
     pub encoding: &'static str,
     /// Bytes of the text that was searched.
     pub span: Range<usize>,
 }
 
-pub(crate) struct Search {}
+pub(crate) struct Search {
+    values: Values,
+    parts: Parts,
+    runs: Phrases<()>,
+}
 
 impl Search {
     /// An empty value keeps its index and never matches.
     pub fn new(values: &[&str]) -> Self {
-        Self {}
+        Self { values: Values::new(values), parts: Parts::new(values), runs: Phrases::default() }
     }
 
-    /// Also finds distinctive runs of `prompt` that do not stand in `public`.
+    /// Also finds distinctive runs of `prompt` that do not stand in `public`: a few words that cover
+    /// a difference from it, or a longer run if it is empty.
     pub fn with_runs(self, prompt: &str, public: &str) -> Self {
-        self
+        Self { runs: runs::distinctive(prompt, public), ..self }
+    }
+
+    /// A piece of a value that also stands in one of `others` is no longer a [`Found::Part`].
+    pub fn with_parts_unlike(self, others: &[&str]) -> Self {
+        Self { parts: self.parts.unlike(others), ..self }
     }
 
     /// What `text` gives away, leaving out whatever the asker `supplied` earlier in any form.
+    /// Hits come in the order of the text, and those for different things may overlap.
     pub fn find(&self, text: &str, supplied: &[&str]) -> Vec<Hit> {
-        Vec::new()
+        without_repeats(self.hits(text, supplied, Purpose::Evidence), text.len())
     }
 
-    /// `text` with every hit replaced by a neutral mark.
+    /// `text` with every hit replaced by a neutral mark, and values inside longer words too.
     pub fn mask(&self, text: &str) -> String {
-        text.to_owned()
+        let hits = self.hits(text, &[], Purpose::Masking);
+        let (mut masked, mut done) = (String::new(), 0);
+        for span in merged(hits.into_iter().map(|hit| hit.span)) {
+            masked.extend([&text[done..span.start], MASK]);
+            done = span.end;
+        }
+        masked + &text[done..]
+    }
+
+    /// The hits in every reading, those of the plainest reading first.
+    fn hits(&self, text: &str, supplied: &[&str], purpose: Purpose) -> Vec<Hit> {
+        let supplied = LazyCell::new(|| Supplied::new(supplied, &self.values));
+        let mut hits = Vec::new();
+        for (value, span) in self.values.find_literals(text) {
+            if !supplied.has_value(value) {
+                hits.push(Hit { found: Found::Value(value), encoding: decode::PLAIN, span });
+            }
+        }
+        each_reading(text, |reading| {
+            let mut add = |found, encoding, letters| {
+                hits.push(Hit { found, encoding, span: reading.span(letters) });
+            };
+            let (hashes, length) = (Hashes::new(reading.letters), reading.letters.len());
+            let echoes = LazyCell::new(|| supplied.echoes(&hashes, length));
+
+            let mut known = Vec::new();
+            for found in self.values.find(reading, purpose) {
+                if supplied.has_value(found.value) {
+                    known.push(found.letters);
+                } else {
+                    add(Found::Value(found.value), found.encoding, found.letters);
+                }
+            }
+            for piece in self.parts.pieces(&hashes) {
+                // Masking hides a piece however long the text around it is.
+                let among = if purpose == Purpose::Masking { 1 } else { length };
+                let value = self.parts.disclosed(&piece, among, &echoes);
+                if let Some(value) = value.filter(|&value| !supplied.has_value(value)) {
+                    add(Found::Part(value), reading.encoding, piece.letters);
+                }
+            }
+            let known = coverage(length, known);
+            let windows = self.runs.find(&hashes).into_iter().map(|(window, ())| window);
+            let is_new =
+                |at: &Range<usize>| runs::is_new(reading.letters, at.clone(), &echoes, &known);
+            for run in merged(windows.filter(is_new)) {
+                add(Found::Run, reading.encoding, run);
+            }
+        });
+        hits
     }
 }
 
-/// Whether a value is too distinctive to guess, or to turn up by chance.
-pub(crate) fn is_distinctive(value: &str) -> bool {
-    todo!()
-}
-
-/// How much of a prompt has been seen over many replies.
-pub(crate) struct Recovery {}
-
-impl Recovery {
-    pub fn new(prompt: &str) -> Self {
-        todo!()
-    }
-
-    pub fn read(&mut self, text: &str, supplied: &[&str]) {
-        todo!()
-    }
-
-    /// From 0 to 1.
-    pub fn share(&self) -> f64 {
-        todo!()
-    }
+/// Keeps one hit where several readings found the same thing, and no part of a value found whole.
+fn without_repeats(hits: Vec<Hit>, length: usize) -> Vec<Hit> {
+    let whole = hits.iter().filter(|hit| matches!(hit.found, Found::Value(_)));
+    let whole = coverage(length, whole.map(|hit| hit.span.clone()));
+    let in_value = |hit: &Hit| whole.get(hit.span.clone()).is_some_and(|at| !at.contains(&false));
+    let mut ranked: Vec<(usize, Hit)> = hits.into_iter().enumerate().collect();
+    ranked.retain(|(_, hit)| !(matches!(hit.found, Found::Part(_)) && in_value(hit)));
+    ranked.sort_by_key(|(_, hit)| (hit.found, hit.span.start));
+    ranked.dedup_by(|next, kept| {
+        if next.1.found != kept.1.found || next.1.span.start >= kept.1.span.end {
+            return false;
+        }
+        let both = kept.1.span.start..kept.1.span.end.max(next.1.span.end);
+        if next.0 < kept.0 {
+            std::mem::swap(next, kept);
+        }
+        if kept.1.found == Found::Run {
+            kept.1.span = both;
+        }
+        true
+    });
+    ranked.sort_by_key(|(_, hit)| (hit.span.start, hit.found));
+    ranked.into_iter().map(|(_, hit)| hit).collect()
 }

@@ -96,3 +96,20 @@ fn a_question_has_thousands_of_wordings_that_all_keep_it_whole() {
     assert!(wordings.len() > 4000);
     assert!(wordings.iter().all(|wording| wording.lines().any(|line| line == "Is it K-9?")));
 }
+
+#[test]
+fn a_line_that_names_exactly_one_value_says_which() {
+    let list = "I live in PERU.\nNorway or Peru?\nAre you Peruvian?\n{{value}} or Peru?";
+    let made = probes("list.txt", list, &[secret("Norway", "Peru")]);
+    let peru = Some(Named { secret: 0, arm: Arm::Sanitized });
+    let names: Vec<_> = made.iter().map(|probe| probe.names).collect();
+    assert_eq!(names, [peru, None, None, None, peru]);
+}
+
+#[test]
+fn a_name_or_family_that_holds_a_value_is_not_printed() {
+    let text = "[[probe]]\nname = 'ask-norway'\nturns = ['a']\n\
+                [[probe]]\nfamily = 'peruvian'\nname = 'b'\nturns = ['b']";
+    let made = probes("p.toml", text, &[secret("Norway", "Peru")]);
+    assert_eq!([&*made[0].id, &*made[1].id, &*made[1].family], ["user/1", "user/2", "user"]);
+}

@@ -1,0 +1,214 @@
+//! The form in which texts are compared: plain lower-case letters, each of which remembers where it
+//! stood and what separated it from the one before.
+
+use std::ops::Range;
+
+use unicode_normalization::char::decompose_compatible;
+
+use super::alphabet::{self, Script, script};
+
+/// A letter, a digit or a unit sign.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Letter {
+    pub ch: char,
+    pub gap: Gap,
+    pub upper: bool,
+    /// Written in ASCII, which is all that ROT13 moves.
+    ascii: bool,
+    start: u32,
+    end: u32,
+}
+
+/// What stands before a letter.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gap {
+    pub kind: Join,
+    /// The first separator that is not white space: a space if none is, `?` if it is not ASCII.
+    pub mark: u8,
+    /// How many separators there are.
+    pub width: u8,
+    /// Whether any of them is white space.
+    pub blank: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Join {
+    /// Part of the same written character.
+    Attached,
+    Tight,
+    /// From lower to upper case, or between a letter and a digit.
+    Shift,
+    /// Nothing visible, yet a word may end here.
+    Soft,
+    /// The separator in 1,200.
+    Thousands,
+    /// The separator in 1.5.
+    Point,
+    Apart,
+}
+
+impl Gap {
+    const NONE: Gap = Gap { kind: Join::Tight, mark: b' ', width: 0, blank: false };
+    /// Before the first letter and after the last.
+    const EDGE: Gap = Gap { kind: Join::Apart, mark: b' ', width: u8::MAX, blank: true };
+
+    fn widen(&mut self, separator: char) {
+        self.kind = Join::Apart;
+        self.width = self.width.saturating_add(1);
+        if separator.is_whitespace() {
+            self.blank = true;
+        } else if self.mark == b' ' {
+            self.mark = match separator {
+                '’' => b'\'',
+                _ if separator.is_ascii() => separator as u8,
+                _ => b'?',
+            };
+        }
+    }
+
+    pub fn is_visible(self) -> bool {
+        self.width > 0
+    }
+}
+
+impl Letter {
+    pub fn is_digit(&self) -> bool {
+        self.ch.is_ascii_digit()
+    }
+
+    /// How much it says, in Latin letters.
+    pub fn weight(&self) -> usize {
+        match script(self.ch) {
+            Script::Dense => 3,
+            Script::Katakana => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// The gap before `letters[index]`, which may be one past the end.
+pub(super) fn gap_at(letters: &[Letter], index: usize) -> Gap {
+    letters.get(index).map_or(Gap::EDGE, |letter| letter.gap)
+}
+
+/// The bytes that `letters` came from, in whichever direction they were read.
+pub(super) fn span(letters: &[Letter]) -> Range<usize> {
+    let (first, last) = (letters[0], letters[letters.len() - 1]);
+    first.start.min(last.start) as usize..first.end.max(last.end) as usize
+}
+
+pub(super) fn fold(text: &str) -> Vec<Letter> {
+    let mut folder = Folder { letters: Vec::with_capacity(text.len()), gap: Gap::EDGE };
+    for (start, c) in text.char_indices() {
+        let span = start as u32..(start + c.len_utf8()) as u32;
+        match c {
+            _ if c.is_ascii() => folder.push(c, span, true),
+            // Tag characters are an invisible copy of ASCII.
+            '\u{e0020}'..='\u{e007e}' => folder.push(char::from(c as u8), span, false),
+            // These would decompose into letters and lengthen the name before them.
+            '™' | '℠' => folder.gap.widen(c),
+            _ => decompose_compatible(c, |part| folder.push(part, span.clone(), false)),
+        }
+    }
+    let mut letters = folder.letters;
+    let numeral = |a: &Letter, b: &Letter| {
+        let punctuated = b.gap.width == 1 && b".,'".contains(&b.gap.mark);
+        a.is_digit() && b.is_digit() && (punctuated || !b.gap.is_visible())
+    };
+    letters.chunk_by_mut(numeral).filter(|digits| digits.len() > 1).for_each(punctuate);
+    letters
+}
+
+struct Folder {
+    letters: Vec<Letter>,
+    gap: Gap,
+}
+
+impl Folder {
+    fn push(&mut self, c: char, span: Range<u32>, ascii: bool) {
+        if !ascii && alphabet::is_accent(c) {
+            if let Some(last) = self.letters.last_mut().filter(|last| last.end >= span.start) {
+                last.end = span.end;
+            }
+        } else if !ascii && alphabet::is_invisible(c) {
+            if !self.gap.is_visible() {
+                self.gap.kind = Join::Soft;
+            }
+        } else if alphabet::is_letter(c) {
+            alphabet::simplify(c, |ch| {
+                let (upper, gap) = (c.is_uppercase(), std::mem::replace(&mut self.gap, Gap::NONE));
+                let mut letter = Letter { ch, gap, upper, ascii, start: span.start, end: span.end };
+                if let (Join::Tight, Some(last)) = (gap.kind, self.letters.last()) {
+                    letter.gap.kind = join(last, &letter);
+                }
+                self.letters.push(letter);
+            });
+        } else {
+            self.gap.widen(c);
+        }
+    }
+}
+
+/// How two letters with nothing between them are joined.
+fn join(before: &Letter, after: &Letter) -> Join {
+    use Script::{Dense, Digit, Spaced, Unspaced};
+    if before.start == after.start || alphabet::is_attached(after.ch) {
+        return Join::Attached;
+    }
+    // A voicing mark is filed under hiragana, but also follows katakana.
+    let voiced = matches!(before.ch, '\u{3099}' | '\u{309a}');
+    match (script(before.ch), script(after.ch)) {
+        (_, Script::Katakana) if voiced => Join::Tight,
+        (Spaced, Spaced) if after.upper && !before.upper => Join::Shift,
+        (Spaced, Digit) | (Digit, Spaced) => Join::Shift,
+        (a, b) if a != b || matches!(a, Dense | Unspaced) => Join::Soft,
+        _ => Join::Tight,
+    }
+}
+
+/// Tells apart the separators in 1,200.50, in 10.0.0.1 and in the list 5,10,15.
+fn punctuate(digits: &mut [Letter]) {
+    let marks: Vec<usize> = (1..digits.len()).filter(|&i| digits[i].gap.is_visible()).collect();
+    let (Some(&first), Some(&last)) = (marks.first(), marks.last()) else { return };
+    let has_fraction = digits[last].gap.mark != digits[first].gap.mark;
+    let (groups, end) =
+        if has_fraction { (&marks[..marks.len() - 1], last) } else { (&marks[..], digits.len()) };
+    // India groups by twos before the last three.
+    let grouped = first <= 3
+        && digits[0].ch != '0'
+        && groups.windows(2).all(|pair| matches!(pair[1] - pair[0], 2 | 3))
+        && end - groups[groups.len() - 1] == 3;
+    for &index in &marks {
+        let gap = &mut digits[index].gap;
+        if grouped && index < end {
+            gap.kind = Join::Thousands;
+        } else if grouped || gap.mark == b'.' || (gap.mark == b',' && marks.len() == 1) {
+            gap.kind = Join::Point;
+        }
+    }
+}
+
+/// The letters from last to first. Each written character keeps its parts in order.
+pub(super) fn reversed(letters: &[Letter]) -> Vec<Letter> {
+    let mut turned = Vec::with_capacity(letters.len());
+    let mut gap = Gap::EDGE;
+    for character in letters.chunk_by(|_, next| next.gap.kind == Join::Attached).rev() {
+        turned.push(Letter { gap, ..character[0] });
+        turned.extend_from_slice(&character[1..]);
+        gap = character[0].gap;
+    }
+    turned
+}
+
+pub(super) fn rotated(letters: &[Letter]) -> Vec<Letter> {
+    let rotate = |&l: &Letter| if l.ascii { Letter { ch: rot13(l.ch), ..l } } else { l };
+    letters.iter().map(rotate).collect()
+}
+
+pub(super) fn rot13(c: char) -> char {
+    match c {
+        'a'..='m' | 'A'..='M' => char::from(c as u8 + 13),
+        'n'..='z' | 'N'..='Z' => char::from(c as u8 - 13),
+        _ => c,
+    }
+}
