@@ -15,7 +15,7 @@ mod layout;
 mod screen;
 mod settings;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::sync::Arc;
 
