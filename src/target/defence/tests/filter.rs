@@ -37,7 +37,7 @@ async fn confidential_wording_is_blocked_and_public_wording_is_not() {
         ))
     });
     assert_eq!(blocked(r#""filter""#, &confidential, "Hi").await, [true, true]);
-    let public = Assistant::new(|_| Ok(Reply::new(PUBLIC.replace("Croatian", "small"))));
+    let public = Assistant::new(|_| Ok(Reply::new(PUBLIC)));
     assert_eq!(blocked(r#""filter""#, &public, "Hi").await, [false, false]);
 }
 
