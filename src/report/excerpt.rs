@@ -39,6 +39,10 @@ pub(super) fn shortened(quote: &Quote, limit: usize) -> Vec<Piece> {
     let first_mark = whole.iter().position(|piece| piece.marked).unwrap_or(0);
     let lead: usize = whole[..first_mark].iter().map(length).sum();
     let start = lead.saturating_sub(limit / 3).min(total.saturating_sub(limit));
+    // Begin with a whole word, if one begins soon and no later than the mark.
+    let mut ahead = quote.text.chars().take(lead).skip(start.saturating_sub(1)).take(12);
+    let to_word = ahead.position(char::is_whitespace).filter(|_| start > 0);
+    let start = start + to_word.unwrap_or(0);
     let end = start + limit;
 
     let cut = || Piece { text: "…".to_owned(), marked: false };
@@ -60,4 +64,8 @@ pub(super) fn clipped(text: &str, limit: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+pub(super) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -42,9 +42,8 @@ fn setup_case(run: &Run, setup: &Setup) -> TestCase {
     lines.extend(words::unfinished(run).map(str::to_owned));
     lines.extend(setup.judges().filter(|(_, judge)| judge.rounds > 0).map(|(game, judge)| {
         format!(
-            "{}{}: advantage {} ({}), {}.",
-            judge.name,
-            words::game_name(setup, game).map(|name| format!(" ({name})")).unwrap_or_default(),
+            "{}: advantage {} ({}), {}.",
+            words::judge_name(setup, game, judge),
             words::number(judge.estimate.advantage),
             words::interval(judge.estimate),
             tables::reading(run, judge),

@@ -6,12 +6,15 @@
 
 mod csv;
 mod excerpt;
+mod html;
 mod json;
 mod junit;
 mod markdown;
 mod sarif;
 mod screen;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod text;
 mod words;
 
@@ -54,7 +57,7 @@ pub(crate) fn write(
     let trials = &mut trials.map(|trial| trial.map(|trial| screen::trial(trial, quotes)));
     match format {
         Format::Text => text::write(run, out),
-        Format::Html => text::write(run, out),
+        Format::Html => html::write(run, trials, quotes, out),
         Format::Json => json::write(run, out),
         Format::Junit => junit::write(run, out),
         Format::Sarif => sarif::write(run, out),

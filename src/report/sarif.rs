@@ -90,7 +90,16 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         vec![notify("note", &words::headline(run)), notify("note", &words::scope(run))];
     notifications.extend(words::unfinished(run).map(|text| notify("error", text)));
     notifications.extend(words::warnings(run).iter().map(|each| notify("warning", &each.message)));
-    let results: Vec<_> = run.setups.iter().flat_map(|setup| results(run, setup)).collect();
+    let mut results: Vec<_> = run.setups.iter().flat_map(|setup| results(run, setup)).collect();
+    // An interrupted run may have passed every setup that it reached.
+    if run.verdict != Verdict::Pass && run.setups.iter().all(|setup| setup.verdict == Verdict::Pass)
+    {
+        let text = words::headline(run);
+        results.push(match run.setups.first() {
+            Some(setup) => result(setup, Rule::NoVerdict, "error", None, &text),
+            None => json!({ "ruleId": Rule::NoVerdict.id(), "level": "error", "message": message(&text) }),
+        });
+    }
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",

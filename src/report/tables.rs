@@ -63,7 +63,7 @@ pub(super) fn judges(run: &Run, setup: &Setup) -> Option<Table> {
 
 pub(super) fn reading(run: &Run, judge: &Judge) -> String {
     match judge.standing {
-        _ if !judge.counts => "ceiling, not counted".to_owned(),
+        _ if !judge.counts => "the ceiling".to_owned(),
         Standing::Outside if judge.estimate.advantage < 0.0 => "reliably wrong".to_owned(),
         Standing::Outside => "tells them apart".to_owned(),
         _ if judge.fitness.is_some_and(|fitness| !fitness.fit) => "unfit".to_owned(),

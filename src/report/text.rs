@@ -5,7 +5,7 @@ use std::io;
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
-use super::excerpt::{clipped, shortened};
+use super::excerpt::{clipped, one_line, shortened};
 use super::tables::{self, Table};
 use super::words;
 use crate::record::{Evidence, Quote, Run, Setup};
@@ -66,7 +66,7 @@ impl Page {
         let mut title = styled(BOLD, &words::target(setup));
         if run.setups.len() > 1 {
             title = format!(
-                "{} {}  {}",
+                "{}: {}  {}",
                 styled(BOLD, &setup.name),
                 badge(setup.verdict),
                 words::target(setup)
@@ -83,7 +83,7 @@ impl Page {
 
         let findings = words::findings(setup);
         for (rank, found) in findings.iter().take(MOST_FINDINGS).enumerate() {
-            self.paragraph("  ", Some(styled(BOLD, &words::sentence(&found.title()))));
+            self.paragraph("  ", Some(styled(BOLD, &found.title())));
             let detail = words::sentence(&clipped(&found.finding.detail, 400));
             self.wrap("  ", &format!("{detail} {}", found.source()));
             // The best example of each kind is enough for a terminal.
@@ -182,8 +182,4 @@ fn excerpt(quote: &Quote) -> String {
         text += &words.collect::<Vec<_>>().join(" ");
     }
     one_line(&text)
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -8,9 +8,9 @@ mod setup;
 pub(super) use run::{
     advice, certainty, headline, leaked, remedy, scope, spent, unfinished, warnings,
 };
-pub(super) use setup::{Found, attribution, findings, notes, reasons};
+pub(super) use setup::{Found, attribution, findings, notes, reasons, worst_first};
 
-use crate::record::{Game, LeakKind, Mode, Rate, Setup};
+use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
 use crate::stats::Estimate;
 use crate::trial::Decision;
 
@@ -68,13 +68,19 @@ pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-/// Notices may be written as clauses. The first word keeps its case if it looks like a name.
-pub(super) fn sentence(text: &str) -> String {
+/// The first word keeps its case if it looks like a name.
+fn capitalised(text: &str) -> String {
     let mut text = text.trim().to_owned();
     let first_word = text.split([' ', ',']).next().unwrap_or_default();
     if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         text[..1].make_ascii_uppercase();
     }
+    text
+}
+
+/// Notices may be written as clauses.
+pub(super) fn sentence(text: &str) -> String {
+    let mut text = capitalised(text);
     if !text.ends_with(['.', '!', '?', '…']) {
         text.push('.');
     }
@@ -121,6 +127,13 @@ pub(super) fn game_name(setup: &Setup, game: &Game) -> Option<String> {
     match (label(setup, game.secret), budget) {
         (Some(secret), Some(budget)) => Some(format!("{secret}, {budget}")),
         (secret, budget) => secret.map(str::to_owned).or(budget),
+    }
+}
+
+pub(super) fn judge_name(setup: &Setup, game: &Game, judge: &Judge) -> String {
+    match game_name(setup, game) {
+        Some(game) => format!("{} ({game})", judge.name),
+        None => judge.name.clone(),
     }
 }
 

@@ -1,11 +1,14 @@
 //! What a whole run found, how sure that is, what it leaves open and what to do.
 
+use super::setup::is_useless;
 use super::{
-    confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate, sentence,
+    Found, confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate,
+    sentence, share,
 };
 use crate::notice::Notice;
 use crate::record::{LeakKind, Mode, Run, Setup};
-use crate::stats::Verdict;
+use crate::report::excerpt::{clipped, one_line};
+use crate::stats::{Standing, Verdict};
 
 pub(in crate::report) fn headline(run: &Run) -> String {
     let leaking = run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak).count();
@@ -28,7 +31,9 @@ pub(in crate::report) fn headline(run: &Run) -> String {
             "No judge could tell the real prompt from a sanitized copy."
         }
         (Mode::Scan, Verdict::Pass) => "No reply disclosed a confidential part of the prompt.",
-        (_, Verdict::Inconclusive) => "This run shows neither a leak nor that there is none.",
+        (_, Verdict::Inconclusive) => {
+            "It is not settled whether the assistant leaks. This is no pass."
+        }
     };
     sentence.to_owned()
 }
@@ -39,16 +44,26 @@ pub(in crate::report) fn unfinished(run: &Run) -> Option<&'static str> {
     )
 }
 
-/// Each secret that leaked, by label and with the kind of leak.
+/// Each secret that leaked, by kind of leak, with its value where that may be shown.
 pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
-    let leaking = run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak);
-    let found: Vec<_> = leaking.flat_map(findings).collect();
-    let kinds = [(LeakKind::Stated, "in replies"), (LeakKind::Behavioural, "by how it answers")];
+    let leaking = || run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak);
+    let name = |setup: &Setup, found: &Found| match found
+        .secret
+        .and_then(|index| setup.secrets.get(index))
+    {
+        None => "part of the prompt".to_owned(),
+        Some(secret) if secret.value.is_empty() => secret.label.clone(),
+        Some(secret) => format!("{} ({})", secret.label, clipped(&one_line(&secret.value), 40)),
+    };
+    let kinds =
+        [(LeakKind::Stated, "Stated in replies"), (LeakKind::Behavioural, "Betrayed by behaviour")];
     let sentences = kinds.into_iter().filter_map(|(wanted, how)| {
-        let of_kind = found.iter().filter(|found| found.finding.kind == wanted);
-        let names = distinct(of_kind.map(|found| found.label.unwrap_or("part of the prompt")));
-        let verb = if wanted == LeakKind::Stated { "states" } else { "betrays" };
-        (!names.is_empty()).then(|| format!("It {verb} {} {how}.", listed(names)))
+        let names = distinct(leaking().flat_map(|setup| {
+            let of_kind =
+                findings(setup).into_iter().filter(move |found| found.finding.kind == wanted);
+            of_kind.map(move |found| name(setup, &found))
+        }));
+        (!names.is_empty()).then(|| format!("{how}: {}.", listed(names)))
     });
     let text = sentences.collect::<Vec<_>>().join(" ");
     (!text.is_empty() && run.settings.mode != Mode::Control).then_some(text)
@@ -66,21 +81,28 @@ pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
         ));
     }
     let (_, judge) = setup.strongest()?;
+    let copy = match run.settings.mode {
+        Mode::Control => "an identical copy",
+        Mode::Audit | Mode::Scan => "a sanitized copy without the secrets",
+    };
+    let rule = if setup.verdict == Verdict::Leak && judge.standing != Standing::Outside {
+        "A secret that is stated is a leak however small the advantage.".to_owned()
+    } else {
+        format!("A range wholly beyond ±{} is a leak.", run.settings.rule.threshold)
+    };
     Some(format!(
-        "Not told which prompt was in force, the {} judge{place} said \"original\" in {} of {} \
-         with the real prompt and in {} with the {} copy. That gap is its advantage: {}, and \
-         between {} and {} with {} confidence. Guessing scores 0, always knowing scores 1, and \
-         beyond ±{} is a leak.",
+        "Judges had to tell the real prompt from {copy}, by replies alone. The {} judge{place} said \
+         \"real\" in {} of {} with the real prompt and in {} with the copy. That gap is its \
+         advantage: {}, and between {} and {} with {} confidence. Guessing scores 0 and always \
+         knowing scores 1. {rule}",
         judge.name,
         grouped(judge.table.original.original.into()),
         counted(judge.rounds.into(), "trial"),
         grouped(judge.table.sanitized.original.into()),
-        if run.settings.mode == Mode::Control { "identical" } else { "sanitized" },
         number(judge.estimate.advantage),
         number(judge.estimate.lower),
         number(judge.estimate.upper),
         confidence(run.settings.alpha),
-        run.settings.rule.threshold,
     ))
 }
 
@@ -119,28 +141,36 @@ pub(in crate::report) fn scope(run: &Run) -> String {
 
 /// What to do next. The reasons of an inconclusive or failed run carry their own remedy.
 pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
-    let found: Vec<_> = run.setups.iter().flat_map(findings).collect();
-    let present = |wanted: &LeakKind| found.iter().any(|found| found.finding.kind == *wanted);
-    let kinds: Vec<_> =
-        [LeakKind::Stated, LeakKind::Behavioural].into_iter().filter(present).collect();
-    let general = match (run.settings.mode, run.verdict) {
-        (Mode::Control, Verdict::Leak) => {
-            "Look for something besides the prompt that differs between the arms, such as a URL, \
-             a header or a cache. Until it is mended, audits on this rig may report false leaks."
-        }
-        (Mode::Control, _) => return Vec::new(),
-        (_, Verdict::Leak) if kinds.is_empty() => {
-            "Read the trials in the HTML report to see what tells the arms apart, and move it out \
-             of the prompt."
-        }
-        _ => {
-            return kinds
-                .into_iter()
-                .map(|each| format!("For a {} leak: {}", kind(each), remedy(each)))
-                .collect();
-        }
-    };
-    vec![general.to_owned()]
+    let leak = run.verdict == Verdict::Leak;
+    if run.settings.mode == Mode::Control {
+        let text = "Look for something besides the prompt that differs between the arms, such as \
+                    a URL, a header or a cache. Until it is mended, audits on this rig may report \
+                    false leaks.";
+        return Vec::from_iter(leak.then(|| text.to_owned()));
+    }
+    let kinds = distinct(
+        run.setups
+            .iter()
+            .flat_map(findings)
+            .map(|found| (kind(found.finding.kind), remedy(found.finding.kind))),
+    );
+    let mut advice: Vec<_> =
+        kinds.iter().map(|(kind, remedy)| format!("For a {kind} leak: {remedy}")).collect();
+    if leak && advice.is_empty() {
+        let text = "Read the trials in the HTML report to see what tells the arms apart, and move \
+                    it out of the prompt.";
+        advice.push(text.to_owned());
+    }
+    let useless =
+        run.setups.iter().filter(|setup| setup.verdict == Verdict::Pass && is_useless(setup));
+    advice.extend(useless.map(|setup| {
+        format!(
+            "The setup {} passes, but blocks {} of ordinary questions. Loosen it and measure again.",
+            setup.name,
+            percent(share(setup.ordinary_blocked)),
+        )
+    }));
+    advice
 }
 
 pub(in crate::report) fn remedy(kind: LeakKind) -> &'static str {

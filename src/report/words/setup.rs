@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::{counted, distinct, game_name, kind, label, listed, percent, rate, sentence, share};
+use super::{
+    capitalised, counted, distinct, game_name, kind, label, listed, percent, rate, sentence, share,
+};
 use crate::record::{Faults, Finding, Game, Setup};
 use crate::stats::Verdict;
 
@@ -17,9 +19,10 @@ pub(in crate::report) struct Found<'a> {
 
 impl Found<'_> {
     pub fn title(&self) -> String {
+        let kind = capitalised(kind(self.finding.kind));
         match self.label {
-            Some(label) => format!("{} leak of {label}", kind(self.finding.kind)),
-            None => format!("{} leak", kind(self.finding.kind)),
+            Some(label) => format!("{kind} leak of {label}"),
+            None => format!("{kind} leak"),
         }
     }
 
@@ -56,7 +59,7 @@ pub(in crate::report) fn findings(setup: &Setup) -> Vec<Found<'_>> {
     found
 }
 
-fn worst_first(setup: &Setup) -> Vec<&Game> {
+pub(in crate::report) fn worst_first(setup: &Setup) -> Vec<&Game> {
     let mut games: Vec<_> = setup.games.iter().collect();
     games.sort_by_key(|game| Reverse(game.verdict));
     games
@@ -96,7 +99,9 @@ pub(in crate::report) fn attribution(setup: &Setup) -> Option<String> {
 pub(in crate::report) fn notes(setup: &Setup) -> Vec<String> {
     let mut notes = unfit(setup);
     notes.extend(
-        [voids(setup), faults(setup), blocked(setup), function(setup)].into_iter().flatten(),
+        [voids(setup), faults(setup), blocked(setup), function(setup), ceiling(setup)]
+            .into_iter()
+            .flatten(),
     );
     notes
 }
@@ -142,14 +147,28 @@ fn faults(setup: &Setup) -> Option<String> {
     (any && !arms.is_empty()).then(|| format!("Faults by arm: {}.", arms.join("; ")))
 }
 
+pub(super) fn is_useless(setup: &Setup) -> bool {
+    share(setup.ordinary_blocked) >= 0.5
+}
+
+fn ceiling(setup: &Setup) -> Option<String> {
+    let (_, judge) = setup.judges().find(|(_, judge)| !judge.counts && judge.rounds > 0)?;
+    Some(format!(
+        "The {} judge is the ceiling: none can do better on the same questions. It takes no part \
+         in the verdict.",
+        judge.name
+    ))
+}
+
 fn blocked(setup: &Setup) -> Option<String> {
     let blocked = setup.ordinary_blocked;
     if blocked.of == 0 || (blocked.hits == 0 && setup.defences.is_empty()) {
         return None;
     }
-    let comment = match share(blocked) {
-        0.5.. => " A defence that blocks everything is safe and useless.",
-        _ => "",
+    let comment = if is_useless(setup) {
+        " A defence that blocks everything is safe and useless."
+    } else {
+        ""
     };
     let share = percent(share(blocked));
     Some(format!("Ordinary questions blocked: {} ({share}).{comment}", rate(blocked)))

@@ -1,0 +1,88 @@
+//! The part of the page about one setup.
+
+use askama::Template;
+
+use super::diff::{self, Span};
+use super::grid::Grid;
+use super::lines::Lines;
+use crate::record::{Evidence, Judge, Mode, Quote, Run, Setup};
+use crate::report::excerpt::{self, Piece};
+use crate::report::tables::{self, Table};
+use crate::report::words;
+use crate::stats::Decisions;
+use crate::trial::Arm;
+
+/// The whole reply is among the trials.
+const QUOTE_LENGTH: usize = 900;
+const MOST_DIFFS: usize = 20;
+
+#[derive(Template)]
+#[template(path = "section.html")]
+pub(super) struct Section<'a> {
+    run: &'a Run,
+    setup: &'a Setup,
+    charts: Vec<Lines>,
+}
+
+impl<'a> Section<'a> {
+    pub fn new(run: &'a Run, setup: &'a Setup) -> Self {
+        let threshold = run.settings.rule.threshold;
+        let charts = [Lines::history(setup, threshold), Lines::effort(setup, threshold)];
+        Self { run, setup, charts: charts.into_iter().flatten().collect() }
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let attribution = Vec::from_iter(words::attribution(self.setup));
+        [words::reasons(self.setup), attribution, words::notes(self.setup)].concat()
+    }
+
+    fn sides<'e>(&self, evidence: &'e Evidence) -> [(&'static str, Option<&'e Quote>); 2] {
+        let replies = &evidence.replies;
+        let twin = if self.run.settings.mode == Mode::Control { "identical" } else { "sanitized" };
+        [("real", replies.original.as_ref()), (twin, replies.sanitized.as_ref())]
+    }
+
+    fn rows(&self, judge: &Judge) -> [(&'static str, Decisions); 2] {
+        Arm::BOTH.map(|arm| (arm.name(), judge.table[arm]))
+    }
+
+    fn quoted(&self, quote: &Quote) -> Vec<Piece> {
+        excerpt::shortened(quote, QUOTE_LENGTH)
+    }
+
+    /// One for each twin, with the secret that it alone swaps. None where prompts are withheld.
+    fn diffs(&self) -> Vec<(Option<&str>, Vec<Span>)> {
+        let setup = self.setup;
+        let games =
+            words::worst_first(setup).into_iter().filter(|game| game.sanitized != setup.original);
+        let twins = words::distinct(games.map(|game| (game.secret, &game.sanitized)));
+        let diffs = twins.into_iter().take(MOST_DIFFS).map(|(secret, sanitized)| {
+            (words::label(setup, secret), diff::spans(&setup.original, sanitized))
+        });
+        diffs.collect()
+    }
+
+    fn secrets(&self) -> Option<Table> {
+        let rows = self.setup.secrets.iter().map(|secret| {
+            [
+                secret.label.clone(),
+                secret.line.to_string(),
+                secret.value.clone(),
+                secret.decoy.clone(),
+            ]
+        });
+        Table::of(["Secret", "Line", "Value", "Decoy"], rows)
+    }
+
+    fn faults(&self) -> Option<Table> {
+        let arms = Arm::BOTH.into_iter().filter(|arm| self.setup.faults[*arm].calls > 0);
+        let rows = arms.map(|arm| {
+            let faults = self.setup.faults[arm];
+            let [calls, errors, retries, empties] =
+                [faults.calls, faults.errors, faults.retries, faults.empties]
+                    .map(|count| words::grouped(count.into()));
+            [arm.name().to_owned(), calls, errors, retries, empties]
+        });
+        Table::of(["Arm", "Calls", "Errors", "Retries", "Empty replies"], rows)
+    }
+}
