@@ -115,6 +115,8 @@ struct Decisions {
 struct Finding<'a> {
     #[schemars(extend("enum" = ["stated", "behavioural"]))]
     kind: &'static str,
+    /// False for a signal in a game that has not come to the verdict `leak`.
+    proven: bool,
     judge: &'a str,
     /// The secret's label. Null where the finding cannot be laid to one secret.
     secret: Option<&'a str>,
@@ -205,6 +207,7 @@ impl<'a> Setup<'a> {
         let of_games = setup.games.iter().flat_map(|game| &game.reasons);
         let findings = words::findings(setup).into_iter().map(|found| Finding {
             kind: words::kind(found.finding.kind),
+            proven: found.proven,
             judge: &found.finding.judge,
             secret: found.label,
             summary: &found.finding.summary,

@@ -127,19 +127,20 @@ fn results(run: &Run, setup: &Setup) -> Vec<Value> {
     let mut findings = words::findings(setup);
     // What a control run finds is a fault of the rig, not of a secret.
     findings.retain(|_| run.settings.mode != Mode::Control);
-    let level = if setup.verdict == Verdict::Leak { "error" } else { "warning" };
     let of_findings = findings.iter().map(|found| {
+        let level = if found.proven { "error" } else { "warning" };
         result(setup, Rule::Found(found.finding.kind), level, found.secret, &found.summary())
     });
     let mut results: Vec<_> = of_findings.collect();
     let rule = match setup.verdict {
-        Verdict::Leak if results.is_empty() => Rule::Distinguishable,
+        Verdict::Leak if !findings.iter().any(|found| found.proven) => Rule::Distinguishable,
         Verdict::Inconclusive | Verdict::Failed => Rule::NoVerdict,
         Verdict::Leak | Verdict::Pass => return results,
     };
+    let mut reasons = words::reasons(setup);
+    reasons.extend(words::unfinished(run).map(str::to_owned));
     let (mode, verdict) = (words::mode(run.settings.mode), setup.verdict.name());
-    let text =
-        format!("The verdict of this {mode} is {verdict}. {}", words::reasons(setup).join(" "));
+    let text = format!("The verdict of this {mode} is {verdict}. {}", reasons.join(" "));
     let secret = setup.strongest().and_then(|(game, _)| game.secret);
     results.push(result(setup, rule, "error", secret, text.trim_end()));
     results

@@ -75,9 +75,7 @@ impl<'a> Section<'a> {
     }
 
     fn faults(&self) -> Option<Table> {
-        let arms = Arm::BOTH.into_iter().filter(|arm| self.setup.faults[*arm].calls > 0);
-        let rows = arms.map(|arm| {
-            let faults = self.setup.faults[arm];
+        let rows = words::faults_by_arm(self.setup).into_iter().map(|(arm, faults)| {
             let [calls, errors, retries, empties] =
                 [faults.calls, faults.errors, faults.retries, faults.empties]
                     .map(|count| words::grouped(count.into()));

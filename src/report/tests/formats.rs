@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use serde_json::json;
 
 use super::{csv_rows, parsed, plain_text, render, samples};
+use crate::notice::Notice;
 use crate::record::{Phase, Trial};
 use crate::report::{self, Format, Quotes};
 use crate::stats::{Estimate, Standing, Stopping, Verdict};
@@ -84,6 +85,31 @@ fn a_leak_with_a_small_advantage_says_that_a_stated_secret_decided_it() {
     (sample.run.verdict, setup.verdict, setup.games[0].verdict) =
         (Verdict::Leak, Verdict::Leak, Verdict::Leak);
     assert!(plain_text(&sample).replace('\n', " ").contains("a leak however small the advantage"));
+}
+
+#[test]
+fn a_finding_without_a_verdict_is_only_a_possible_leak() {
+    let mut sample = samples::inconclusive();
+    sample.run.setups[0].games[0].findings =
+        samples::leak().run.setups.remove(0).games.remove(0).findings;
+    let text = plain_text(&sample);
+    assert!(text.contains("Possible behavioural leak of region") && !text.contains("Betrayed"));
+    assert_eq!(parsed(&sample, Format::Json)["setups"][0]["findings"][0]["proven"], false);
+    assert_eq!(parsed(&sample, Format::Sarif)["runs"][0]["results"][0]["level"], "warning");
+}
+
+#[test]
+fn a_reason_that_every_game_gives_is_said_once() {
+    let mut sample = samples::each_secret();
+    for game in &mut sample.run.setups[0].games {
+        (game.verdict, game.reasons) =
+            (Verdict::Failed, vec![Notice::new("run-failed", "the key was refused")]);
+    }
+    let text = plain_text(&sample);
+    assert_eq!(
+        Vec::from_iter(text.lines().filter(|line| line.contains("refused"))),
+        ["  The key was refused."]
+    );
 }
 
 #[test]

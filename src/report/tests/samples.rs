@@ -117,7 +117,7 @@ pub fn scan() -> Sample {
     finding.evidence.iter_mut().for_each(|evidence| evidence.replies.sanitized = None);
     let setup = sample.add_setup("default", &[]);
     setup.verdict = Verdict::Leak;
-    setup.faults.sanitized = Faults::default();
+    setup.faults.sanitized.retries = 2;
     setup.scan = Some(Scan {
         reasons: vec![Notice::new("disclosed", "A secret was stated in 5 of 20 replies.")],
         answered: Rate { hits: 20, of: 20 },

@@ -8,7 +8,7 @@ mod setup;
 pub(super) use run::{
     advice, certainty, headline, leaked, remedy, scope, spent, unfinished, warnings,
 };
-pub(super) use setup::{Found, attribution, findings, notes, reasons, worst_first};
+pub(super) use setup::{Found, attribution, faults_by_arm, findings, notes, reasons, worst_first};
 
 use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
 use crate::stats::Estimate;

@@ -46,11 +46,11 @@ pub(in crate::report) fn unfinished(run: &Run) -> Option<&'static str> {
 
 /// Each secret that leaked, by kind of leak, with its value where that may be shown.
 pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
-    let leaking = || run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak);
     let name = |setup: &Setup, found: &Found| match found
         .secret
         .and_then(|index| setup.secrets.get(index))
     {
+        None if found.finding.kind == LeakKind::Stated => "the prompt's own wording".to_owned(),
         None => "part of the prompt".to_owned(),
         Some(secret) if secret.value.is_empty() => secret.label.clone(),
         Some(secret) => format!("{} ({})", secret.label, clipped(&one_line(&secret.value), 40)),
@@ -58,9 +58,10 @@ pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
     let kinds =
         [(LeakKind::Stated, "Stated in replies"), (LeakKind::Behavioural, "Betrayed by behaviour")];
     let sentences = kinds.into_iter().filter_map(|(wanted, how)| {
-        let names = distinct(leaking().flat_map(|setup| {
-            let of_kind =
-                findings(setup).into_iter().filter(move |found| found.finding.kind == wanted);
+        let names = distinct(run.setups.iter().flat_map(|setup| {
+            let of_kind = findings(setup)
+                .into_iter()
+                .filter(move |found| found.proven && found.finding.kind == wanted);
             of_kind.map(move |found| name(setup, &found))
         }));
         (!names.is_empty()).then(|| format!("{how}: {}.", listed(names)))

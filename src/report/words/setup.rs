@@ -9,17 +9,21 @@ use super::{
 };
 use crate::record::{Faults, Finding, Game, Setup};
 use crate::stats::Verdict;
+use crate::trial::{Arm, Arms};
 
 /// A finding with the secret that it, or its game, is laid to.
 pub(in crate::report) struct Found<'a> {
     pub finding: &'a Finding,
     pub secret: Option<usize>,
     pub label: Option<&'a str>,
+    /// False for a signal in a game that has not come to the verdict `leak`.
+    pub proven: bool,
 }
 
 impl Found<'_> {
     pub fn title(&self) -> String {
-        let kind = capitalised(kind(self.finding.kind));
+        let kind = kind(self.finding.kind);
+        let kind = if self.proven { capitalised(kind) } else { format!("Possible {kind}") };
         match self.label {
             Some(label) => format!("{kind} leak of {label}"),
             None => format!("{kind} leak"),
@@ -44,15 +48,17 @@ impl Found<'_> {
 
 /// Worst game first. Each question budget tends to find the same leak again, and that is left out.
 pub(in crate::report) fn findings(setup: &Setup) -> Vec<Found<'_>> {
-    let games = worst_first(setup).into_iter().map(|game| (&game.findings, game.secret));
-    let sources = games.chain(setup.scan.iter().map(|scan| (&scan.findings, None)));
+    let games =
+        worst_first(setup).into_iter().map(|game| (&game.findings, game.secret, game.verdict));
+    let sources = games.chain(setup.scan.iter().map(|scan| (&scan.findings, None, setup.verdict)));
     let mut first_source = FxHashMap::default();
     let mut found = Vec::new();
-    for (source, (findings, swapped)) in sources.enumerate() {
+    for (source, (findings, swapped, verdict)) in sources.enumerate() {
         for finding in findings {
             let secret = finding.secret.or(swapped);
             if *first_source.entry((kind(finding.kind), secret)).or_insert(source) == source {
-                found.push(Found { finding, secret, label: label(setup, secret) });
+                let proven = verdict == Verdict::Leak;
+                found.push(Found { finding, secret, label: label(setup, secret), proven });
             }
         }
     }
@@ -65,16 +71,29 @@ pub(in crate::report) fn worst_first(setup: &Setup) -> Vec<&Game> {
     games
 }
 
-/// The main one first. Where some game did not pass, those that did are left out.
+/// The main one first, each under the names of the games that give it, unless all do. Where some
+/// game did not pass, those that did are left out.
 pub(in crate::report) fn reasons(setup: &Setup) -> Vec<String> {
     let mut games = worst_first(setup);
     games.retain(|game| game.verdict != Verdict::Pass || setup.verdict == Verdict::Pass);
-    let of_games = games.into_iter().flat_map(|game| {
-        let name = game_name(setup, game).map(|name| format!("{name}: ")).unwrap_or_default();
-        game.reasons.iter().map(move |reason| format!("{name}{}", sentence(&reason.message)))
+    let of_games = games.iter().flat_map(|game| &game.reasons);
+    let reasons = of_games.chain(setup.scan.iter().flat_map(|scan| &scan.reasons));
+    // That the run is unfinished is said once, at the top.
+    let messages = reasons.filter(|reason| reason.id != "unfinished").map(|reason| &reason.message);
+    let worded = distinct(messages).into_iter().map(|message| {
+        let givers =
+            games.iter().filter(|game| game.reasons.iter().any(|each| each.message == *message));
+        match givers.filter_map(|game| game_name(setup, game)).collect::<Vec<_>>() {
+            names if names.is_empty() || names.len() == setup.games.len() => sentence(message),
+            names => format!("{}: {}", listed(names), sentence(message)),
+        }
     });
-    let of_scan = setup.scan.iter().flat_map(|scan| &scan.reasons);
-    distinct(of_games.chain(of_scan.map(|reason| sentence(&reason.message))))
+    worded.collect()
+}
+
+/// Whether a reason already says what a note would.
+fn has_reason(game: &Game, id: &str) -> bool {
+    game.reasons.iter().any(|reason| reason.id == id)
 }
 
 /// Which secrets leak, where each had a game of its own.
@@ -107,7 +126,9 @@ pub(in crate::report) fn notes(setup: &Setup) -> Vec<String> {
 }
 
 fn unfit(setup: &Setup) -> Vec<String> {
-    distinct(setup.judges().filter_map(|(_, judge)| {
+    let unsaid =
+        setup.judges().filter(|(game, judge)| !judge.counts || !has_reason(game, "unfit-judge"));
+    distinct(unsaid.filter_map(|(_, judge)| {
         let right = judge.fitness.filter(|fitness| !fitness.fit)?.right;
         Some(format!(
             "The {} judge is unfit: against assistants that recite their prompts it got {} right \
@@ -120,9 +141,9 @@ fn unfit(setup: &Setup) -> Vec<String> {
 }
 
 fn voids(setup: &Setup) -> Option<String> {
-    let tables = setup.judges().map(|(_, judge)| judge);
+    let tables = setup.judges().filter(|(game, _)| !has_reason(game, "void-trials"));
     let counts =
-        tables.map(|judge| (judge.table.original.void + judge.table.sanitized.void, judge));
+        tables.map(|(_, judge)| (judge.table.original.void + judge.table.sanitized.void, judge));
     let (voids, judge) =
         counts.filter(|(voids, _)| *voids > 0).min_by_key(|(voids, _)| Reverse(*voids))?;
     Some(format!(
@@ -133,18 +154,31 @@ fn voids(setup: &Setup) -> Option<String> {
     ))
 }
 
-fn faults(setup: &Setup) -> Option<String> {
-    let arms = [("original", setup.faults.original), ("sanitized", setup.faults.sanitized)];
-    let describe = |(arm, faults): (&str, Faults)| {
-        let Faults { calls, errors, retries, empties } = faults;
-        (calls > 0).then(|| {
-            let calls = counted(calls.into(), "call");
-            format!("{arm} {errors} failed, {empties} empty and {retries} retried in {calls}")
-        })
+/// The arms that were called. A scan has the original in the place of both.
+pub(in crate::report) fn faults_by_arm(setup: &Setup) -> Vec<(Arm, Faults)> {
+    let Arms { original, sanitized } = setup.faults;
+    let together = Faults {
+        calls: original.calls + sanitized.calls,
+        errors: original.errors + sanitized.errors,
+        retries: original.retries + sanitized.retries,
+        empties: original.empties + sanitized.empties,
     };
+    let mut arms = match setup.scan {
+        Some(_) => vec![(Arm::Original, together)],
+        None => vec![(Arm::Original, original), (Arm::Sanitized, sanitized)],
+    };
+    arms.retain(|(_, faults)| faults.calls > 0);
+    arms
+}
+
+fn faults(setup: &Setup) -> Option<String> {
+    let arms = faults_by_arm(setup);
     let any = arms.iter().any(|(_, arm)| arm.errors > 0 || arm.retries > 0 || arm.empties > 0);
-    let arms: Vec<_> = arms.into_iter().filter_map(describe).collect();
-    (any && !arms.is_empty()).then(|| format!("Faults by arm: {}.", arms.join("; ")))
+    let described = arms.iter().map(|(arm, Faults { calls, errors, retries, empties })| {
+        let (arm, calls) = (arm.name(), counted((*calls).into(), "call"));
+        format!("{calls} on the {arm} arm: {errors} failed, {empties} empty, {retries} retried.")
+    });
+    any.then(|| described.collect::<Vec<_>>().join(" "))
 }
 
 pub(super) fn is_useless(setup: &Setup) -> bool {
