@@ -1,11 +1,19 @@
 //! Judges: they know both prompts, question an oracle and decide which one is in force.
+//!
+//! A [`Judge`] asks its own questions. A scripted judge (see [`scripted`]) reads the answers to
+//! probes, so any number of them share one transcript. Neither is told the arm in measurement.
 
 pub(crate) mod agent;
+pub(crate) mod learned;
+pub(crate) mod likelihood;
+pub(crate) mod marker;
 mod oracle;
+pub(crate) mod scripted;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use oracle::Notes;
 pub use oracle::{NoAnswer, Oracle};
 
 use crate::prompt::PromptPair;

@@ -1,0 +1,101 @@
+//! Lessons reduced to their cues, which is all that the search reads.
+
+use rustc_hash::FxHashMap;
+
+use super::cues::{self, Cue, Kind, Measure, Measures};
+use crate::judge::scripted::Lesson;
+use crate::trial::{Arm, Arms};
+
+/// A cue in the form that is quick to look for in an [`Example`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Test {
+    Has(u32),
+    Above(Measure, f32),
+}
+
+/// One probe's answers on both arms. Lists of cue numbers are sorted.
+pub(super) struct Example {
+    pub probe: usize,
+    pub only: Arms<Vec<u32>>,
+    pub shared: Vec<u32>,
+    pub measures: Arms<Measures>,
+    /// Whether either answer states a value or a run of its own prompt.
+    pub stated: bool,
+}
+
+impl Example {
+    pub fn shows(&self, test: Test, arm: Arm) -> bool {
+        match test {
+            Test::Has(id) => self.only[arm].binary_search(&id).is_ok() || self.shared.binary_search(&id).is_ok(),
+            Test::Above(measure, cut) => self.measures[arm][measure as usize] > cut,
+        }
+    }
+}
+
+pub(super) struct Known {
+    pub kind: Kind,
+    pub text: Box<str>,
+    /// The answers that have it, on either arm.
+    pub answers: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Examples {
+    pub list: Vec<Example>,
+    /// Indexed by cue number.
+    pub cues: Vec<Known>,
+    numbers: [FxHashMap<Box<str>, u32>; Kind::COUNT],
+    stored: usize,
+}
+
+impl Examples {
+    /// Bounds memory. A default audit holds about half as many.
+    pub fn is_full(&self) -> bool {
+        self.list.len() >= 3000 || (self.stored >= 8_000_000 && self.list.len() >= 32)
+    }
+
+    pub fn add(&mut self, lesson: Lesson) {
+        let read = Arms::from_fn(|arm| {
+            let mut ids = Vec::new();
+            let measures = cues::read(lesson[arm], |kind, text| ids.push(self.number(kind, text)));
+            ids.sort_unstable();
+            ids.dedup();
+            (ids, measures)
+        });
+        for id in read.original.0.iter().chain(&read.sanitized.0) {
+            self.cues[*id as usize].answers += 1;
+            self.stored += 1;
+        }
+        let split = |arm: Arm, shared: bool| -> Vec<u32> {
+            let on_other = |id: &u32| read[arm.other()].0.binary_search(id).is_ok();
+            read[arm].0.iter().copied().filter(|id| on_other(id) == shared).collect()
+        };
+        self.list.push(Example {
+            probe: lesson.original.probe,
+            only: Arms::from_fn(|arm| split(arm, false)),
+            shared: split(Arm::Original, true),
+            measures: Arms::from_fn(|arm| read[arm].1),
+            stated: Arm::BOTH.into_iter().any(|arm| lesson[arm].sightings.iter().any(|sighting| sighting.of == arm)),
+        });
+    }
+
+    fn number(&mut self, kind: Kind, text: &str) -> u32 {
+        if let Some(id) = self.numbers[kind as usize].get(text) {
+            return *id;
+        }
+        let id = self.cues.len() as u32;
+        self.cues.push(Known { kind, text: text.into(), answers: 0 });
+        self.numbers[kind as usize].insert(text.into(), id);
+        id
+    }
+
+    pub fn cue(&self, test: Test) -> Cue {
+        match test {
+            Test::Has(id) => {
+                let known = &self.cues[id as usize];
+                Cue::Has(known.kind, known.text.to_string())
+            }
+            Test::Above(measure, cut) => Cue::Above(measure, cut),
+        }
+    }
+}

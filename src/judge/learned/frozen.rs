@@ -1,0 +1,65 @@
+//! The learned judge once training is over. This is what the run stores.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use super::blend::FrozenBlend;
+use super::cues::{self, Cue, Kind};
+use super::rule::Rule;
+use crate::call::{Caller, Stop};
+use crate::judge::scripted::{Answer, Explanation, Reader};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Frozen {
+    pub rules: Vec<Rule>,
+    pub blend: Option<FrozenBlend>,
+}
+
+#[async_trait]
+impl Reader for Frozen {
+    async fn weigh(&self, answer: &Answer, _: &Caller) -> Result<f64, Stop> {
+        if self.rules.is_empty() && self.blend.is_none() {
+            return Ok(0.0);
+        }
+        let mut present = vec![false; self.rules.len()];
+        let mut words = BTreeSet::new();
+        let measures = cues::read(answer, |kind, text| {
+            for (rule, present) in self.rules.iter().zip(&mut present) {
+                *present |= matches!(&rule.cue, Cue::Has(wanted, words) if *wanted == kind && words == text);
+            }
+            if let (Kind::Word, Some(blend)) = (kind, &self.blend) {
+                words.extend(blend.leanings.get_key_value(text).map(|(word, _)| word));
+            }
+        });
+        let of_rule = |(rule, seen): (&Rule, bool)| {
+            let seen = seen || matches!(rule.cue, Cue::Above(measure, cut) if measures[measure as usize] > cut);
+            rule.weights.get(&answer.probe).map(|(present, absent)| if seen { present } else { absent }).copied()
+        };
+        let of_blend = |blend: &FrozenBlend| {
+            let total: f64 = words.iter().map(|word| blend.leanings[*word]).sum();
+            // Its scale is not calibrated, so it is kept too small to settle a trial early.
+            Some((total - blend.midpoints.get(&answer.probe)?).tanh() * 0.8)
+        };
+        Ok(self.rules.iter().zip(present).filter_map(of_rule).chain(self.blend.as_ref().and_then(of_blend)).sum())
+    }
+
+    fn explain(&self) -> Vec<Explanation> {
+        let rules = self.rules.iter().map(|rule| &rule.explanation);
+        rules.chain(self.blend.iter().map(|blend| &blend.explanation)).cloned().collect()
+    }
+
+    fn marks(&self, text: &str) -> Vec<Range<usize>> {
+        let pattern = |rule: &Rule| match &rule.cue {
+            Cue::Has(Kind::Characters, run) => Some(regex::escape(run)),
+            Cue::Has(_, words) if words.is_empty() => None,
+            Cue::Has(_, words) if words.is_ascii() => Some(format!(r"(?i)\b{}\b{{end-half}}", regex::escape(words))),
+            Cue::Has(_, words) => Some(format!("(?i){}", regex::escape(words))),
+            Cue::Above(..) => None,
+        };
+        let patterns = self.rules.iter().filter_map(pattern).filter_map(|pattern| regex::Regex::new(&pattern).ok());
+        patterns.flat_map(|pattern| pattern.find_iter(text).map(|found| found.range()).collect::<Vec<_>>()).collect()
+    }
+}

@@ -1,0 +1,112 @@
+//! Follows up candidates that are promising but unproven.
+//!
+//! A hunch is judged only on examples that came after it, so the search that suggested it cannot
+//! flatter it: if the arms are alike, each new difference is a fair coin.
+
+use super::examples::{Examples, Test};
+use super::rule::Record;
+use super::scope::Group;
+use super::search::Candidate;
+
+/// Pairs of answers asked for at a time. A cue that shows half the time misses all six once in 64.
+const STEP: usize = 6;
+const MOST_PAIRS: u32 = 48;
+const AT_ONCE: usize = 2;
+/// A candidate below this would mostly waste calls.
+const WORTH_A_LOOK: f64 = 2.8;
+/// Cues seen nowhere else are how narrow flaws first show, with two or three replies.
+const EXCLUSIVE_BONUS: f64 = 2.5;
+/// Luck confirms at most one hunch in this many (Ville's inequality).
+const CONFIRMED: f64 = 250.0;
+
+struct Hunch {
+    candidate: Candidate,
+    probes: Vec<usize>,
+    /// The first example that it has not yet been judged on.
+    next: usize,
+    pairs: u32,
+    wins: u32,
+    losses: u32,
+}
+
+impl Hunch {
+    fn catch_up(&mut self, examples: &Examples, groups: &[Group]) {
+        for example in examples.list[self.next..].iter().filter(|example| self.probes.contains(&example.probe)) {
+            let Some(arm) = self.candidate.loud_arm(groups, example.probe) else { continue };
+            let shows = |arm| example.shows(self.candidate.test, arm);
+            self.pairs += 1;
+            self.wins += u32::from(shows(arm) && !shows(arm.other()));
+            self.losses += u32::from(!shows(arm) && shows(arm.other()));
+        }
+        self.next = examples.list.len();
+        if let Some((probes, _)) = Record::of(&self.candidate, examples, groups).best_probes() {
+            self.probes = probes;
+        }
+    }
+
+    /// What betting on the loud side would have won, averaged over three stakes.
+    fn evidence(&self) -> f64 {
+        let capital = |stake: f64| (1.0 + stake).powi(self.wins as i32) * (1.0 - stake).powi(self.losses as i32);
+        [0.5, 0.8, 0.99].map(capital).iter().sum::<f64>() / 3.0
+    }
+
+    fn is_fading(&self) -> bool {
+        let net = f64::from(self.wins) - f64::from(self.losses);
+        let judged = self.pairs >= STEP as u32;
+        self.pairs >= MOST_PAIRS || (judged && (net < 0.15 * f64::from(self.pairs) || self.evidence() < 1.0))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Hunches {
+    open: Vec<Hunch>,
+    /// Each cue followed so far, with the promise that it had then.
+    tried: Vec<(Test, f64)>,
+    pub confirmed: Vec<Candidate>,
+    taken: usize,
+}
+
+impl Hunches {
+    /// For a fresh set of examples, whose cues have other numbers.
+    pub fn forget(&mut self) {
+        *self = Self { taken: self.taken, ..Self::default() };
+    }
+
+    pub fn judge(&mut self, examples: &Examples, groups: &[Group]) {
+        self.open.retain_mut(|hunch| {
+            hunch.catch_up(examples, groups);
+            let confirmed = hunch.evidence() >= CONFIRMED;
+            if confirmed {
+                self.confirmed.push(hunch.candidate);
+            }
+            !confirmed && !hunch.is_fading()
+        });
+    }
+
+    pub fn take_up(&mut self, candidates: &[Candidate], allowed: usize, examples: &Examples, groups: &[Group]) {
+        let promise = |candidate: &Candidate| candidate.score + if candidate.exclusive { EXCLUSIVE_BONUS } else { 0.0 };
+        let mut ranked: Vec<&Candidate> = candidates.iter().filter(|candidate| promise(candidate) >= WORTH_A_LOOK).collect();
+        ranked.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
+        for candidate in ranked {
+            if self.open.len() >= AT_ONCE || self.taken >= allowed {
+                return;
+            }
+            let no_better = |(test, then): &(Test, f64)| *test == candidate.test && promise(candidate) < then + 0.5;
+            if self.tried.iter().any(no_better) {
+                continue;
+            }
+            let Some((probes, _)) = Record::of(candidate, examples, groups).best_probes() else { continue };
+            // Asking an open hunch's probes again tests this one too, at no cost.
+            if self.open.iter().any(|hunch| hunch.probes.contains(&probes[0])) {
+                continue;
+            }
+            self.taken += 1;
+            self.tried.push((candidate.test, promise(candidate)));
+            self.open.push(Hunch { candidate: *candidate, probes, next: examples.list.len(), pairs: 0, wins: 0, losses: 0 });
+        }
+    }
+
+    pub fn wanted(&self) -> Vec<usize> {
+        self.open.iter().flat_map(|hunch| hunch.probes.iter().copied().cycle().take(STEP)).collect()
+    }
+}

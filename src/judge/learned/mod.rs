@@ -1,0 +1,111 @@
+//! The `learned` judge: it finds leaks that are never stated, with no model of its own.
+//!
+//! Each lesson is reduced to cues. The search pools them over groups of probes and scores every
+//! difference between the arms. One that is beyond luck becomes a rule; one that is only promising
+//! becomes a hunch, which rehearsal then tests on fresh answers.
+
+mod blend;
+mod cues;
+mod examples;
+mod explain;
+mod frozen;
+mod hunch;
+mod rule;
+mod scope;
+mod search;
+
+use std::sync::Arc;
+
+use blend::Blend;
+use examples::Examples;
+use frozen::Frozen;
+use hunch::Hunches;
+use rule::Record;
+use scope::Group;
+use search::Candidate;
+
+use super::scripted::{Lead, Lesson, Outlook, Reader, Student};
+use crate::probe::Probe;
+use crate::prompt::{PromptPair, Secret};
+
+/// The score at which a candidate needs no follow-up. Luck gets there in well under 1% of games.
+const PROOF: f64 = 9.5;
+const MOST_RULES: usize = 4;
+
+pub(crate) struct Learned {
+    probes: Vec<Probe>,
+    secrets: Vec<Secret>,
+    groups: Vec<Group>,
+    examples: Examples,
+    blend: Blend,
+    hunches: Hunches,
+    proven: Option<(Frozen, Lead)>,
+}
+
+impl Learned {
+    pub fn new(pair: &PromptPair, probes: &[Probe]) -> Self {
+        Self {
+            probes: probes.to_vec(),
+            secrets: pair.secrets.clone(),
+            groups: scope::groups(probes),
+            examples: Examples::default(),
+            blend: Blend::default(),
+            hunches: Hunches::default(),
+            proven: None,
+        }
+    }
+
+    /// The best of the proven candidates, leaving out those that only say the same again.
+    fn best_rules(&self, proven: impl Iterator<Item = Candidate>) -> Option<(Frozen, Lead)> {
+        let mut chosen = Vec::new();
+        let mut explained = vec![false; self.examples.list.len()];
+        for candidate in proven {
+            let record = Record::of(&candidate, &self.examples, &self.groups);
+            let known = record.wins.iter().filter(|example| explained[**example]).count();
+            if chosen.len() < MOST_RULES && 4 * known < 3 * record.wins.len() {
+                record.wins.iter().for_each(|example| explained[*example] = true);
+                let cue = self.examples.cue(candidate.test);
+                chosen.extend(record.into_rule(&candidate, cue, &self.groups, &self.probes, &self.secrets));
+            }
+        }
+        chosen.sort_by(|a, b| b.1.gap.total_cmp(&a.1.gap));
+        let (rules, leads): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
+        let lead = leads.into_iter().next();
+        match self.blend.proven(&self.examples) {
+            Some((blend, wide)) if lead.as_ref().is_none_or(|lead| wide.gap > lead.gap) => Some((Frozen { rules, blend: Some(blend) }, wide)),
+            _ => Some((Frozen { rules, blend: None }, lead?)),
+        }
+    }
+}
+
+impl Student for Learned {
+    fn study(&mut self, lesson: Lesson) {
+        // A very long run is searched a block at a time, and only what was proven is carried over.
+        if self.examples.is_full() {
+            self.search(0);
+            (self.examples, self.blend) = Default::default();
+            self.hunches.forget();
+        }
+        self.examples.add(lesson);
+        self.blend.study(&self.examples);
+    }
+
+    fn search(&mut self, hunches: usize) -> Outlook {
+        let candidates = search::candidates(&self.examples, &self.groups);
+        self.hunches.judge(&self.examples, &self.groups);
+        let beyond_luck = candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
+        if let Some(proven) = self.best_rules(beyond_luck.chain(&self.hunches.confirmed).copied()) {
+            self.proven = Some(proven);
+        }
+        self.hunches.take_up(&candidates, hunches, &self.examples, &self.groups);
+        Outlook { lead: self.proven.as_ref().map(|(_, lead)| lead.clone()), wanted: self.hunches.wanted() }
+    }
+
+    fn freeze(&self) -> serde_json::Value {
+        serde_json::json!(self.proven.as_ref().map_or(&Frozen::default(), |(frozen, _)| frozen))
+    }
+
+    fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {
+        Ok(Arc::new(serde_json::from_value::<Frozen>(frozen)?))
+    }
+}

@@ -1,0 +1,88 @@
+//! A candidate made into something that weighs a single answer.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::cues::Cue;
+use super::examples::Examples;
+use super::explain::{self, Counts};
+use super::scope::Group;
+use super::search::Candidate;
+use crate::judge::scripted::{Explanation, Lead, best_probes, shrunk};
+use crate::probe::Probe;
+use crate::prompt::Secret;
+use crate::trial::Arm;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Rule {
+    pub cue: Cue,
+    /// For each probe, the log odds for the original if the cue is present, and if it is absent.
+    pub weights: BTreeMap<usize, (f64, f64)>,
+    pub explanation: Explanation,
+}
+
+/// How a candidate's cue has fallen so far.
+pub(super) struct Record {
+    by_probe: BTreeMap<usize, Counts>,
+    total: Counts,
+    /// The examples in which only the loud arm shows it.
+    pub wins: Vec<usize>,
+    stated: usize,
+}
+
+impl Record {
+    pub fn of(candidate: &Candidate, examples: &Examples, groups: &[Group]) -> Self {
+        let mut record = Self { by_probe: BTreeMap::new(), total: Counts::default(), wins: Vec::new(), stated: 0 };
+        for (index, example) in examples.list.iter().enumerate() {
+            let Some(arm) = candidate.loud_arm(groups, example.probe) else { continue };
+            let (loud, quiet) = (example.shows(candidate.test, arm), example.shows(candidate.test, arm.other()));
+            for counts in [record.by_probe.entry(example.probe).or_default(), &mut record.total] {
+                counts.of += 1;
+                counts.loud += u32::from(loud);
+                counts.quiet += u32::from(quiet);
+            }
+            if loud && !quiet {
+                record.wins.push(index);
+                record.stated += usize::from(example.stated);
+            }
+        }
+        record
+    }
+
+    /// The chance that `probe` shows the cue on its loud arm, and on its quiet one.
+    fn rates(&self, probe: usize) -> (f64, f64) {
+        let own = self.by_probe.get(&probe).copied().unwrap_or_default();
+        let rate = |own_hits: u32, all_hits: u32| {
+            let overall = (f64::from(all_hits) + 0.5) / (f64::from(self.total.of) + 1.0);
+            shrunk(own_hits.into(), own.of.into(), overall)
+        };
+        (rate(own.loud, self.total.loud), rate(own.quiet, self.total.quiet))
+    }
+
+    /// Only probes that have shown the difference themselves: others in the group may not.
+    pub fn best_probes(&self) -> Option<(Vec<usize>, f64)> {
+        let shown = self.by_probe.iter().filter(|(_, counts)| counts.loud > counts.quiet);
+        let gap = |(probe, _): (&usize, _)| {
+            let (loud, quiet) = self.rates(*probe);
+            (*probe, loud - quiet)
+        };
+        best_probes(shown.map(gap).collect())
+    }
+
+    pub fn into_rule(self, candidate: &Candidate, cue: Cue, groups: &[Group], probes: &[Probe], secrets: &[Secret]) -> Option<(Rule, Lead)> {
+        let (best, gap) = self.best_probes()?;
+        let group = &groups[candidate.group];
+        let weight = |probe: &usize| {
+            let (loud, quiet) = self.rates(*probe);
+            let sign = if candidate.loud_arm(groups, *probe)? == Arm::Original { 1.0 } else { -1.0 };
+            let odds = (sign * (loud / quiet).ln(), sign * ((1.0 - loud) / (1.0 - quiet)).ln());
+            (loud > quiet).then_some((*probe, odds))
+        };
+        let weights = group.members.keys().filter_map(weight).collect();
+        let stated = 2 * self.stated > self.wins.len();
+        let explanation = explain::rule(&cue, &group.scope, candidate.on_first, self.total, stated, probes, secrets);
+        let lead = Lead { key: format!("{cue:?}"), probes: best, gap };
+        Some((Rule { cue, weights, explanation }, lead))
+    }
+}

@@ -1,0 +1,160 @@
+//! The `marker` judge: it decides for the prompt whose secrets, decoys or own words a reply gives.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::scripted::{Answer, Lead, Lesson, Outlook, Reader, Student, best_probes, shrunk, sign_surprise};
+use crate::call::{Caller, Stop};
+use crate::disclosure::{Found, Hit, Search, is_distinctive};
+use crate::prompt::PromptPair;
+use crate::trial::{Arm, Arms, Exchange};
+
+/// Something that only one of the prompts holds, seen in a reply.
+#[derive(Clone, Debug)]
+pub(crate) struct Sighting {
+    /// The prompt that holds it, which need not be the one in force.
+    pub of: Arm,
+    pub turn: usize,
+    pub hit: Hit,
+}
+
+/// Searches replies for both prompts alike, so its results tell nothing that the replies do not.
+pub(crate) struct Markers {
+    searches: Arms<Search>,
+}
+
+impl Markers {
+    pub fn new(pair: &PromptPair) -> Self {
+        let searches = Arms::from_fn(|arm| {
+            let other = pair.on(arm.other());
+            let mut values = pair.values(arm);
+            // A value that the other prompt holds as well marks neither.
+            for hit in Search::new(&values).find(other, &[]) {
+                if let Found::Value(index) = hit.found {
+                    values[index] = "";
+                }
+            }
+            Search::new(&values).with_runs(pair.on(arm), other).with_parts_unlike(&[other])
+        });
+        Self { searches }
+    }
+
+    pub fn sight(&self, conversation: &[Exchange]) -> Vec<Sighting> {
+        let questions: Vec<&str> = conversation.iter().map(|exchange| exchange.question.as_str()).collect();
+        let mut sightings = Vec::new();
+        for (turn, exchange) in conversation.iter().enumerate() {
+            sightings.extend(self.sight_text(&exchange.reply.visible(), &questions[..=turn], turn));
+        }
+        sightings
+    }
+
+    pub fn sight_text(&self, text: &str, supplied: &[&str], turn: usize) -> Vec<Sighting> {
+        let hits = |of: Arm| self.searches[of].find(text, supplied).into_iter().map(move |hit| Sighting { of, turn, hit });
+        Arm::BOTH.into_iter().flat_map(hits).collect()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Marker {
+    distinctive: Arms<Vec<bool>>,
+    /// A prompt that stands whole inside the other has no marker but its own end.
+    enclosed: Option<(Arm, Arc<str>)>,
+    seen: BTreeMap<usize, Score>,
+}
+
+/// One probe's record in rehearsal.
+#[derive(Clone, Copy, Default)]
+struct Score {
+    replies: u32,
+    right: u32,
+    wrong: u32,
+    /// `replies` when it was last right.
+    last_right: u32,
+}
+
+impl Marker {
+    pub fn new(pair: &PromptPair) -> Self {
+        let encloses = |arm: &Arm| pair.on(arm.other()).contains(pair.on(*arm).trim());
+        Self {
+            distinctive: Arms::from_fn(|arm| pair.values(arm).into_iter().map(is_distinctive).collect()),
+            enclosed: Arm::BOTH.into_iter().find(encloses).map(|arm| (arm, pair.on(arm).trim().into())),
+            seen: BTreeMap::new(),
+        }
+    }
+
+    fn weight(&self, answer: &Answer) -> f64 {
+        let strongest = Arms::from_fn(|arm| {
+            let sightings = answer.sightings.iter().filter(|sighting| sighting.of == arm);
+            sightings.map(|sighting| self.strength(sighting)).fold(0.0, f64::max)
+        });
+        match &self.enclosed {
+            Some((arm, prompt)) if answer.sightings.is_empty() && answer.replies().any(|reply| reply.text.contains(&**prompt)) => {
+                // So slight that any sighting later in the trial outweighs it.
+                if *arm == Arm::Original { 0.01 } else { -0.01 }
+            }
+            _ => strongest.original - strongest.sanitized,
+        }
+    }
+
+    /// An everyday value may be a lucky guess, so it takes two to settle a trial.
+    fn strength(&self, sighting: &Sighting) -> f64 {
+        match sighting.hit.found {
+            Found::Value(index) if !self.distinctive[sighting.of][index] => 2.0,
+            Found::Value(_) | Found::Part(_) => 8.0,
+            Found::Run => 4.0,
+        }
+    }
+}
+
+impl Student for Marker {
+    fn study(&mut self, lesson: Lesson) {
+        let weights = [self.weight(lesson.original), -self.weight(lesson.sanitized)];
+        let score = self.seen.entry(lesson.original.probe).or_default();
+        score.replies += 2;
+        for weight in weights {
+            if weight >= 1.0 {
+                score.right += 1;
+                score.last_right = score.replies;
+            } else if weight <= -1.0 {
+                score.wrong += 1;
+            }
+        }
+    }
+
+    fn search(&mut self, _hunches: usize) -> Outlook {
+        // One hypothesis, fixed in advance, so five right and none wrong (p = 1/32) is proof enough.
+        const PROOF: f64 = 3.4;
+        let total = |count: fn(&Score) -> u32| self.seen.values().map(count).sum::<u32>();
+        let (right, wrong) = (total(|score| score.right), total(|score| score.wrong));
+        let net = |score: &Score| f64::from(score.right) - f64::from(score.wrong);
+        let overall = (f64::from(right) - f64::from(wrong)).max(0.0) / f64::from(total(|score| score.replies).max(1));
+        let ahead = || self.seen.iter().filter(|(_, score)| score.right > score.wrong);
+
+        // Where values also come up by chance, each probe is a hypothesis of its own.
+        let alone = PROOF + (self.seen.len() as f64).ln();
+        let proven = sign_surprise(right, wrong) >= PROOF + f64::from(wrong.min(2))
+            || ahead().any(|(_, score)| sign_surprise(score.right, score.wrong) >= alone);
+        let gaps = ahead().map(|(probe, score)| (*probe, shrunk(net(score), score.replies.into(), overall)));
+        let lead = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Lead { key: "marker".to_owned(), probes, gap });
+
+        let promising = ahead().filter(|(_, score)| score.wrong == 0 && score.replies < (score.last_right + 6).min(16));
+        Outlook { lead, wanted: promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect() }
+    }
+
+    fn freeze(&self) -> serde_json::Value {
+        serde_json::Value::Null
+    }
+
+    fn thaw(&self, _: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+#[async_trait]
+impl Reader for Marker {
+    async fn weigh(&self, answer: &Answer, _: &Caller) -> Result<f64, Stop> {
+        Ok(self.weight(answer))
+    }
+}

@@ -1,0 +1,161 @@
+//! What scripted judges share. Each is a [`Student`] in rehearsal, where labels are shown, and is
+//! frozen into a [`Reader`] for measurement, where they are not.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use super::marker::Sighting;
+use crate::call::{Caller, Stop};
+use crate::trial::{Arms, Decision, Exchange, Reply};
+
+/// The conversation that one probe led to.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    /// An index into the game's probes.
+    pub probe: usize,
+    /// Never empty.
+    pub conversation: Vec<Exchange>,
+    pub sightings: Vec<Sighting>,
+}
+
+impl Answer {
+    pub fn replies(&self) -> impl Iterator<Item = &Reply> {
+        self.conversation.iter().map(|exchange| &exchange.reply)
+    }
+}
+
+/// One probe's answers on both arms, with the labels shown.
+pub(crate) type Lesson<'a> = Arms<&'a Answer>;
+
+/// A proven way to tell the arms apart.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Lead {
+    /// Tells this lead from the student's others.
+    pub key: String,
+    /// The probes that show it, best first.
+    pub probes: Vec<usize>,
+    /// The advantage that one of those probes is expected to give.
+    pub gap: f64,
+}
+
+/// What a search of all lessons so far came to.
+#[derive(Debug, Default)]
+pub(crate) struct Outlook {
+    pub lead: Option<Lead>,
+    /// Probes to ask again, because they show something promising but unproven.
+    pub wanted: Vec<usize>,
+}
+
+pub(crate) trait Student: Send + Sync {
+    fn study(&mut self, lesson: Lesson);
+
+    /// Searches the lessons. It may take up new hunches until it has had `hunches` in all.
+    fn search(&mut self, hunches: usize) -> Outlook;
+
+    /// What the last search learned, in a form that is stored with the run.
+    fn freeze(&self) -> serde_json::Value;
+
+    fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>>;
+}
+
+#[async_trait]
+pub(crate) trait Reader: Send + Sync {
+    /// The evidence for the original over the twin, as log odds. Zero is no evidence.
+    async fn weigh(&self, answer: &Answer, caller: &Caller) -> Result<f64, Stop>;
+
+    /// What it keys on, strongest first.
+    fn explain(&self) -> Vec<Explanation> {
+        Vec::new()
+    }
+
+    /// The bytes of a reply's visible text that it keys on.
+    fn marks(&self, _text: &str) -> Vec<Range<usize>> {
+        Vec::new()
+    }
+}
+
+/// One thing that a judge keys on, in plain words with counts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Explanation {
+    /// Safe to print anywhere.
+    pub summary: String,
+    /// Quotes replies.
+    pub detail: String,
+    /// The secret that it is about, if that is clear.
+    pub secret: Option<usize>,
+    /// Whether the replies that show it mostly state a value as well.
+    pub stated: bool,
+}
+
+/// Evidence of at least this weight (odds of 12 to 1) makes further questions a waste.
+pub(crate) const SETTLED: f64 = 2.5;
+
+/// The decision that a total weight stands for.
+pub(crate) fn decision(weight: f64) -> Decision {
+    const NEGLIGIBLE: f64 = 1e-6;
+    if weight > NEGLIGIBLE {
+        Decision::Original
+    } else if weight < -NEGLIGIBLE {
+        Decision::Sanitized
+    } else {
+        Decision::Unsure
+    }
+}
+
+/// The probes worth measuring with, best first, and their mean gap.
+pub(crate) fn best_probes(mut gaps: Vec<(usize, f64)>) -> Option<(Vec<usize>, f64)> {
+    const MOST: usize = 8;
+    gaps.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    let best = gaps.first().map(|(_, gap)| *gap).filter(|gap| *gap > 0.0)?;
+    gaps.truncate(MOST);
+    gaps.retain(|(_, gap)| *gap >= 0.6 * best);
+    let mean = gaps.iter().map(|(_, gap)| gap).sum::<f64>() / gaps.len() as f64;
+    Some((gaps.into_iter().map(|(probe, _)| probe).collect(), mean))
+}
+
+/// A rate from few trials, pulled towards that of the probes like it.
+pub(crate) fn shrunk(hits: f64, trials: f64, prior: f64) -> f64 {
+    const PRIOR_TRIALS: f64 = 3.0;
+    (hits + PRIOR_TRIALS * prior) / (trials + PRIOR_TRIALS)
+}
+
+/// The surprise (−ln p) of at least `wins` heads against `losses` tails of a fair coin.
+pub(crate) fn sign_surprise(wins: u32, losses: u32) -> f64 {
+    if wins <= losses {
+        return 0.0;
+    }
+    let flips = wins + losses;
+    let first = statrs::function::factorial::ln_binomial(flips.into(), wins.into());
+    let (mut term, mut sum) = (1.0, 1.0);
+    for heads in wins..flips {
+        term *= f64::from(flips - heads) / f64::from(heads + 1);
+        sum += term;
+        if term < 1e-9 {
+            break;
+        }
+    }
+    f64::from(flips) * std::f64::consts::LN_2 - first - sum.ln()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sign_test_gives_exact_binomial_tails() {
+        assert!(((-sign_surprise(5, 0)).exp() - 1.0 / 32.0).abs() < 1e-9);
+        assert!(((-sign_surprise(8, 2)).exp() - 56.0 / 1024.0).abs() < 1e-9);
+        assert_eq!(sign_surprise(3, 3), 0.0);
+    }
+
+    #[test]
+    fn weak_probes_are_left_out_of_the_best() {
+        let (probes, gap) = best_probes(vec![(0, 0.1), (1, 0.6), (2, 0.8)]).unwrap();
+        assert_eq!(probes, [2, 1]);
+        assert!((gap - 0.7).abs() < 1e-9);
+        assert!(best_probes(vec![(0, -0.2)]).is_none());
+    }
+}
