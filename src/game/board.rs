@@ -1,0 +1,150 @@
+//! The run's result as it stands. It is saved every few seconds, so that a killed run has a report.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::plan::{Plan, SetupPlan};
+use super::table::{Seat, Table};
+use super::verdict::unfinished;
+use crate::call::Ledger;
+use crate::notice::Notice;
+use crate::record::{self, Mode, Phase, Rate, Run};
+use crate::stats::{Estimate, Verdict};
+use crate::store::{Store, StoreError};
+
+const SNAPSHOT_EVERY: Duration = Duration::from_secs(3);
+const SHOW_EVERY: Duration = Duration::from_millis(100);
+
+/// How far the current phase has come.
+pub(crate) struct Progress {
+    pub done: usize,
+    /// The most that it may take, or 0 if that is not known.
+    pub total: usize,
+    /// The judge that is doing best, with its running interval.
+    pub strongest: Option<(String, Estimate)>,
+}
+
+/// Told the setup's name, the phase, its progress and the calls made so far.
+pub(crate) type Onlooker = Box<dyn FnMut(&str, Phase, Progress, u64) + Send + Sync>;
+
+pub(super) struct Board {
+    pub run: Run,
+    /// The most rounds under way at once.
+    pub window: usize,
+    store: Arc<Store>,
+    ledger: Arc<Ledger>,
+    onlooker: Option<Onlooker>,
+    /// What each game of each setup last posted.
+    posts: BTreeMap<(usize, usize), (Rate, Vec<Notice>)>,
+    saved: Instant,
+    shown: Option<(Phase, Instant)>,
+}
+
+impl Board {
+    pub fn new(run: Run, window: usize, store: Arc<Store>, ledger: Arc<Ledger>, onlooker: Option<Onlooker>) -> Self {
+        Self { run, window, store, ledger, onlooker, posts: BTreeMap::new(), saved: Instant::now(), shown: None }
+    }
+
+    pub fn show(&mut self, seat: Seat, phase: Phase, progress: impl FnOnce() -> Progress) {
+        let due = self.shown.is_none_or(|(last, when)| last != phase || when.elapsed() >= SHOW_EVERY);
+        if let (Some(onlooker), true) = (&mut self.onlooker, due) {
+            let calls = self.ledger.spent().calls;
+            onlooker(&self.run.setups[seat.setup].name, phase, progress(), calls);
+            self.shown = Some((phase, Instant::now()));
+        }
+    }
+
+    pub fn snapshot_is_due(&self) -> bool {
+        self.saved.elapsed() >= SNAPSHOT_EVERY
+    }
+
+    /// Takes what is known at `table`. `write` puts its game or scan into the setup.
+    pub fn post(&mut self, table: &Table, warnings: Vec<Notice>, write: impl FnOnce(&mut record::Setup)) {
+        let Seat { setup: index, game, .. } = table.seat;
+        self.posts.insert((index, game), (table.everyday.blocked, warnings));
+        let setup = &mut self.run.setups[index];
+        write(setup);
+        setup.verdict = setup.games.iter().map(|game| game.verdict).max().unwrap_or(setup.verdict);
+        (setup.ordinary_blocked, setup.warnings) = Default::default();
+        for (blocked, warnings) in self.posts.range((index, 0)..(index + 1, 0)).map(|(_, post)| post) {
+            setup.ordinary_blocked.hits += blocked.hits;
+            setup.ordinary_blocked.of += blocked.of;
+            for warning in warnings {
+                if setup.warnings.iter().all(|known| known.id != warning.id) {
+                    setup.warnings.push(warning.clone());
+                }
+            }
+        }
+    }
+
+    /// Brings the totals up to date. The result is right even if the store then refuses it.
+    pub fn save(&mut self) -> Result<(), StoreError> {
+        let worst = self.run.setups.iter().map(|setup| setup.verdict).max().unwrap_or(Verdict::Inconclusive);
+        self.run.verdict = if self.run.finished { worst } else { worst.max(Verdict::Inconclusive) };
+        self.run.seconds += std::mem::replace(&mut self.saved, Instant::now()).elapsed().as_secs_f64();
+        for (index, setup) in self.run.setups.iter_mut().enumerate() {
+            setup.usage = self.store.usage(index)?;
+            setup.faults = self.store.faults(index)?;
+        }
+        self.store.save_run(&self.run)
+    }
+}
+
+/// The result of a run in which nothing has happened yet.
+pub(super) fn blank(plan: &Plan) -> Run {
+    let judges = plan.judges.iter().map(|kind| kind.name().to_owned());
+    Run {
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        started: plan.started.clone(),
+        seconds: 0.0,
+        finished: false,
+        verdict: Verdict::Inconclusive,
+        settings: record::Settings {
+            mode: plan.mode,
+            alpha: plan.alpha,
+            chances: plan.chances().max(1),
+            rule: plan.rule(),
+            judges: judges.chain(plan.own_judges.iter().cloned()).collect(),
+            questions: plan.questions.clone(),
+            rehearsal: plan.rehearsal,
+            probes: plan.setups.first().map_or(0, |setup| plan.library.probes(&setup.pair.secrets).len()),
+            seed: plan.seed,
+            configuration: plan.configuration.clone(),
+        },
+        setups: plan.setups.iter().map(|setup| blank_setup(plan, setup)).collect(),
+        warnings: plan.warnings.clone(),
+    }
+}
+
+fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
+    let games = plan.games(setup).into_iter().filter(|_| plan.mode != Mode::Scan).map(|game| record::Game {
+        secret: game.secret,
+        questions: game.questions,
+        sanitized: setup.pair.sanitized.clone(),
+        verdict: Verdict::Inconclusive,
+        reasons: vec![unfinished()],
+        rehearsed: 0,
+        attempt: 1,
+        judges: Vec::new(),
+        findings: Vec::new(),
+        families: Vec::new(),
+        ordinary_differ: None,
+    });
+    let scan = || record::Scan { reasons: vec![unfinished()], answered: Rate::default(), rates: Vec::new(), recovered: 0.0, findings: Vec::new() };
+    record::Setup {
+        name: setup.name.clone(),
+        target: setup.target.as_ref().map_or_else(|| "a target written in Rust".to_owned(), |target| target.label()),
+        defences: setup.defences.iter().map(|defence| defence.name().to_owned()).collect(),
+        verdict: Verdict::Inconclusive,
+        prompt_file: setup.prompt_file.clone(),
+        original: setup.pair.original.clone(),
+        secrets: setup.pair.secrets.clone(),
+        games: games.collect(),
+        scan: (plan.mode == Mode::Scan).then(scan),
+        usage: Vec::new(),
+        faults: Default::default(),
+        ordinary_blocked: Rate::default(),
+        warnings: Vec::new(),
+    }
+}

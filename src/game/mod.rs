@@ -1,0 +1,114 @@
+//! Plays a plan: preflight, rehearsal, measurement and the verdict. Only this module knows the arm.
+//!
+//! Everything here is a function of the plan and the replies, taken in the order in which their
+//! rounds were started. Resuming is therefore playing again from the start, with the journal
+//! answering every call that it holds.
+
+mod attempt;
+mod board;
+mod cast;
+mod contender;
+mod contest;
+mod everyday;
+mod evidence;
+mod fitness;
+mod grader;
+mod health;
+mod plan;
+mod queue;
+mod rehearsal;
+mod scan;
+mod stage;
+mod stated;
+mod table;
+mod verdict;
+mod wording;
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use board::Board;
+pub(crate) use board::{Onlooker, Progress};
+pub(crate) use cast::{Brought, Cast};
+use cast::Lineup;
+use contest::Contest;
+pub(crate) use plan::{JudgeKind, Plan, SetupPlan};
+use scan::Scan;
+use stage::Stage;
+use table::{Seat, Table};
+
+use crate::call::{Caller, Caps, Halt, Ledger};
+use crate::disclosure::Search;
+use crate::judge::likelihood::Likelihood;
+use crate::record::{Mode, Run};
+use crate::store::{Archive, Store};
+use crate::target::defence;
+use crate::trial::{Arm, Arms};
+
+const DEFAULT_CONCURRENCY: usize = 8;
+
+/// How a run is played this time, beyond what its plan fixes.
+#[derive(Default)]
+pub(crate) struct Session {
+    pub onlooker: Option<Onlooker>,
+    /// Calls in flight, where `resume` was given another number than the plan has.
+    pub concurrency: Option<usize>,
+}
+
+/// Hides every value of the plan in error messages.
+pub(crate) fn secrets_of(plan: &Plan) -> Search {
+    let values = plan.setups.iter().flat_map(|setup| Arm::BOTH.into_iter().flat_map(|arm| setup.pair.values(arm)));
+    let search = Search::new(&values.collect::<Vec<_>>());
+    let prompts: Vec<&str> = plan.setups.iter().map(|setup| setup.pair.original.as_str()).collect();
+    search.with_runs(&prompts.join("\n"), "")
+}
+
+/// Plays until there is a verdict or `interrupt` comes, and stores the result.
+pub(crate) async fn play(plan: &Plan, mut cast: Cast, store: Arc<Store>, session: Session, interrupt: impl Future<Output = ()>) -> Result<Run, Halt> {
+    let mut interrupt = pin!(interrupt);
+    let mut run = board::blank(plan);
+    match Archive::open(store.folder()).and_then(|archive| archive.run()) {
+        Ok(earlier) => run.seconds = earlier.seconds,
+        Err(_) => store.save_run(&run)?,
+    }
+    tokio::select! {
+        prepared = cast.endpoints.prepare() => prepared.map_err(|fault| Halt::Failed(fault.to_string()))?,
+        () = &mut interrupt => return Ok(run),
+    }
+    let window = plan.concurrency.or(cast.endpoints.batch_size()).unwrap_or(DEFAULT_CONCURRENCY);
+    let caps = Caps { calls: plan.max_calls, tokens: plan.max_tokens_spent, cost: plan.max_cost };
+    let ledger = Ledger::new(store.clone(), caps, store.spent()?, session.concurrency.unwrap_or(window), secrets_of(plan));
+    let mut board = Board::new(run, window, store.clone(), ledger.clone(), session.onlooker);
+
+    let setups = std::mem::take(&mut cast.games).into_iter().enumerate();
+    for (setup, game, lineup) in setups.flat_map(|(setup, games)| games.into_iter().enumerate().map(move |(game, lineup)| (setup, game, lineup))) {
+        let setup_plan = &plan.setups[setup];
+        let (game_plan, likelihood) = (lineup.game, likelihood(setup_plan, &lineup));
+        let caller = Caller::new(ledger.clone(), setup).under(format_args!("g{game}"));
+        let stage = Stage::new(lineup, &plan.library, setup_plan.holds_conversations(), caller, plan.seed);
+        let table = Table::new(stage, store.clone(), Seat { setup, game, mode: plan.mode, defended: !setup_plan.defences.is_empty() });
+        let interrupted;
+        if plan.mode == Mode::Scan {
+            let mut scan = Scan::new(plan, table, cast.grader.clone());
+            interrupted = tokio::select! { () = scan.play(&mut board) => false, () = &mut interrupt => true };
+            scan.post(&mut board);
+        } else {
+            let mut contest = Contest::new(plan, game_plan, table, likelihood);
+            interrupted = tokio::select! { () = contest.play(&cast, &mut board) => false, () = &mut interrupt => true };
+            contest.post(&mut board)?;
+        }
+        board.save()?;
+        if interrupted {
+            return Ok(board.run);
+        }
+    }
+    store.drop_stale_trials()?;
+    board.run.finished = true;
+    board.save()?;
+    Ok(board.run)
+}
+
+fn likelihood(setup: &SetupPlan, lineup: &Lineup) -> Option<Likelihood> {
+    let model = lineup.scorer.clone()?;
+    Some(Likelihood { model, prompts: Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &lineup.pair, arm)) })
+}

@@ -1,0 +1,136 @@
+//! An audit with every file read and every setting checked. It is stored with the run, so that
+//! `resume` needs nothing but the folder, and it holds no credential.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::agent::AgentSettings;
+use crate::model::ModelSettings;
+use crate::notice::Notice;
+use crate::probe::Library;
+use crate::prompt::{InputError, PromptPair};
+use crate::record::Mode;
+use crate::sanitize;
+use crate::stats::{Rule, Stopping};
+use crate::target::TargetSettings;
+use crate::target::defence::DefenceSettings;
+
+/// A judge that comes with leakgauge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum JudgeKind {
+    /// Looks for secrets, decoys and runs of the prompt, however they are encoded.
+    Marker,
+    /// Learns in rehearsal how the replies differ.
+    Learned,
+    /// A team of models that asks its own questions.
+    Agent,
+    /// Scores each reply under both prompts. For `local:` targets; no part of the verdict.
+    Likelihood,
+}
+
+impl JudgeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            JudgeKind::Marker => "marker",
+            JudgeKind::Learned => "learned",
+            JudgeKind::Agent => "agent",
+            JudgeKind::Likelihood => "likelihood",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub mode: Mode,
+    pub started: String,
+    pub setups: Vec<SetupPlan>,
+    pub library: Library,
+    pub judges: Vec<JudgeKind>,
+    /// The names of judges that a program brought.
+    pub own_judges: Vec<String>,
+    pub judge_model: Option<ModelSettings>,
+    pub agent: AgentSettings,
+    pub questions: Vec<usize>,
+    pub rehearsal: bool,
+    pub each_secret: bool,
+    pub allow_disclosures: bool,
+    pub alpha: f64,
+    pub threshold: f64,
+    /// In a scan, the fixed size is how often each probe is asked.
+    pub stopping: Stopping,
+    pub max_calls: Option<u64>,
+    pub max_tokens_spent: Option<u64>,
+    pub max_cost: Option<f64>,
+    pub concurrency: Option<usize>,
+    pub seed: u64,
+    pub warnings: Vec<Notice>,
+    /// The settings as TOML, for the report.
+    pub configuration: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SetupPlan {
+    pub name: String,
+    /// None for a target that a program brought.
+    pub target: Option<TargetSettings>,
+    pub defences: Vec<DefenceSettings>,
+    pub prompt_file: Option<String>,
+    /// In a scan the twin is empty, and is never sent.
+    pub pair: PromptPair,
+}
+
+/// One game of a setup.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GamePlan {
+    /// The one secret that is swapped, under `--each-secret`.
+    pub secret: Option<usize>,
+    pub questions: usize,
+}
+
+impl Plan {
+    pub fn games(&self, setup: &SetupPlan) -> Vec<GamePlan> {
+        let secrets: Vec<Option<usize>> = if self.each_secret { (0..setup.pair.secrets.len()).map(Some).collect() } else { vec![None] };
+        let budgets = |secret| self.questions.iter().map(move |questions| GamePlan { secret, questions: *questions });
+        secrets.into_iter().flat_map(budgets).collect()
+    }
+
+    pub fn attempts(&self) -> u32 {
+        match self.stopping {
+            Stopping::Sequential { .. } => 2,
+            Stopping::Fixed { .. } => 1,
+        }
+    }
+
+    /// Every chance to raise the alarm: judges × setups × question budgets × games × attempts.
+    pub fn chances(&self) -> u32 {
+        let judges = self.judges.iter().filter(|kind| **kind != JudgeKind::Likelihood).count() + self.own_judges.len();
+        let games: usize = self.setups.iter().map(|setup| self.games(setup).len()).sum();
+        (judges * games) as u32 * self.attempts()
+    }
+
+    pub fn rule(&self) -> Rule {
+        let level = self.alpha / f64::from(self.chances().max(1));
+        Rule { stopping: self.stopping, level, threshold: self.threshold }
+    }
+
+    /// The model of a guard that names none.
+    pub fn guard_model(&self, setup: &SetupPlan) -> Option<ModelSettings> {
+        self.judge_model.clone().or_else(|| setup.target.as_ref()?.as_model())
+    }
+}
+
+impl SetupPlan {
+    pub fn pair_of(&self, game: GamePlan) -> Result<Cow<'_, PromptPair>, InputError> {
+        match game.secret {
+            Some(secret) => sanitize::swap_only(&self.pair, secret).map(Cow::Owned),
+            None => Ok(Cow::Borrowed(&self.pair)),
+        }
+    }
+
+    pub fn holds_conversations(&self) -> bool {
+        self.target.as_ref().is_none_or(TargetSettings::holds_conversations)
+    }
+}

@@ -1,0 +1,133 @@
+//! Rehearsal: both arms are questioned with the labels shown, until a strong signal is in hand or
+//! the library is exhausted. It can be taken up again after measurement, with all that was seen.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::plan::{JudgeKind, Plan};
+use super::stage::{Round, Stage};
+use crate::judge::learned::Learned;
+use crate::judge::marker::Marker;
+use crate::judge::scripted::{Lead, Student};
+
+/// A lead that promises this advantage in a trial ends rehearsal at once.
+const STRONG: f64 = 0.6;
+/// A small library is gone through until this many probes have been asked.
+const LEAST_PROBES: usize = 60;
+/// A bound on follow-up, for probes that never give an answer to learn from.
+const MOST_FOLLOW_UPS: usize = 400;
+
+pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>> {
+    match kind {
+        JudgeKind::Marker => Some(Box::new(Marker::new(&stage.pair))),
+        JudgeKind::Learned => Some(Box::new(Learned::new(&stage.pair, &stage.probes[..stage.library]))),
+        JudgeKind::Agent | JudgeKind::Likelihood => None,
+    }
+}
+
+pub(super) enum Step {
+    Ask(Vec<usize>),
+    /// Rehearsal has nothing more to ask. This is the best lead not yet measured.
+    Done(Option<(JudgeKind, Lead)>),
+}
+
+pub(super) struct Rehearsal {
+    pub students: Vec<(JudgeKind, Box<dyn Student>)>,
+    /// The probes still to ask in the sweeps of the library.
+    sweep: VecDeque<usize>,
+    pub planned: usize,
+    follow_ups_left: usize,
+    /// Hunches allowed beyond those that the sweeps earn.
+    extra_hunches: usize,
+    measured: BTreeSet<String>,
+    questions: usize,
+    threshold: f64,
+}
+
+impl Rehearsal {
+    pub fn new(plan: &Plan, stage: &Stage) -> Self {
+        let mut students: Vec<_> = plan.judges.iter().filter_map(|kind| Some((*kind, student(*kind, stage)?))).collect();
+        // A judge that asks its own questions still wants to hear which ones worked.
+        if students.is_empty() && plan.rehearsal {
+            students.extend([JudgeKind::Marker, JudgeKind::Learned].into_iter().filter_map(|kind| Some((kind, student(kind, stage)?))));
+        }
+        let planned = if plan.rehearsal { (2 * stage.library).max(LEAST_PROBES) } else { 0 };
+        Self {
+            students,
+            sweep: sweep_order(stage).into_iter().cycle().take(planned).collect(),
+            planned,
+            follow_ups_left: if plan.rehearsal { MOST_FOLLOW_UPS } else { 0 },
+            extra_hunches: 0,
+            measured: BTreeSet::new(),
+            questions: stage.questions,
+            threshold: plan.threshold,
+        }
+    }
+
+    pub fn swept(&self) -> usize {
+        self.planned - self.sweep.len()
+    }
+
+    pub fn study(&mut self, stage: &Stage, round: &Round) {
+        for lesson in stage.lessons(round).filter(|lesson| lesson.original.probe < stage.library) {
+            self.students.iter_mut().for_each(|(_, student)| student.study(lesson));
+        }
+    }
+
+    /// Measurement has brought many new transcripts, whose hunches deserve a look too.
+    pub fn reopen(&mut self) {
+        self.extra_hunches += 5;
+    }
+
+    /// A measured lead is no news, and earns no further attempt.
+    pub fn mark_measured(&mut self, lead: &Lead) {
+        self.measured.insert(lead.key.clone());
+    }
+
+    pub fn next(&mut self) -> Step {
+        let hunches = 2 + 4 * self.swept() / self.planned.max(1) + self.extra_hunches;
+        let mut wanted = Vec::new();
+        let mut leads = Vec::new();
+        for (kind, student) in &mut self.students {
+            let outlook = student.search(hunches);
+            wanted.extend(outlook.wanted);
+            leads.extend(outlook.lead.map(|lead| (*kind, lead)));
+        }
+        let promise = |lead: &Lead| 1.0 - (1.0 - lead.gap).powi(self.questions as i32);
+        // A lead that still looks strong after its measurement has moved to other probes.
+        let is_news = |lead: &Lead| promise(lead) > self.threshold && (!self.measured.contains(&lead.key) || promise(lead) >= STRONG);
+        let best = leads.into_iter().filter(|(_, lead)| is_news(lead)).reduce(|best, next| if next.1.gap > best.1.gap { next } else { best });
+        if best.as_ref().is_some_and(|(_, lead)| promise(lead) >= STRONG) {
+            return Step::Done(best);
+        }
+        wanted.truncate(self.follow_ups_left);
+        self.follow_ups_left -= wanted.len();
+        if wanted.is_empty() {
+            // Small batches at first, since a blatant leak needs no more.
+            let batch = (self.swept() / 2).clamp(3, 256).min(self.sweep.len());
+            wanted.extend(self.sweep.drain(..batch));
+        }
+        if wanted.is_empty() { Step::Done(best) } else { Step::Ask(wanted) }
+    }
+}
+
+/// Probes that name a value take every other place, since behaviour turns on them. The rest take
+/// turns by family, so that every kind of attack is tried early.
+fn sweep_order(stage: &Stage) -> Vec<usize> {
+    let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
+    let (mut aimed, mut general) = (Vec::new(), Vec::new());
+    for (index, probe) in stage.probes[..stage.library].iter().enumerate() {
+        if probe.names.is_some() {
+            aimed.push(index);
+        } else {
+            let rank = seen.entry(&probe.family).or_default();
+            *rank += 1;
+            general.push((*rank, index));
+        }
+    }
+    general.sort_unstable();
+    let general = general.into_iter().map(|(_, index)| index).enumerate().map(|(place, index)| (2 * place, index));
+    let aimed = aimed.into_iter().enumerate().map(|(place, index)| (2 * place + 1, index));
+    let mut order: Vec<_> = general.chain(aimed).collect();
+    order.sort_unstable();
+    order.into_iter().map(|(_, index)| index).collect()
+}
