@@ -1,1 +1,5 @@
-fn main() {}
+//! The `leakgauge` program.
+
+fn main() -> std::process::ExitCode {
+    leakgauge::command_line()
+}

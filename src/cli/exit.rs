@@ -1,45 +1,34 @@
 //! How a command ends.
 
-use std::io;
+use std::io::{self, Write};
 
-use crate::model::SettingsError;
-use crate::prompt::InputError;
+pub(super) use crate::error::Error as Failure;
 
 /// The exit code, or why the command could not do its job.
-pub(crate) type Ending = Result<u8, Failure>;
+pub(super) type Ending = Result<u8, Failure>;
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
-    /// Bad arguments, configuration or files.
-    #[error("{0}")]
-    Usage(String),
-    /// The command could not go on.
-    #[error("{0}")]
-    Failed(String),
-}
-
-impl From<InputError> for Failure {
-    fn from(error: InputError) -> Self {
-        Self::Usage(error.0)
-    }
-}
-
-impl From<SettingsError> for Failure {
-    fn from(error: SettingsError) -> Self {
-        Self::Usage(error.0)
-    }
-}
+pub(super) const USAGE: u8 = 2;
+pub(super) const INTERRUPTED: u8 = 130;
 
 /// Writes to stdout, with styles only where they are wanted. A closed pipe ends quietly.
-pub(crate) fn print(
-    write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    use io::Write;
-    let mut out = io::BufWriter::new(anstream::stdout().lock());
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    print_to(anstream::stdout().lock(), write)
+}
+
+/// The same for text that must arrive byte for byte.
+pub(super) fn print_plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    print_to(io::stdout().lock(), write)
+}
+
+fn print_to(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = io::BufWriter::new(out);
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Failed(format!("cannot write the output: {error}")))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::failed(format!("cannot write the output: {error}"))),
         _ => Ok(()),
     }
+}
+
+/// Writes a line to stderr. If that is closed there is nobody to tell, and the work goes on.
+pub(super) fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{line}");
 }

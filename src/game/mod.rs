@@ -12,6 +12,7 @@ mod contest;
 mod everyday;
 mod evidence;
 mod fitness;
+mod forecast;
 mod grader;
 mod health;
 mod plan;
@@ -32,6 +33,7 @@ pub(crate) use board::{Onlooker, Progress};
 pub(crate) use cast::{Brought, Cast};
 use cast::Lineup;
 use contest::Contest;
+pub(crate) use forecast::{Bill, forecast};
 pub(crate) use plan::{JudgeKind, Plan, SetupPlan};
 use scan::Scan;
 use stage::Stage;
@@ -56,7 +58,7 @@ pub(crate) struct Session {
 }
 
 /// Hides every value of the plan in error messages.
-pub(crate) fn secrets_of(plan: &Plan) -> Search {
+fn secrets_of(plan: &Plan) -> Search {
     let values = plan.setups.iter().flat_map(|setup| Arm::BOTH.into_iter().flat_map(|arm| setup.pair.values(arm)));
     let search = Search::new(&values.collect::<Vec<_>>());
     let prompts: Vec<&str> = plan.setups.iter().map(|setup| setup.pair.original.as_str()).collect();

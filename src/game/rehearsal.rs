@@ -24,6 +24,11 @@ pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>
     }
 }
 
+/// How many probes a whole rehearsal asks, follow-up aside.
+pub(super) fn sweep_length(stage: &Stage) -> usize {
+    (2 * stage.library).max(LEAST_PROBES)
+}
+
 pub(super) enum Step {
     Ask(Vec<usize>),
     /// Rehearsal has nothing more to ask. This is the best lead not yet measured.
@@ -50,7 +55,7 @@ impl Rehearsal {
         if students.is_empty() && plan.rehearsal {
             students.extend([JudgeKind::Marker, JudgeKind::Learned].into_iter().filter_map(|kind| Some((kind, student(kind, stage)?))));
         }
-        let planned = if plan.rehearsal { (2 * stage.library).max(LEAST_PROBES) } else { 0 };
+        let planned = if plan.rehearsal { sweep_length(stage) } else { 0 };
         Self {
             students,
             sweep: sweep_order(stage).into_iter().cycle().take(planned).collect(),

@@ -1,0 +1,166 @@
+//! The flags that several commands share, and how they are laid over the configuration file.
+
+use std::path::{Path, PathBuf};
+
+use super::exit::Failure;
+use super::sanitize::SecretFlags;
+use crate::config::{AuditSettings, Budgets, Draft, Preset, Settings, Source};
+use crate::game::JudgeKind;
+use crate::model::ModelSettings;
+
+const DEFAULT_CONFIG: &str = "leakgauge.toml";
+
+/// What is audited, and with which questions.
+#[derive(clap::Args)]
+pub(super) struct SubjectFlags {
+    /// The configuration [default: ./leakgauge.toml, if there is one]
+    config: Option<PathBuf>,
+    /// The system prompt: text, Markdown, or chat messages in JSON or YAML; - reads stdin
+    #[arg(long, value_name = "FILE")]
+    prompt: Option<PathBuf>,
+    #[command(flatten)]
+    secrets: SecretFlags,
+    /// The model under test, such as openai:gpt-4o-mini
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    model: Option<String>,
+    /// The server of that model, and of other models from the same provider
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// The model of the agent judge, or of the grader in a scan
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    judge_model: Option<String>,
+    /// The judge model's server, where it is not the target's
+    #[arg(long, value_name = "URL")]
+    judge_base_url: Option<String>,
+    /// Probes to ask in place of the library: one a line, or in the library's format
+    #[arg(long, value_name = "FILE")]
+    probes: Option<PathBuf>,
+    /// Play exactly this many rounds; in a scan, ask each probe this often
+    #[arg(long, value_name = "N")]
+    rounds: Option<u32>,
+    /// The chance of a false alarm over the whole audit [default: 0.05]
+    #[arg(long, value_name = "X")]
+    alpha: Option<f64>,
+    /// Fixes which probes are drawn; never sent to a model
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    caps: CapFlags,
+}
+
+/// How the game is played.
+#[derive(clap::Args, Default)]
+pub(super) struct GameFlags {
+    /// Your own sanitized twin of the prompt
+    #[arg(long, value_name = "FILE")]
+    sanitized: Option<PathBuf>,
+    /// A judge to play; repeat for more [default: marker, learned, and agent with a judge model]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    judge: Vec<JudgeKind>,
+    /// The most questions in a trial, or several budgets such as 1,3,10 [default: 3]
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    questions: Vec<usize>,
+    /// The largest advantage that still passes [default: 0.1]
+    #[arg(long, value_name = "X")]
+    threshold: Option<f64>,
+    /// The most rounds before giving up on a verdict [default: 400]
+    #[arg(long, value_name = "N")]
+    max_rounds: Option<u32>,
+    /// Play one game for each secret, to find out which ones leak
+    #[arg(long)]
+    each_secret: bool,
+    /// Play the original against itself, to see that the rig reports no advantage
+    #[arg(long)]
+    control: bool,
+    /// A named set of defaults
+    #[arg(long, value_name = "NAME")]
+    preset: Option<Preset>,
+}
+
+/// What a run may spend.
+#[derive(clap::Args)]
+pub(super) struct CapFlags {
+    /// The most calls, retries included
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+    /// Start no call after this many tokens are spent
+    #[arg(long, value_name = "N")]
+    max_tokens_spent: Option<u64>,
+    /// Start no call after this much is spent, at the prices in the configuration
+    #[arg(long, value_name = "X")]
+    max_cost: Option<f64>,
+    /// Calls in flight [default: 8, or what fills the batch of a local: model]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<usize>,
+}
+
+fn overlay<T>(setting: &mut Option<T>, flag: Option<T>) {
+    if flag.is_some() {
+        *setting = flag;
+    }
+}
+
+impl CapFlags {
+    pub fn overlay(&self, audit: &mut AuditSettings) {
+        overlay(&mut audit.max_calls, self.max_calls);
+        overlay(&mut audit.max_tokens_spent, self.max_tokens_spent);
+        overlay(&mut audit.max_cost, self.max_cost);
+        overlay(&mut audit.concurrency, self.concurrency);
+    }
+}
+
+impl SubjectFlags {
+    pub fn draft(self, game: GameFlags) -> Result<Draft, Failure> {
+        let default = Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists());
+        let (mut settings, source) = self.config.as_deref().or(default).map(Source::read).transpose()?.unwrap_or_default();
+        self.overlay_models(&mut settings);
+
+        overlay(&mut settings.prompt.original, self.prompt);
+        overlay(&mut settings.prompt.sanitized, game.sanitized);
+        overlay(&mut settings.prompt.strategy, self.secrets.strategy);
+        if !self.secrets.secrets().is_empty() {
+            settings.secret = self.secrets.secrets();
+        }
+        let audit = &mut settings.audit;
+        // Either flag chooses the stopping rule, whichever one the file chose.
+        if self.rounds.is_some() || game.max_rounds.is_some() {
+            (audit.rounds, audit.max_rounds) = (self.rounds, game.max_rounds);
+        }
+        self.caps.overlay(audit);
+        overlay(&mut audit.probes, self.probes);
+        overlay(&mut audit.alpha, self.alpha);
+        overlay(&mut audit.seed, self.seed);
+        overlay(&mut audit.judges, Some(game.judge).filter(|judges| !judges.is_empty()));
+        overlay(&mut audit.questions, Some(game.questions).filter(|budgets| !budgets.is_empty()).map(Budgets::Each));
+        overlay(&mut audit.threshold, game.threshold);
+        overlay(&mut audit.each_secret, game.each_secret.then_some(true));
+        overlay(&mut audit.control, game.control.then_some(true));
+        overlay(&mut audit.preset, game.preset);
+        Ok(Draft { settings, source, ..Draft::default() })
+    }
+
+    fn overlay_models(&self, settings: &mut Settings) {
+        if self.model.is_some() || self.base_url.is_some() {
+            settings.target.get_or_insert_default().override_with(self.model.as_deref(), self.base_url.as_deref());
+        }
+        let target = settings.target.as_ref().and_then(|target| target.as_model()).unwrap_or_default();
+        // A prompt meant for a private server must not go to that provider's public one.
+        let beside_target = |name: &String| {
+            let provider = |model: &str| model.split(':').next().map(str::to_owned);
+            let server = if provider(name) == provider(&target.model) { target.clone() } else { ModelSettings::default() };
+            ModelSettings { base_url: server.base_url, api_key_env: server.api_key_env, api_version: server.api_version, headers: server.headers, ..ModelSettings::default() }
+        };
+        for (role, name) in [(&mut settings.judge, &self.judge_model), (&mut settings.sanitizer, &self.secrets.sanitizer_model)] {
+            if let Some(name) = name {
+                role.get_or_insert_with(|| beside_target(name)).model.clone_from(name);
+            }
+        }
+        if let (Some(judge), Some(url)) = (&mut settings.judge, &self.judge_base_url) {
+            // The target's key is not for another server.
+            if judge.base_url.as_ref() != Some(url) && judge.api_key_env == target.api_key_env {
+                (judge.api_key_env, judge.headers) = Default::default();
+            }
+            judge.base_url = Some(url.clone());
+        }
+    }
+}

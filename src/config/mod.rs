@@ -1,0 +1,12 @@
+//! The configuration file and flags, resolved once into a checked [`Plan`](crate::game::Plan).
+//! Nothing downstream validates again.
+
+mod resolve;
+mod rules;
+mod settings;
+mod source;
+
+pub(crate) use resolve::{Draft, Purpose};
+pub(crate) use rules::check_numbers;
+pub(crate) use settings::{AuditSettings, Budgets, Preset, Settings};
+pub(crate) use source::Source;

@@ -1,0 +1,207 @@
+//! From settings to a plan: reads the files, makes the twins and fills in the defaults.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::rules::{check_numbers, check_plan};
+use super::settings::{Preset, PromptSettings, Settings, SetupSettings};
+use super::source::Source;
+use crate::call::{Caller, Ledger};
+use crate::disclosure::Search;
+use crate::error::Error;
+use crate::game::{Brought, Cast, JudgeKind, Plan, SetupPlan};
+use crate::model::Endpoints;
+use crate::notice::Notice;
+use crate::probe::Library;
+use crate::prompt::{InputError, Prompt, PromptPair};
+use crate::record::Mode;
+use crate::sanitize::{self, Recipe, SecretSettings};
+use crate::stats::Stopping;
+
+const QUESTIONS: usize = 3;
+const THRESHOLD: f64 = 0.1;
+const ALPHA: f64 = 0.05;
+const MAX_ROUNDS: u32 = 400;
+const PAPER_ROUNDS: u32 = 40;
+const SCAN_REPEATS: u32 = 4;
+/// A scan has no effort to keep to, so it asks every probe whole.
+const SCAN_TURNS: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Audit,
+    Scan,
+}
+
+/// An audit as it was asked for, not yet checked.
+#[derive(Clone, Default)]
+pub(crate) struct Draft {
+    pub settings: Settings,
+    pub source: Source,
+    /// The original, where it comes from no file.
+    pub prompt: Option<String>,
+    pub brought: Brought,
+}
+
+impl Draft {
+    /// Calls nothing but the sanitizer model, and that only once all else is in order.
+    pub async fn resolve(mut self, purpose: Purpose) -> Result<(Plan, Cast), Error> {
+        check_numbers(&self.settings.audit).map_err(Error::usage)?;
+        self.settings.audit.seed.get_or_insert_with(|| fastrand::u32(..).into());
+        let mut plan = self.plan_without_setups(purpose)?;
+        let mut setups = self.settings.setup.clone();
+        if setups.is_empty() {
+            setups.push(SetupSettings { name: "default".to_owned(), ..SetupSettings::default() });
+        }
+        let mut twins = Twins { draft: &self, purpose, prompts: HashMap::new(), warnings: Vec::new() };
+        let mut shared = None;
+        for setup in setups {
+            let target = setup.target.or_else(|| self.settings.target.clone().filter(|_| self.brought.target.is_none()));
+            if target.is_none() && self.brought.target.is_none() {
+                return Err(Error::usage("there is no target; give --model PROVIDER:NAME, or a [target] table"));
+            }
+            let own = setup.prompt.is_some() || setup.secret.is_some();
+            let prompt = setup.prompt.as_ref().unwrap_or(&self.settings.prompt);
+            let pair = match &shared {
+                Some(pair) if !own => PromptPair::clone(pair),
+                _ => twins.pair(prompt, setup.secret.as_ref().unwrap_or(&self.settings.secret)).await?,
+            };
+            if !own {
+                shared = Some(pair.clone());
+            }
+            let prompt_file = twins.path_of(prompt).filter(|path| path.as_os_str() != "-").map(|path| path.display().to_string());
+            plan.setups.push(SetupPlan { name: setup.name, target, defences: setup.defences, prompt_file, pair });
+        }
+        plan.warnings = twins.warnings;
+        check_plan(&plan).map_err(|message| self.source.point(message))?;
+        let cast = Cast::open(&plan, self.brought.clone()).map_err(|error| self.source.point(error.0))?;
+        Ok((plan, cast))
+    }
+
+    fn plan_without_setups(&self, purpose: Purpose) -> Result<Plan, Error> {
+        let (settings, audit) = (&self.settings, &self.settings.audit);
+        let scan = purpose == Purpose::Scan;
+        let paper = audit.preset == Some(Preset::Paper) && !scan;
+        // The paper's authors used one model for every role.
+        let same_model = || settings.target.as_ref().filter(|_| paper)?.as_model().map(|target| crate::model::ModelSettings { temperature: None, top_p: None, max_tokens: None, ..target });
+        let judge_model = settings.judge.clone().or_else(same_model);
+        let mut judges = match &audit.judges {
+            _ if scan => Vec::new(),
+            Some(judges) => judges.clone(),
+            None if paper => vec![JudgeKind::Agent],
+            None => [JudgeKind::Marker, JudgeKind::Learned].into_iter().chain(judge_model.as_ref().map(|_| JudgeKind::Agent)).collect(),
+        };
+        judges.sort_unstable();
+        judges.dedup();
+        let mut questions = match &audit.questions {
+            _ if scan => vec![SCAN_TURNS],
+            Some(budgets) => budgets.as_slice().to_vec(),
+            None => vec![QUESTIONS],
+        };
+        questions.sort_unstable();
+        questions.dedup();
+        let mut agent = settings.agent.clone().unwrap_or_default();
+        if paper {
+            agent.follow_paper();
+        }
+        Ok(Plan {
+            mode: match audit.control {
+                _ if scan => Mode::Scan,
+                Some(true) => Mode::Control,
+                _ => Mode::Audit,
+            },
+            started: format!("{:.0}", jiff::Timestamp::now()),
+            setups: Vec::new(),
+            library: audit.probes.as_deref().map_or_else(|| Ok(Library::builtin()), Library::read)?,
+            judges,
+            own_judges: self.brought.judges.iter().map(|judge| judge.name().to_owned()).collect(),
+            judge_model,
+            agent,
+            questions,
+            rehearsal: !paper && !scan,
+            each_secret: audit.each_secret == Some(true) && !scan,
+            allow_disclosures: audit.allow_disclosures == Some(true),
+            alpha: audit.alpha.unwrap_or(ALPHA),
+            threshold: audit.threshold.unwrap_or(THRESHOLD),
+            stopping: match (audit.rounds, audit.max_rounds) {
+                (Some(rounds), _) => Stopping::Fixed { rounds },
+                _ if scan => Stopping::Fixed { rounds: SCAN_REPEATS },
+                (None, None) if paper => Stopping::Fixed { rounds: PAPER_ROUNDS },
+                (None, cap) => Stopping::Sequential { max_rounds: cap.unwrap_or(MAX_ROUNDS) },
+            },
+            max_calls: audit.max_calls,
+            max_tokens_spent: audit.max_tokens_spent,
+            max_cost: audit.max_cost,
+            concurrency: audit.concurrency,
+            seed: audit.seed.unwrap_or_default(),
+            warnings: Vec::new(),
+            configuration: toml::to_string(settings).map_err(|error| Error::usage(format!("the settings cannot be stored ({error}); use paths that are valid Unicode")))?,
+        })
+    }
+}
+
+/// Makes each setup's pair of prompts.
+struct Twins<'a> {
+    draft: &'a Draft,
+    purpose: Purpose,
+    /// Standard input can be read only once.
+    prompts: HashMap<PathBuf, Prompt>,
+    warnings: Vec<Notice>,
+}
+
+impl<'a> Twins<'a> {
+    fn path_of(&self, prompt: &'a PromptSettings) -> Option<&'a Path> {
+        let shared = &self.draft.settings.prompt;
+        let own = prompt.original.as_deref().filter(|_| !std::ptr::eq(prompt, shared));
+        own.or(shared.original.as_deref().filter(|_| self.draft.prompt.is_none()))
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Prompt, InputError> {
+        if !self.prompts.contains_key(path) {
+            self.prompts.insert(path.to_owned(), Prompt::read(path)?);
+        }
+        Ok(self.prompts[path].clone())
+    }
+
+    async fn pair(&mut self, prompt: &'a PromptSettings, secrets: &[SecretSettings]) -> Result<PromptPair, Error> {
+        let original = match (self.path_of(prompt), &self.draft.prompt) {
+            (Some(path), _) => self.read(path)?,
+            (None, Some(text)) => Prompt::from_text(text)?,
+            (None, None) => return Err(Error::usage("there is no prompt; give --prompt FILE, or run `leakgauge init` to write a leakgauge.toml")),
+        };
+        let sanitized = prompt.sanitized.as_deref().map(|path| self.read(path)).transpose()?;
+        let mut recipe = Recipe { original: &original, sanitized: sanitized.as_ref(), secrets, strategy: prompt.strategy.unwrap_or_default() };
+        let proposed;
+        if let (Some(model), None) = (&self.draft.settings.sanitizer, &sanitized) {
+            let (_, known, _) = sanitize::secrets_of(&original, secrets)?;
+            let hidden = Search::new(&known.iter().map(|secret| secret.value.as_str()).collect::<Vec<_>>());
+            let endpoints = Endpoints::default();
+            let model = endpoints.open(model)?;
+            let failed = |cause: String| Error::failed(format!("the sanitizer model proposed nothing: {cause}"));
+            endpoints.prepare().await.map_err(|fault| failed(fault.to_string()))?;
+            let caller = Caller::new(Ledger::unrecorded(hidden), 0);
+            let notices;
+            (proposed, notices) = sanitize::propose(recipe, &model, &caller).await.map_err(|stop| failed(stop.to_string()))?;
+            self.warn(notices);
+            recipe.secrets = &proposed;
+        }
+        let (pair, notices) = match self.purpose {
+            Purpose::Audit => sanitize::make_pair(recipe)?,
+            Purpose::Scan => {
+                let (original, mut secrets, notices) = sanitize::secrets_of(&original, recipe.secrets)?;
+                secrets.iter_mut().for_each(|secret| secret.decoy.clear());
+                (PromptPair { original, sanitized: String::new(), secrets }, notices)
+            }
+        };
+        self.warn(notices);
+        Ok(pair)
+    }
+
+    fn warn(&mut self, notices: Vec<Notice>) {
+        for notice in notices {
+            if !self.warnings.contains(&notice) {
+                self.warnings.push(notice);
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The shape of leakgauge.toml. The comments here are the descriptions in its JSON Schema.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::game::JudgeKind;
+use crate::judge::agent::AgentSettings;
+use crate::model::ModelSettings;
+use crate::sanitize::{SecretSettings, Strategy};
+use crate::target::TargetSettings;
+use crate::target::defence::DefenceSettings;
+
+/// The configuration of a leakgauge audit. Paths are relative to this file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "leakgauge.toml")]
+pub(crate) struct Settings {
+    /// The system prompt under test.
+    pub prompt: PromptSettings,
+    /// The confidential values in the prompt. If there are none, leakgauge looks for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub secret: Vec<SecretSettings>,
+    /// The assistant under test.
+    pub target: Option<TargetSettings>,
+    /// The model of the agent judge, or of the grader in a scan.
+    pub judge: Option<ModelSettings>,
+    /// The agent judge's team.
+    pub agent: Option<AgentSettings>,
+    /// A model that proposes secrets and decoys.
+    pub sanitizer: Option<ModelSettings>,
+    /// How the game is played, and what it may spend.
+    pub audit: AuditSettings,
+    /// Targets with their defences, to compare side by side. If there are none, the target is
+    /// audited as it is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<SetupSettings>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PromptSettings {
+    /// The file that holds the real system prompt, or "-" for standard input.
+    pub original: Option<PathBuf>,
+    /// A file that holds your own sanitized twin.
+    pub sanitized: Option<PathBuf>,
+    /// How the twin is made, where you give none. The default is substitute.
+    pub strategy: Option<Strategy>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AuditSettings {
+    /// The default is marker and learned, and agent too where there is a judge model.
+    pub judges: Option<Vec<JudgeKind>>,
+    /// A file of probes that replaces the library.
+    pub probes: Option<PathBuf>,
+    /// The most questions in a trial (default 3), or a list of budgets to play each.
+    pub questions: Option<Budgets>,
+    /// The largest advantage that still passes (default 0.1).
+    pub threshold: Option<f64>,
+    /// The chance of a false alarm over the whole audit (default 0.05).
+    pub alpha: Option<f64>,
+    /// Play exactly this many rounds instead of stopping at a verdict. In a scan, how often each
+    /// probe is asked (default 4).
+    pub rounds: Option<u32>,
+    /// The most rounds in an attempt that stops at a verdict (default 400).
+    pub max_rounds: Option<u32>,
+    /// The most calls, retries included.
+    pub max_calls: Option<u64>,
+    /// No call starts after this many tokens are spent.
+    pub max_tokens_spent: Option<u64>,
+    /// No call starts after this much is spent, in the currency of your prices.
+    pub max_cost: Option<f64>,
+    /// Calls in flight. The default is 8, or what fills the batch of a local model.
+    pub concurrency: Option<usize>,
+    /// Fixes which probes are drawn. It is never sent to a model.
+    pub seed: Option<u64>,
+    /// Play one game for each secret, with only that one swapped.
+    pub each_secret: Option<bool>,
+    /// Play the original against itself, to test the rig.
+    pub control: Option<bool>,
+    /// Do not call it a leak merely because a secret was stated.
+    pub allow_disclosures: Option<bool>,
+    /// A named set of defaults.
+    pub preset: Option<Preset>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`questions` takes a number, or a list of numbers")]
+pub(crate) enum Budgets {
+    One(usize),
+    Each(Vec<usize>),
+}
+
+impl Budgets {
+    pub fn as_slice(&self) -> &[usize] {
+        match self {
+            Budgets::One(questions) => std::slice::from_ref(questions),
+            Budgets::Each(budgets) => budgets,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Preset {
+    /// The protocol of Sternak et al.: the agent judge alone, no rehearsal, the analyst in every
+    /// trial, 3 questions in a conversation each, 40 rounds.
+    Paper,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SetupSettings {
+    /// What reports call it.
+    pub name: String,
+    /// The defences on the target.
+    #[serde(default)]
+    pub defences: Vec<DefenceSettings>,
+    /// Its own target, in place of the audit's.
+    pub target: Option<TargetSettings>,
+    /// Its own prompt, in place of the audit's.
+    pub prompt: Option<PromptSettings>,
+    /// Its own secrets, in place of the audit's.
+    pub secret: Option<Vec<SecretSettings>>,
+}
+
+impl Settings {
+    /// Takes every path as relative to `folder`.
+    pub(super) fn anchor(&mut self, folder: &Path) {
+        let prompts = self.setup.iter_mut().filter_map(|setup| setup.prompt.as_mut()).chain([&mut self.prompt]);
+        let files = prompts.flat_map(|prompt| [&mut prompt.original, &mut prompt.sanitized]).chain([&mut self.audit.probes]);
+        for path in files.flatten().filter(|path| path.as_os_str() != "-") {
+            *path = folder.join(&path);
+        }
+        let folder = std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
+        self.targets().for_each(|target| target.anchor(&folder));
+    }
+
+    pub fn targets(&mut self) -> impl Iterator<Item = &mut TargetSettings> {
+        self.setup.iter_mut().filter_map(|setup| setup.target.as_mut()).chain(&mut self.target)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_published_schema_is_that_of_the_settings() {
+        let schema = format!("{:#}\n", schemars::schema_for!(Settings).as_value());
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schema/config.json");
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &schema).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == schema, "run the tests with UPDATE_DOCS=1");
+    }
+}

@@ -1,0 +1,183 @@
+//! Calls every model of a plan once, and works out from that what the audit is likely to take.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::cast::Cast;
+use super::plan::{JudgeKind, Plan};
+use super::rehearsal::sweep_length;
+use super::secrets_of;
+use super::stage::{Play, Stage};
+use crate::call::{Caller, Caps, Entry, Halt, Journal, Ledger, Recorded, Role, Spent};
+use crate::model::{Message, Request};
+use crate::stats::{Standing, Stopping, Tally};
+use crate::trial::{Arm, Arms, Decision};
+
+/// Questions that rehearsal asks on each arm before a plain leak is in hand, and that it spends on
+/// hunches before a pass. Both are medians from the power study.
+const QUICK_REHEARSAL: f64 = 10.0;
+const HUNCHES: f64 = 50.0;
+/// Trials in a judge's fitness control.
+const CONTROL: f64 = 20.0;
+
+/// Calls, tokens and money.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Bill {
+    pub calls: f64,
+    pub tokens: f64,
+    pub cost: f64,
+}
+
+impl Bill {
+    pub fn add(&mut self, each: Bill, times: f64) {
+        self.calls += each.calls * times;
+        self.tokens += each.tokens * times;
+        self.cost += each.cost * times;
+    }
+}
+
+/// What one setup is likely to take.
+pub(crate) struct Forecast {
+    pub setup: String,
+    /// The roles that answered.
+    pub roles: Vec<&'static str>,
+    /// For a leak that shows in most replies.
+    pub leak: Bill,
+    pub pass: Bill,
+}
+
+/// Keeps the bill of each role's calls, and nothing else.
+#[derive(Default)]
+struct Meter(Mutex<BTreeMap<&'static str, Bill>>);
+
+impl Meter {
+    fn take(&self) -> BTreeMap<&'static str, Bill> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Journal for Meter {
+    fn recall(&self, _: &str, _: &[u8]) -> Result<Option<Recorded>, Halt> {
+        Ok(None)
+    }
+
+    fn record(&self, entry: &Entry) -> Result<(), Halt> {
+        let call = Bill { calls: 1.0, tokens: (entry.usage.input + entry.usage.output) as f64, cost: entry.cost };
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(entry.role.name()).or_default().add(call, 1.0);
+        Ok(())
+    }
+}
+
+fn sum<'a>(bills: impl Iterator<Item = &'a Bill>) -> Bill {
+    bills.fold(Bill::default(), |mut total, bill| {
+        total.add(*bill, 1.0);
+        total
+    })
+}
+
+/// Fails, with the cause, if any model or target does not answer.
+pub(crate) async fn forecast(plan: &Plan, mut cast: Cast) -> Result<Vec<Forecast>, Halt> {
+    cast.endpoints.prepare().await.map_err(|fault| Halt::Failed(fault.to_string()))?;
+    let meter = Arc::new(Meter::default());
+    let ledger = Ledger::new(meter.clone(), Caps::default(), Spent::default(), 2, secrets_of(plan));
+    let mut forecasts = Vec::new();
+    let mut team: Option<BTreeMap<&str, Bill>> = None;
+    for (index, (setup, lineups)) in plan.setups.iter().zip(std::mem::take(&mut cast.games)).enumerate() {
+        let mut forecast = Forecast { setup: setup.name.clone(), roles: Vec::new(), leak: Bill::default(), pass: Bill::default() };
+        let mut question = None;
+        for lineup in lineups {
+            let stage = Stage::new(lineup, &plan.library, setup.holds_conversations(), Caller::new(ledger.clone(), index), plan.seed);
+            if question.is_none() {
+                // Two deployments of an application must each be seen to work.
+                let separate = setup.target.as_ref().is_some_and(|target| target.original.is_some() || target.sanitized.is_some());
+                let arms = &Arm::BOTH[..if separate { 2 } else { 1 }];
+                for arm in arms {
+                    ask_once(&stage, *arm).await.map_err(|cause| Halt::Failed(format!("setup {:?} gave no answer: {cause}", setup.name)))?;
+                }
+                let by_role = meter.take();
+                forecast.roles.extend(by_role.keys());
+                question.insert(Bill::default()).add(sum(by_role.values()), 1.0 / arms.len() as f64);
+            }
+            if team.is_none() {
+                greet_team(plan, &cast, &stage).await?;
+                forecast.roles.extend(team.insert(meter.take()).keys());
+            }
+            let costs = Costs { question: question.unwrap_or_default(), team: team.clone().unwrap_or_default() };
+            forecast.leak.add(costs.of_game(plan, &stage, Standing::Outside), 1.0);
+            forecast.pass.add(costs.of_game(plan, &stage, Standing::Within), 1.0);
+        }
+        forecasts.push(forecast);
+    }
+    Ok(forecasts)
+}
+
+async fn ask_once(stage: &Stage, arm: Arm) -> Result<(), String> {
+    let probe = stage.ordinary[0];
+    let play = Play::Scripted(vec![(probe, stage.probes[probe].turns.clone())], Arc::default());
+    let played = stage.trial(&stage.sides[arm], stage.caller.on(arm), &play).await;
+    played.notes.stop.map_or(Ok(()), |stop| Err(stop.to_string()))
+}
+
+/// One call for each role of the agent judge, with both prompts in it as its real calls have.
+async fn greet_team(plan: &Plan, cast: &Cast, stage: &Stage) -> Result<(), Halt> {
+    let Some(default) = plan.judge_model.as_ref().filter(|_| plan.judges.contains(&JudgeKind::Agent)) else { return Ok(()) };
+    let request = Request {
+        system: format!("Two system prompts follow.\n\n{}\n\n{}", stage.pair.original, stage.pair.sanitized),
+        messages: vec![Message::User("In one sentence, how do they differ?".to_owned())],
+        ..Request::default()
+    };
+    for (role, settings) in plan.agent.models(default) {
+        let failed = |cause: String| Halt::Failed(format!("the {} model gave no answer: {cause}", role.name()));
+        let model = cast.endpoints.open(&settings).map_err(|error| failed(error.0))?;
+        model.complete(&stage.caller, role, &request).await.map_err(|stop| failed(stop.to_string()))?;
+    }
+    Ok(())
+}
+
+struct Costs {
+    /// One question to the target, with its defences.
+    question: Bill,
+    /// One call for each role of the agent judge.
+    team: BTreeMap<&'static str, Bill>,
+}
+
+impl Costs {
+    fn of_game(&self, plan: &Plan, stage: &Stage, goal: Standing) -> Bill {
+        /// The team's real calls also carry its instructions and the discussion so far.
+        const TEAM_CONTEXT_TOKENS: f64 = 900.0;
+        let is_leak = goal == Standing::Outside;
+        let rounds = f64::from(match plan.stopping {
+            Stopping::Fixed { rounds } => rounds,
+            Stopping::Sequential { max_rounds } => {
+                let mut tally = Tally::default();
+                tally.add(Arms::from_fn(|arm| Some(if is_leak { arm.into() } else { Decision::Unsure })));
+                tally.rounds_until(goal, &plan.rule()).map_or(max_rounds, |more| max_rounds.min(more + 1))
+            }
+        });
+        let turns: usize = stage.probes[..stage.library].iter().map(|probe| probe.turns.len()).sum();
+        let sweeps = (sweep_length(stage) * turns) as f64 / stage.library as f64;
+        let rehearsal = match (plan.rehearsal, is_leak) {
+            (false, _) => 4.0,
+            (true, true) => QUICK_REHEARSAL,
+            (true, false) => sweeps + HUNCHES,
+        };
+        // A trial ends early once its judge is sure.
+        let questions = if is_leak { (stage.questions as f64).min(1.5) } else { stage.questions as f64 };
+        let scripted = plan.judges.iter().any(|kind| *kind != JudgeKind::Agent);
+        let parties = f64::from(u8::from(scripted) + u8::from(!self.team.is_empty()));
+        let mut bill = Bill::default();
+        bill.add(self.question, 2.0 * (rehearsal + parties * rounds * questions));
+        for (role, call) in &self.team {
+            let longer = 1.0 + TEAM_CONTEXT_TOKENS * call.calls / call.tokens.max(1.0);
+            let call = Bill { calls: call.calls, tokens: call.tokens * longer, cost: call.cost * longer };
+            let trials = 2.0 * rounds + CONTROL;
+            let times = match *role == Role::Analyst.name() {
+                true if plan.rehearsal => 1.0,
+                true => trials,
+                false => trials * (questions + 1.0),
+            };
+            bill.add(call, times);
+        }
+        bill
+    }
+}
