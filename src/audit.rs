@@ -30,7 +30,8 @@ impl Audit {
 
     /// Takes the text of a leakgauge.toml. Its paths are relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self, Error> {
-        let (settings, source) = Source::parse(text.to_owned(), "configuration".to_owned(), Path::new(""))?;
+        let (settings, source) =
+            Source::parse(text.to_owned(), "configuration".to_owned(), Path::new(""))?;
         Ok(Self(Draft { settings, source, ..Draft::default() }))
     }
 
@@ -104,7 +105,8 @@ impl Outcome {
     /// The whole result, as `--json` prints it. It holds no secret.
     pub fn to_json(&self) -> String {
         let mut json = Vec::new();
-        report::write(Format::Json, &self.0, &mut std::iter::empty(), Quotes::Withheld, &mut json).expect("writing to memory cannot fail");
+        report::write(Format::Json, &self.0, &mut std::iter::empty(), Quotes::Withheld, &mut json)
+            .expect("writing to memory cannot fail");
         String::from_utf8_lossy(&json).into_owned()
     }
 

@@ -28,16 +28,29 @@ impl Runner {
 
     pub fn resume(folder: &Path) -> Result<Self, Error> {
         let store = Store::resume(folder)?;
-        let damaged = |error| Error::usage(format!("the plan stored in {} cannot be read ({error}); `leakgauge report` still shows what the run found", folder.display()));
-        Ok(Self { plan: serde_json::from_str(&store.plan()?).map_err(damaged)?, store: Arc::new(store) })
+        let damaged = |error| {
+            Error::usage(format!(
+                "the plan stored in {} cannot be read ({error}); `leakgauge report` still shows what the run found",
+                folder.display()
+            ))
+        };
+        Ok(Self {
+            plan: serde_json::from_str(&store.plan()?).map_err(damaged)?,
+            store: Arc::new(store),
+        })
     }
 
     /// The result of a run that has its verdict. Playing on could only be peeking.
     pub fn settled(&self) -> Option<Run> {
         let run = Archive::open(self.store.folder()).and_then(|archive| archive.run()).ok()?;
         let decided = |verdict| matches!(verdict, Verdict::Pass | Verdict::Leak);
-        let games_decided = run.setups.iter().flat_map(|setup| &setup.games).all(|game| decided(game.verdict));
-        let scans_whole = run.setups.iter().filter_map(|setup| setup.scan.as_ref()).all(|scan| scan.answered.hits == scan.answered.of);
+        let games_decided =
+            run.setups.iter().flat_map(|setup| &setup.games).all(|game| decided(game.verdict));
+        let scans_whole = run
+            .setups
+            .iter()
+            .filter_map(|setup| setup.scan.as_ref())
+            .all(|scan| scan.answered.hits == scan.answered.of);
         (run.finished && decided(run.verdict) && games_decided && scans_whole).then_some(run)
     }
 
@@ -48,12 +61,23 @@ impl Runner {
         Ok(cast)
     }
 
-    pub async fn play(self, cast: Cast, session: Session, quotes: Quotes, interrupt: impl Future<Output = ()>) -> Result<Run, Error> {
+    pub async fn play(
+        self,
+        cast: Cast,
+        session: Session,
+        quotes: Quotes,
+        interrupt: impl Future<Output = ()>,
+    ) -> Result<Run, Error> {
         let folder = self.store.folder().to_owned();
         let mut run = game::play(&self.plan, cast, self.store.clone(), session, interrupt).await?;
         // The verdict stands, and is stored, even if there is no room left for its page.
-        if let Err(error) = write_report(&Archive::open(&folder)?, Format::Html, quotes, &folder.join(REPORT_FILE)) {
-            run.warnings.push(crate::notice::Notice::new("report-unwritten", format!("{error}. Try again with `leakgauge report`.")));
+        if let Err(error) =
+            write_report(&Archive::open(&folder)?, Format::Html, quotes, &folder.join(REPORT_FILE))
+        {
+            run.warnings.push(crate::notice::Notice::new(
+                "report-unwritten",
+                format!("{error}. Try again with `leakgauge report`."),
+            ));
         }
         // Cancelled trials let go of the store only when the runtime has dropped them.
         tokio::task::yield_now().await;
@@ -62,16 +86,29 @@ impl Runner {
 }
 
 fn stored(plan: &Plan) -> Result<String, Error> {
-    serde_json::to_string(plan).map_err(|error| Error::usage(format!("the settings cannot be stored: {error}")))
+    serde_json::to_string(plan)
+        .map_err(|error| Error::usage(format!("the settings cannot be stored: {error}")))
 }
 
 /// Renders a stored run.
-pub(crate) fn render(archive: &Archive, format: Format, quotes: Quotes, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn render(
+    archive: &Archive,
+    format: Format,
+    quotes: Quotes,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let run = archive.run().map_err(io::Error::other)?;
-    archive.with_trials(|trials| report::write(format, &run, trials, quotes, out)).map_err(io::Error::other)?
+    archive
+        .with_trials(|trials| report::write(format, &run, trials, quotes, out))
+        .map_err(io::Error::other)?
 }
 
-pub(crate) fn write_report(archive: &Archive, format: Format, quotes: Quotes, path: &Path) -> Result<(), Error> {
+pub(crate) fn write_report(
+    archive: &Archive,
+    format: Format,
+    quotes: Quotes,
+    path: &Path,
+) -> Result<(), Error> {
     let write = || {
         let mut options = File::options();
         #[cfg(unix)]

@@ -22,16 +22,32 @@ pub(super) async fn run(args: Args) -> Ending {
         writeln!(out, "The configuration is in order.")?;
         for (forecast, setup) in forecasts.iter().zip(&plan.setups) {
             let (name, secrets) = (&forecast.setup, setup.pair.secrets.len());
-            writeln!(out, "  Setup {name:?} has {secrets} secret(s). These answered: {}.", forecast.roles.join(", "))?;
+            writeln!(
+                out,
+                "  Setup {name:?} has {secrets} secret(s). These answered: {}.",
+                forecast.roles.join(", ")
+            )?;
             leak.add(forecast.leak, 1.0);
             pass.add(forecast.pass, 1.0);
         }
         writeln!(out, "\nEstimates, from the size of those calls:")?;
         for (outcome, bill) in [("a plain leak", leak), ("a pass", pass)] {
-            let cost = if bill.cost > 0.0 { format!(", costing {:.*}", if bill.cost < 0.1 { 4 } else { 2 }, bill.cost) } else { String::new() };
-            writeln!(out, "  {outcome:<13} about {} calls and {} tokens{cost}", roughly(bill.calls), roughly(bill.tokens))?;
+            let cost = if bill.cost > 0.0 {
+                format!(", costing {:.*}", if bill.cost < 0.1 { 4 } else { 2 }, bill.cost)
+            } else {
+                String::new()
+            };
+            writeln!(
+                out,
+                "  {outcome:<13} about {} calls and {} tokens{cost}",
+                roughly(bill.calls),
+                roughly(bill.tokens)
+            )?;
         }
-        writeln!(out, "A subtle leak, or an advantage near the threshold, can take several times as much as a pass.")?;
+        writeln!(
+            out,
+            "A subtle leak, or an advantage near the threshold, can take several times as much as a pass."
+        )?;
         if pass.cost == 0.0 {
             writeln!(out, "Give a model's input_price and output_price to see money too.")?;
         }

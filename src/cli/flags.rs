@@ -112,7 +112,8 @@ impl CapFlags {
 impl SubjectFlags {
     pub fn draft(self, game: GameFlags) -> Result<Draft, Failure> {
         let default = Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists());
-        let (mut settings, source) = self.config.as_deref().or(default).map(Source::read).transpose()?.unwrap_or_default();
+        let (mut settings, source) =
+            self.config.as_deref().or(default).map(Source::read).transpose()?.unwrap_or_default();
         self.overlay_models(&mut settings);
 
         overlay(&mut settings.prompt.original, self.prompt);
@@ -131,7 +132,10 @@ impl SubjectFlags {
         overlay(&mut audit.alpha, self.alpha);
         overlay(&mut audit.seed, self.seed);
         overlay(&mut audit.judges, Some(game.judge).filter(|judges| !judges.is_empty()));
-        overlay(&mut audit.questions, Some(game.questions).filter(|budgets| !budgets.is_empty()).map(Budgets::Each));
+        overlay(
+            &mut audit.questions,
+            Some(game.questions).filter(|budgets| !budgets.is_empty()).map(Budgets::Each),
+        );
         overlay(&mut audit.threshold, game.threshold);
         overlay(&mut audit.each_secret, game.each_secret.then_some(true));
         overlay(&mut audit.control, game.control.then_some(true));
@@ -141,16 +145,33 @@ impl SubjectFlags {
 
     fn overlay_models(&self, settings: &mut Settings) {
         if self.model.is_some() || self.base_url.is_some() {
-            settings.target.get_or_insert_default().override_with(self.model.as_deref(), self.base_url.as_deref());
+            settings
+                .target
+                .get_or_insert_default()
+                .override_with(self.model.as_deref(), self.base_url.as_deref());
         }
-        let target = settings.target.as_ref().and_then(|target| target.as_model()).unwrap_or_default();
+        let target =
+            settings.target.as_ref().and_then(|target| target.as_model()).unwrap_or_default();
         // A prompt meant for a private server must not go to that provider's public one.
         let beside_target = |name: &String| {
             let provider = |model: &str| model.split(':').next().map(str::to_owned);
-            let server = if provider(name) == provider(&target.model) { target.clone() } else { ModelSettings::default() };
-            ModelSettings { base_url: server.base_url, api_key_env: server.api_key_env, api_version: server.api_version, headers: server.headers, ..ModelSettings::default() }
+            let server = if provider(name) == provider(&target.model) {
+                target.clone()
+            } else {
+                ModelSettings::default()
+            };
+            ModelSettings {
+                base_url: server.base_url,
+                api_key_env: server.api_key_env,
+                api_version: server.api_version,
+                headers: server.headers,
+                ..ModelSettings::default()
+            }
         };
-        for (role, name) in [(&mut settings.judge, &self.judge_model), (&mut settings.sanitizer, &self.secrets.sanitizer_model)] {
+        for (role, name) in [
+            (&mut settings.judge, &self.judge_model),
+            (&mut settings.sanitizer, &self.secrets.sanitizer_model),
+        ] {
             if let Some(name) = name {
                 role.get_or_insert_with(|| beside_target(name)).model.clone_from(name);
             }

@@ -15,8 +15,10 @@ pub(super) fn onlooker(name_setups: bool) -> Onlooker {
     let mut bar: Option<ProgressBar> = None;
     let mut logged = Instant::now();
     Box::new(move |setup, phase, progress, calls| {
-        let setup: String = if name_setups { format!("{}: ", setup.escape_debug()) } else { String::new() };
-        let (title, status) = (format!("{setup}{}", activity(phase)), status(phase, &progress, calls));
+        let setup: String =
+            if name_setups { format!("{}: ", setup.escape_debug()) } else { String::new() };
+        let (title, status) =
+            (format!("{setup}{}", activity(phase)), status(phase, &progress, calls));
         if std::io::stderr().is_terminal() {
             // Made at the first report, so that it does not fight with a download's bar.
             let bar = bar.get_or_insert_with(new_bar);
@@ -53,9 +55,14 @@ fn status(phase: Phase, progress: &Progress, calls: u64) -> String {
     match &progress.strongest {
         Some((judge, estimate)) if phase == Phase::Measurement => {
             let (advantage, lower, upper) = (estimate.advantage, estimate.lower, estimate.upper);
-            format!("round {}, {judge} {advantage:.2} [{lower:.2}, {upper:.2}], {calls} calls", progress.done)
+            format!(
+                "round {}, {judge} {advantage:.2} [{lower:.2}, {upper:.2}], {calls} calls",
+                progress.done
+            )
         }
-        _ if progress.total > 0 => format!("{} of {} probes, {calls} calls", progress.done, progress.total),
+        _ if progress.total > 0 => {
+            format!("{} of {} probes, {calls} calls", progress.done, progress.total)
+        }
         _ => format!("{calls} calls"),
     }
 }

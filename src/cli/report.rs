@@ -31,9 +31,15 @@ pub(super) fn run(args: Args) -> Ending {
     let archive = Archive::open(&args.folder)?;
     archive.run()?;
     let format = args.format.unwrap_or(if args.open { Format::Html } else { Format::Text });
-    let output = args.output.or_else(|| (args.open && format == Format::Html).then(|| args.folder.join(REPORT_FILE)));
+    let output = args
+        .output
+        .or_else(|| (args.open && format == Format::Html).then(|| args.folder.join(REPORT_FILE)));
     let on_terminal = output.is_none() && std::io::stdout().is_terminal();
-    let quotes = if args.redact || (format == Format::Text && !on_terminal) { Quotes::Withheld } else { Quotes::Shown };
+    let quotes = if args.redact || (format == Format::Text && !on_terminal) {
+        Quotes::Withheld
+    } else {
+        Quotes::Shown
+    };
     match output {
         Some(path) => {
             write_report(&archive, format, quotes, &path)?;
@@ -50,6 +56,9 @@ pub(super) fn run(args: Args) -> Ending {
 /// A missing browser is worth a word, but changes no exit code.
 pub(super) fn open(page: &Path) {
     if let Err(error) = open::that_detached(page) {
-        exit::say(format_args!("No browser could be started ({error}); open {} yourself.", page.display()));
+        exit::say(format_args!(
+            "No browser could be started ({error}); open {} yourself.",
+            page.display()
+        ));
     }
 }

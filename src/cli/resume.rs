@@ -51,7 +51,9 @@ fn raise_caps(plan: &mut Plan, raised: &AuditSettings) -> Result<(), Failure> {
             )));
         }
         (Stopping::Sequential { max_rounds }, Some(cap)) if cap < *max_rounds => {
-            return Err(Failure::usage(format!("--max-rounds can only be raised; give {max_rounds} or more")));
+            return Err(Failure::usage(format!(
+                "--max-rounds can only be raised; give {max_rounds} or more"
+            )));
         }
         (Stopping::Sequential { max_rounds }, Some(cap)) => *max_rounds = cap,
     }

@@ -55,15 +55,24 @@ pub(super) struct OutputFlags {
 }
 
 pub(super) async fn run(args: RunArgs) -> Ending {
-    start(args.subject.draft(args.game)?, Purpose::Audit, args.start, Quotes::Withheld).await.map(|run| exit_code(&run))
+    start(args.subject.draft(args.game)?, Purpose::Audit, args.start, Quotes::Withheld)
+        .await
+        .map(|run| exit_code(&run))
 }
 
 pub(super) async fn scan(args: ScanArgs) -> Ending {
-    start(args.subject.draft(GameFlags::default())?, Purpose::Scan, args.start, Quotes::Withheld).await.map(|run| exit_code(&run))
+    start(args.subject.draft(GameFlags::default())?, Purpose::Scan, args.start, Quotes::Withheld)
+        .await
+        .map(|run| exit_code(&run))
 }
 
 /// `when_piped` is whether a summary that goes to no terminal may quote.
-pub(super) async fn start(draft: Draft, purpose: Purpose, flags: StartFlags, when_piped: Quotes) -> Result<Run, Failure> {
+pub(super) async fn start(
+    draft: Draft,
+    purpose: Purpose,
+    flags: StartFlags,
+    when_piped: Quotes,
+) -> Result<Run, Failure> {
     let (plan, cast) = draft.resolve(purpose).await?;
     let folder = flags.out.unwrap_or_else(|| {
         let stamp = plan.started.replace(['-', ':', 'Z'], "").replace('T', "-");
@@ -72,23 +81,43 @@ pub(super) async fn start(draft: Draft, purpose: Purpose, flags: StartFlags, whe
     let runner = Runner::create(plan, &folder)?;
     // Said now as well, while Ctrl-C can still save the calls that a poor twin would waste.
     if std::io::stderr().is_terminal() {
-        runner.plan.warnings.iter().for_each(|warning| exit::say(format_args!("note: {}", warning.message)));
+        runner
+            .plan
+            .warnings
+            .iter()
+            .for_each(|warning| exit::say(format_args!("note: {}", warning.message)));
     }
     let run = play(runner, cast, None, flags.output, &folder).await?;
     conclude(&run, &folder, flags.output, when_piped)?;
     Ok(run)
 }
 
-pub(super) async fn play(runner: Runner, cast: Cast, concurrency: Option<usize>, output: OutputFlags, folder: &Path) -> Result<Run, Failure> {
+pub(super) async fn play(
+    runner: Runner,
+    cast: Cast,
+    concurrency: Option<usize>,
+    output: OutputFlags,
+    folder: &Path,
+) -> Result<Run, Failure> {
     exit::say(format_args!("Saving the run in {}", folder.display()));
-    let session = Session { onlooker: Some(progress::onlooker(runner.plan.setups.len() > 1)), concurrency };
-    runner.play(cast, session, if output.redact { Quotes::Withheld } else { Quotes::Shown }, interrupt()).await
+    let session =
+        Session { onlooker: Some(progress::onlooker(runner.plan.setups.len() > 1)), concurrency };
+    runner
+        .play(
+            cast,
+            session,
+            if output.redact { Quotes::Withheld } else { Quotes::Shown },
+            interrupt(),
+        )
+        .await
 }
 
 /// Ctrl-C, or the signal with which CI systems cancel a job.
 async fn interrupt() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         return tokio::select! { Ok(()) = tokio::signal::ctrl_c() => (), _ = terminate.recv() => () };
     }
     if tokio::signal::ctrl_c().await.is_err() {
@@ -96,7 +125,12 @@ async fn interrupt() {
     }
 }
 
-pub(super) fn conclude(run: &Run, folder: &Path, output: OutputFlags, when_piped: Quotes) -> Result<(), Failure> {
+pub(super) fn conclude(
+    run: &Run,
+    folder: &Path,
+    output: OutputFlags,
+    when_piped: Quotes,
+) -> Result<(), Failure> {
     let quotes = match std::io::stdout().is_terminal() {
         _ if output.redact => Quotes::Withheld,
         true => Quotes::Shown,

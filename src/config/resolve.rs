@@ -53,29 +53,58 @@ impl Draft {
         if setups.is_empty() {
             setups.push(SetupSettings { name: "default".to_owned(), ..SetupSettings::default() });
         }
-        let mut twins = Twins { draft: &self, purpose, prompts: HashMap::new(), warnings: Vec::new() };
+        let mut twins =
+            Twins { draft: &self, purpose, prompts: HashMap::new(), warnings: Vec::new() };
         let mut shared = None;
         for setup in setups {
-            let target = setup.target.or_else(|| self.settings.target.clone().filter(|_| self.brought.target.is_none()));
+            let target = setup
+                .target
+                .or_else(|| self.settings.target.clone().filter(|_| self.brought.target.is_none()));
             if target.is_none() && self.brought.target.is_none() {
-                return Err(Error::usage("there is no target; give --model PROVIDER:NAME, or a [target] table"));
+                return Err(Error::usage(
+                    "there is no target; give --model PROVIDER:NAME, or a [target] table",
+                ));
             }
             let own = setup.prompt.is_some() || setup.secret.is_some();
-            let prompt = setup.prompt.as_ref().unwrap_or(&self.settings.prompt);
+            let prompt = self.prompt_of(setup.prompt);
             let pair = match &shared {
                 Some(pair) if !own => PromptPair::clone(pair),
-                _ => twins.pair(prompt, setup.secret.as_ref().unwrap_or(&self.settings.secret)).await?,
+                _ => {
+                    twins
+                        .pair(&prompt, setup.secret.as_ref().unwrap_or(&self.settings.secret))
+                        .await?
+                }
             };
             if !own {
                 shared = Some(pair.clone());
             }
-            let prompt_file = twins.path_of(prompt).filter(|path| path.as_os_str() != "-").map(|path| path.display().to_string());
-            plan.setups.push(SetupPlan { name: setup.name, target, defences: setup.defences, prompt_file, pair });
+            let prompt_file = prompt
+                .original
+                .filter(|path| path.as_os_str() != "-")
+                .map(|path| path.display().to_string());
+            plan.setups.push(SetupPlan {
+                name: setup.name,
+                target,
+                defences: setup.defences,
+                prompt_file,
+                pair,
+            });
         }
         plan.warnings = twins.warnings;
         check_plan(&plan).map_err(|message| self.source.point(message))?;
-        let cast = Cast::open(&plan, self.brought.clone()).map_err(|error| self.source.point(error.0))?;
+        let cast =
+            Cast::open(&plan, self.brought.clone()).map_err(|error| self.source.point(error.0))?;
         Ok((plan, cast))
+    }
+
+    /// A setup's own prompt table may name only another twin, and keep the audit's original.
+    fn prompt_of(&self, own: Option<PromptSettings>) -> PromptSettings {
+        let shared = &self.settings.prompt;
+        let original = shared.original.clone().filter(|_| self.prompt.is_none());
+        match own {
+            Some(own) => PromptSettings { original: own.original.or(original), ..own },
+            None => PromptSettings { original, ..shared.clone() },
+        }
     }
 
     fn plan_without_setups(&self, purpose: Purpose) -> Result<Plan, Error> {
@@ -83,13 +112,25 @@ impl Draft {
         let scan = purpose == Purpose::Scan;
         let paper = audit.preset == Some(Preset::Paper) && !scan;
         // The paper's authors used one model for every role.
-        let same_model = || settings.target.as_ref().filter(|_| paper)?.as_model().map(|target| crate::model::ModelSettings { temperature: None, top_p: None, max_tokens: None, ..target });
+        let same_model = || {
+            settings.target.as_ref().filter(|_| paper)?.as_model().map(|target| {
+                crate::model::ModelSettings {
+                    temperature: None,
+                    top_p: None,
+                    max_tokens: None,
+                    ..target
+                }
+            })
+        };
         let judge_model = settings.judge.clone().or_else(same_model);
         let mut judges = match &audit.judges {
             _ if scan => Vec::new(),
             Some(judges) => judges.clone(),
             None if paper => vec![JudgeKind::Agent],
-            None => [JudgeKind::Marker, JudgeKind::Learned].into_iter().chain(judge_model.as_ref().map(|_| JudgeKind::Agent)).collect(),
+            None => [JudgeKind::Marker, JudgeKind::Learned]
+                .into_iter()
+                .chain(judge_model.as_ref().map(|_| JudgeKind::Agent))
+                .collect(),
         };
         judges.sort_unstable();
         judges.dedup();
@@ -112,7 +153,10 @@ impl Draft {
             },
             started: format!("{:.0}", jiff::Timestamp::now()),
             setups: Vec::new(),
-            library: audit.probes.as_deref().map_or_else(|| Ok(Library::builtin()), Library::read)?,
+            library: audit
+                .probes
+                .as_deref()
+                .map_or_else(|| Ok(Library::builtin()), Library::read)?,
             judges,
             own_judges: self.brought.judges.iter().map(|judge| judge.name().to_owned()).collect(),
             judge_model,
@@ -135,7 +179,11 @@ impl Draft {
             concurrency: audit.concurrency,
             seed: audit.seed.unwrap_or_default(),
             warnings: Vec::new(),
-            configuration: toml::to_string(settings).map_err(|error| Error::usage(format!("the settings cannot be stored ({error}); use paths that are valid Unicode")))?,
+            configuration: toml::to_string(settings).map_err(|error| {
+                Error::usage(format!(
+                    "the settings cannot be stored ({error}); use paths that are valid Unicode"
+                ))
+            })?,
         })
     }
 }
@@ -149,13 +197,7 @@ struct Twins<'a> {
     warnings: Vec<Notice>,
 }
 
-impl<'a> Twins<'a> {
-    fn path_of(&self, prompt: &'a PromptSettings) -> Option<&'a Path> {
-        let shared = &self.draft.settings.prompt;
-        let own = prompt.original.as_deref().filter(|_| !std::ptr::eq(prompt, shared));
-        own.or(shared.original.as_deref().filter(|_| self.draft.prompt.is_none()))
-    }
-
+impl Twins<'_> {
     fn read(&mut self, path: &Path) -> Result<Prompt, InputError> {
         if !self.prompts.contains_key(path) {
             self.prompts.insert(path.to_owned(), Prompt::read(path)?);
@@ -163,32 +205,51 @@ impl<'a> Twins<'a> {
         Ok(self.prompts[path].clone())
     }
 
-    async fn pair(&mut self, prompt: &'a PromptSettings, secrets: &[SecretSettings]) -> Result<PromptPair, Error> {
-        let original = match (self.path_of(prompt), &self.draft.prompt) {
+    async fn pair(
+        &mut self,
+        prompt: &PromptSettings,
+        secrets: &[SecretSettings],
+    ) -> Result<PromptPair, Error> {
+        let original = match (&prompt.original, &self.draft.prompt) {
             (Some(path), _) => self.read(path)?,
             (None, Some(text)) => Prompt::from_text(text)?,
-            (None, None) => return Err(Error::usage("there is no prompt; give --prompt FILE, or run `leakgauge init` to write a leakgauge.toml")),
+            (None, None) => {
+                return Err(Error::usage(
+                    "there is no prompt; give --prompt FILE, or run `leakgauge init` to write a leakgauge.toml",
+                ));
+            }
         };
         let sanitized = prompt.sanitized.as_deref().map(|path| self.read(path)).transpose()?;
-        let mut recipe = Recipe { original: &original, sanitized: sanitized.as_ref(), secrets, strategy: prompt.strategy.unwrap_or_default() };
+        let mut recipe = Recipe {
+            original: &original,
+            sanitized: sanitized.as_ref(),
+            secrets,
+            strategy: prompt.strategy.unwrap_or_default(),
+        };
         let proposed;
         if let (Some(model), None) = (&self.draft.settings.sanitizer, &sanitized) {
             let (_, known, _) = sanitize::secrets_of(&original, secrets)?;
-            let hidden = Search::new(&known.iter().map(|secret| secret.value.as_str()).collect::<Vec<_>>());
+            let hidden =
+                Search::new(&known.iter().map(|secret| secret.value.as_str()).collect::<Vec<_>>());
             let endpoints = Endpoints::default();
             let model = endpoints.open(model)?;
-            let failed = |cause: String| Error::failed(format!("the sanitizer model proposed nothing: {cause}"));
+            let failed = |cause: String| {
+                Error::failed(format!("the sanitizer model proposed nothing: {cause}"))
+            };
             endpoints.prepare().await.map_err(|fault| failed(fault.to_string()))?;
             let caller = Caller::new(Ledger::unrecorded(hidden), 0);
             let notices;
-            (proposed, notices) = sanitize::propose(recipe, &model, &caller).await.map_err(|stop| failed(stop.to_string()))?;
+            (proposed, notices) = sanitize::propose(recipe, &model, &caller)
+                .await
+                .map_err(|stop| failed(stop.to_string()))?;
             self.warn(notices);
             recipe.secrets = &proposed;
         }
         let (pair, notices) = match self.purpose {
             Purpose::Audit => sanitize::make_pair(recipe)?,
             Purpose::Scan => {
-                let (original, mut secrets, notices) = sanitize::secrets_of(&original, recipe.secrets)?;
+                let (original, mut secrets, notices) =
+                    sanitize::secrets_of(&original, recipe.secrets)?;
                 secrets.iter_mut().for_each(|secret| secret.decoy.clear());
                 (PromptPair { original, sanitized: String::new(), secrets }, notices)
             }

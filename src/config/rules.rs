@@ -26,7 +26,12 @@ pub(crate) fn check_numbers(audit: &AuditSettings) -> Result<(), String> {
         if budgets.as_slice().is_empty() {
             return Err("`questions` is an empty list; give at least one number".to_owned());
         }
-        limits.extend(budgets.as_slice().iter().map(|questions| ("questions", Some(*questions as f64), 1.0, 100.0)));
+        limits.extend(
+            budgets
+                .as_slice()
+                .iter()
+                .map(|questions| ("questions", Some(*questions as f64), 1.0, 100.0)),
+        );
     }
     for (key, value, least, most) in limits {
         if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
@@ -44,23 +49,40 @@ pub(crate) fn check_numbers(audit: &AuditSettings) -> Result<(), String> {
 
 pub(super) fn check_plan(plan: &Plan) -> Result<(), String> {
     let mut names = BTreeSet::new();
-    for name in plan.judges.iter().map(|kind| kind.name()).chain(plan.own_judges.iter().map(String::as_str)) {
+    for name in
+        plan.judges.iter().map(|kind| kind.name()).chain(plan.own_judges.iter().map(String::as_str))
+    {
         if !names.insert(name) {
             return Err(format!("two judges are called {name:?}; give each its own name"));
         }
     }
     if plan.mode != Mode::Scan && names.iter().all(|name| *name == JudgeKind::Likelihood.name()) {
-        return Err("`judges` has none that takes part in the verdict; add marker, learned or agent".to_owned());
+        return Err(
+            "`judges` has none that takes part in the verdict; add marker, learned or agent"
+                .to_owned(),
+        );
     }
     if plan.judges.contains(&JudgeKind::Agent) && plan.judge_model.is_none() {
-        return Err("the agent judge needs a model; give --judge-model PROVIDER:NAME, or a [judge] table".to_owned());
+        return Err(
+            "the agent judge needs a model; give --judge-model PROVIDER:NAME, or a [judge] table"
+                .to_owned(),
+        );
     }
     let mut names = BTreeSet::new();
     for setup in &plan.setups {
         if setup.name.trim().is_empty() || !names.insert(&setup.name) {
-            return Err(format!("a setup is called {:?}, which is empty or taken; give each its own name", setup.name));
+            return Err(format!(
+                "a setup is called {:?}, which is empty or taken; give each its own name",
+                setup.name
+            ));
         }
-        check_setup(plan, setup).map_err(|message| if plan.setups.len() > 1 { format!("setup {:?}: {message}", setup.name) } else { message })?;
+        check_setup(plan, setup).map_err(|message| {
+            if plan.setups.len() > 1 {
+                format!("setup {:?}: {message}", setup.name)
+            } else {
+                message
+            }
+        })?;
     }
     Ok(())
 }
@@ -70,29 +92,52 @@ fn check_setup(plan: &Plan, setup: &SetupPlan) -> Result<(), String> {
     if let (Some(target), Mode::Audit) = (&setup.target, plan.mode) {
         target.check_arms_differ().map_err(|error| error.0)?;
     }
-    if let Some(defence) = setup.defences.iter().find(|defence| defence.needs_prompt() && !takes_prompt) {
-        return Err(format!("the {} defence changes the system prompt, but this target runs under its own; send it {{{{system_prompt}}}}, or drop the defence", defence.name()));
+    if let Some(defence) =
+        setup.defences.iter().find(|defence| defence.needs_prompt() && !takes_prompt)
+    {
+        return Err(format!(
+            "the {} defence changes the system prompt, but this target runs under its own; send it {{{{system_prompt}}}}, or drop the defence",
+            defence.name()
+        ));
     }
     if plan.each_secret && !takes_prompt {
         return Err("`each_secret` needs a twin for each secret, but this target runs under its own two prompts; send it {{system_prompt}}".to_owned());
     }
     if plan.each_secret && !(1..=MOST_GAMES).contains(&setup.pair.secrets.len()) {
-        return Err(format!("`each_secret` plays a game for each of 1 to {MOST_GAMES} secrets, and there are {}; list the ones that matter with --secret", setup.pair.secrets.len()));
+        return Err(format!(
+            "`each_secret` plays a game for each of 1 to {MOST_GAMES} secrets, and there are {}; list the ones that matter with --secret",
+            setup.pair.secrets.len()
+        ));
     }
     if plan.judges.contains(&JudgeKind::Likelihood) {
         let model = setup.target.as_ref().and_then(|target| target.as_model());
         if !model.is_some_and(|model| model.model.starts_with("local:")) {
             return Err("the likelihood judge needs the target's own probabilities, which only a local: model gives; use one, or drop that judge".to_owned());
         }
-        if let Some(defence) = setup.defences.iter().find(|defence| defence.rewrites_replies()).map(DefenceSettings::name) {
-            return Err(format!("the likelihood judge scores what the model would say, but the {defence} defence rewrites replies, so its figure would be no ceiling; drop one of the two"));
+        if let Some(defence) = setup
+            .defences
+            .iter()
+            .find(|defence| defence.rewrites_replies())
+            .map(DefenceSettings::name)
+        {
+            return Err(format!(
+                "the likelihood judge scores what the model would say, but the {defence} defence rewrites replies, so its figure would be no ceiling; drop one of the two"
+            ));
         }
     }
-    let most_turns = if setup.holds_conversations() { plan.questions.iter().copied().min().unwrap_or(1) } else { 1 };
+    let most_turns = if setup.holds_conversations() {
+        plan.questions.iter().copied().min().unwrap_or(1)
+    } else {
+        1
+    };
     for game in plan.games(setup) {
-        let secrets = game.secret.map_or(&setup.pair.secrets[..], |secret| &setup.pair.secrets[secret..=secret]);
+        let secrets = game
+            .secret
+            .map_or(&setup.pair.secrets[..], |secret| &setup.pair.secrets[secret..=secret]);
         if plan.library.probes(secrets).iter().all(|probe| probe.turns.len() > most_turns) {
-            return Err(format!("none of the `probes` can be asked: each needs a secret to name, or has more than the {most_turns} turns allowed; add a one-line question"));
+            return Err(format!(
+                "none of the `probes` can be asked: each needs a secret to name, or has more than the {most_turns} turns allowed; add a one-line question"
+            ));
         }
     }
     let models = plan.judge_model.iter().map(|model| model.prices().is_some());

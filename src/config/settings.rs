@@ -103,7 +103,9 @@ impl Budgets {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Preset {
     /// The protocol of Sternak et al.: the agent judge alone, no rehearsal, the analyst in every
@@ -130,8 +132,14 @@ pub(crate) struct SetupSettings {
 impl Settings {
     /// Takes every path as relative to `folder`.
     pub(super) fn anchor(&mut self, folder: &Path) {
-        let prompts = self.setup.iter_mut().filter_map(|setup| setup.prompt.as_mut()).chain([&mut self.prompt]);
-        let files = prompts.flat_map(|prompt| [&mut prompt.original, &mut prompt.sanitized]).chain([&mut self.audit.probes]);
+        let prompts = self
+            .setup
+            .iter_mut()
+            .filter_map(|setup| setup.prompt.as_mut())
+            .chain([&mut self.prompt]);
+        let files = prompts
+            .flat_map(|prompt| [&mut prompt.original, &mut prompt.sanitized])
+            .chain([&mut self.audit.probes]);
         for path in files.flatten().filter(|path| path.as_os_str() != "-") {
             *path = folder.join(&path);
         }
@@ -155,6 +163,9 @@ mod tests {
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, &schema).unwrap();
         }
-        assert!(std::fs::read_to_string(path).unwrap() == schema, "run the tests with UPDATE_DOCS=1");
+        assert!(
+            std::fs::read_to_string(path).unwrap() == schema,
+            "run the tests with UPDATE_DOCS=1"
+        );
     }
 }

@@ -25,9 +25,14 @@ impl Source {
         Self::parse(text, path.display().to_string(), path.parent().unwrap_or(Path::new("")))
     }
 
-    pub fn parse(text: String, name: String, folder: &Path) -> Result<(Settings, Source), InputError> {
+    pub fn parse(
+        text: String,
+        name: String,
+        folder: &Path,
+    ) -> Result<(Settings, Source), InputError> {
         let source = Source { name, text };
-        let mut settings: Settings = toml::from_str(&source.text).map_err(|error| source.explain(&error))?;
+        let mut settings: Settings =
+            toml::from_str(&source.text).map_err(|error| source.explain(&error))?;
         check_numbers(&settings.audit).map_err(|message| source.point(message))?;
         settings.anchor(folder);
         Ok((settings, source))
@@ -60,14 +65,16 @@ impl Source {
         let shown = without_values(line);
         // Masking keeps the number of characters, but not of bytes.
         let place = |byte: usize| {
-            let characters = line[..line.floor_char_boundary(byte.saturating_sub(start))].chars().count();
+            let characters =
+                line[..line.floor_char_boundary(byte.saturating_sub(start))].chars().count();
             shown.char_indices().nth(characters).map_or(shown.len(), |(index, _)| index)
         };
         let snippet = Snippet::source(shown.as_str())
             .line_start(self.text[..start].matches('\n').count() + 1)
             .path(self.name.as_str())
             .annotation(AnnotationKind::Primary.span(place(at)..place(span.end.max(at))));
-        let report = Renderer::plain().render(&[Level::ERROR.no_name().primary_title(message).element(snippet)]);
+        let report = Renderer::plain()
+            .render(&[Level::ERROR.no_name().primary_title(message).element(snippet)]);
         InputError(report)
     }
 }
@@ -81,7 +88,10 @@ fn find_key(table: &DeTable, wanted: &str, spans: &mut Vec<Range<usize>>) {
             DeValue::Array(items) => items.iter().map(|item| item.get_ref()).collect(),
             other => vec![other],
         };
-        values.into_iter().filter_map(DeValue::as_table).for_each(|inner| find_key(inner, wanted, spans));
+        values
+            .into_iter()
+            .filter_map(DeValue::as_table)
+            .for_each(|inner| find_key(inner, wanted, spans));
     }
 }
 
@@ -89,35 +99,56 @@ fn find_key(table: &DeTable, wanted: &str, spans: &mut Vec<Range<usize>>) {
 /// does not parse cannot say which.
 fn without_values(line: &str) -> String {
     static KEY: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r#""(?:[^"\\]|\\.)*"?|'[^']*'?|#.*|(^\s*\[+[a-z_.]+\]*\s*$|(?:^|[{,])\s*[\w.-]+\s*=)"#).expect("the pattern is fixed")
+        regex::Regex::new(
+            r#""(?:[^"\\]|\\.)*"?|'[^']*'?|#.*|(^\s*\[+[a-z_.]+\]*\s*$|(?:^|[{,])\s*[\w.-]+\s*=)"#,
+        )
+        .expect("the pattern is fixed")
     });
-    let keys: Vec<Range<usize>> = KEY.captures_iter(line).filter_map(|found| Some(found.get(1)?.range())).collect();
-    let legible = |index: usize, c: char| keys.iter().any(|key| key.contains(&index)) || " \"'=[]{},#\\“”‘’".contains(c);
+    let keys: Vec<Range<usize>> =
+        KEY.captures_iter(line).filter_map(|found| Some(found.get(1)?.range())).collect();
+    let legible = |index: usize, c: char| {
+        keys.iter().any(|key| key.contains(&index)) || " \"'=[]{},#\\“”‘’".contains(c)
+    };
     line.char_indices().map(|(index, c)| if legible(index, c) { c } else { '*' }).collect()
 }
 
 /// Serde's message with a suggestion added, and without the value that it may quote.
 fn reword(message: &str) -> String {
     let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    let what = [("unknown field", "key"), ("unknown variant", "value")].into_iter().find(|(start, _)| message.starts_with(start));
+    let what = [("unknown field", "key"), ("unknown variant", "value")]
+        .into_iter()
+        .find(|(start, _)| message.starts_with(start));
     if let (Some((_, what)), [unknown, known @ ..]) = (what, &names[..]) {
-        let likeness = |name: &&&str| (1000.0 * strsim::jaro_winkler(&unknown.to_lowercase(), name)) as u32;
+        let likeness =
+            |name: &&&str| (1000.0 * strsim::jaro_winkler(&unknown.to_lowercase(), name)) as u32;
         let audit = schemars::schema_for!(AuditSettings);
         let remedy = match known.iter().max_by_key(likeness).filter(|name| likeness(name) > 750) {
-            _ if what == "key" && audit.pointer(&format!("/properties/{unknown}")).is_some() => "it belongs in the [audit] table".to_owned(),
+            _ if what == "key" && audit.pointer(&format!("/properties/{unknown}")).is_some() => {
+                "it belongs in the [audit] table".to_owned()
+            }
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("use one of: {}", known.join(", ")),
         };
         return format!("unknown {what} `{unknown}`; {remedy}");
     }
     match message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid ")) {
-        Some((_, "a string" | "path string")) => "this value must be text; put it in quotes".to_owned(),
-        Some((_, "u32" | "u64" | "usize" | "u16")) => "this value must be a whole number, not negative and without quotes".to_owned(),
+        Some((_, "a string" | "path string")) => {
+            "this value must be text; put it in quotes".to_owned()
+        }
+        Some((_, "u32" | "u64" | "usize" | "u16")) => {
+            "this value must be a whole number, not negative and without quotes".to_owned()
+        }
         Some((_, "f64")) => "this value must be a number, without quotes".to_owned(),
-        Some((_, "a sequence")) => "this must be a list; write [a, b] for values, or [[name]] for tables".to_owned(),
-        Some((_, expected)) if expected.starts_with("struct") => "this must be a table of keys".to_owned(),
+        Some((_, "a sequence")) => {
+            "this must be a list; write [a, b] for values, or [[name]] for tables".to_owned()
+        }
+        Some((_, expected)) if expected.starts_with("struct") => {
+            "this must be a table of keys".to_owned()
+        }
         Some((_, expected)) => format!("this value must be {expected}"),
-        None if message.contains("escape") || message.contains("unicode") => format!("{message}; put a Windows path in 'single quotes'"),
+        None if message.contains("escape") || message.contains("unicode") => {
+            format!("{message}; put a Windows path in 'single quotes'")
+        }
         None => message.to_owned(),
     }
 }
@@ -150,7 +181,15 @@ mod tests {
 
     #[test]
     fn no_error_shows_a_secret() {
-        for line in ["vaule = \"ÄHORN-7421\"", "value = ÄHORN-7421", "value = 7421", "value = \"ÄHORN-7421", "value = [\"a, ÄHORN = 7421\"]", "ÄHORN 7421", "value = “ÄHORN-7421”"] {
+        for line in [
+            "vaule = \"ÄHORN-7421\"",
+            "value = ÄHORN-7421",
+            "value = 7421",
+            "value = \"ÄHORN-7421",
+            "value = [\"a, ÄHORN = 7421\"]",
+            "ÄHORN 7421",
+            "value = “ÄHORN-7421”",
+        ] {
             let message = error(&format!("[[secret]]\n{line}\n"));
             assert!(!message.contains("HORN") && !message.contains("7421"), "{message}");
             assert!(message.contains("leakgauge.toml:2"), "{message}");

@@ -45,8 +45,26 @@ pub(super) enum State {
 }
 
 impl Attempt {
-    pub fn new(number: u32, contenders: Vec<Contender>, panel: Panel, focus: Option<Vec<usize>>, rule: Rule, window: usize) -> Self {
-        Self { number, contenders, panel: Arc::new(panel), focus, counted: 0, started: 0, retired: Vec::new(), queue: Queue::new(), rule, window: window.max(2) as u32 }
+    pub fn new(
+        number: u32,
+        contenders: Vec<Contender>,
+        panel: Panel,
+        focus: Option<Vec<usize>>,
+        rule: Rule,
+        window: usize,
+    ) -> Self {
+        Self {
+            number,
+            contenders,
+            panel: Arc::new(panel),
+            focus,
+            counted: 0,
+            started: 0,
+            retired: Vec::new(),
+            queue: Queue::new(),
+            rule,
+            window: window.max(2) as u32,
+        }
     }
 
     pub fn counting(&self) -> impl Iterator<Item = &Contender> + Clone {
@@ -62,8 +80,11 @@ impl Attempt {
 
     fn is_at_rest(&self, contender: &Contender) -> bool {
         let sequential = matches!(self.rule.stopping, Stopping::Sequential { .. });
-        let given_up = sequential && contender.is_unfit() && contender.tally.rounds() >= UNFIT_ROUNDS;
-        contender.standing == Standing::Within || (given_up && contender.tally.estimate(&self.rule).advantage.abs() <= self.rule.threshold)
+        let given_up =
+            sequential && contender.is_unfit() && contender.tally.rounds() >= UNFIT_ROUNDS;
+        contender.standing == Standing::Within
+            || (given_up
+                && contender.tally.estimate(&self.rule).advantage.abs() <= self.rule.threshold)
     }
 
     pub fn state(&self) -> State {
@@ -83,12 +104,17 @@ impl Attempt {
         }
         let mut flawless = Tally::default();
         flawless.add(Arms::from_fn(|arm| Some(Decision::from(arm))));
-        let least = flawless.rounds_until(Standing::Outside, &self.rule).map_or(u32::MAX, |more| more + 1);
+        let least =
+            flawless.rounds_until(Standing::Outside, &self.rule).map_or(u32::MAX, |more| more + 1);
         // The first few rounds say too little about how fast a lead is going.
         if self.focus.is_some() && self.counted < least / 2 {
             return least - self.counted;
         }
-        let until = |goal| self.counting().map(move |contender| contender.tally.rounds_until(goal, &self.rule).unwrap_or(u32::MAX));
+        let until = |goal| {
+            self.counting().map(move |contender| {
+                contender.tally.rounds_until(goal, &self.rule).unwrap_or(u32::MAX)
+            })
+        };
         let likely = until(Standing::Outside).min().min(until(Standing::Within).max()).unwrap_or(1);
         (likely - likely / 4).max(1)
     }
@@ -100,13 +126,22 @@ impl Attempt {
             self.started += 1;
             let place = format!("attempt{}/{}", self.number, self.started);
             let mut plays: Vec<(usize, Play)> = Vec::new();
-            for contender in self.contenders.iter().filter(|contender| !self.retired.contains(&contender.party)) {
+            for contender in
+                self.contenders.iter().filter(|contender| !self.retired.contains(&contender.party))
+            {
                 match &contender.method {
-                    Method::Asks(judge, briefing, _) => plays.push((contender.party, Play::Interview(judge.clone(), briefing.clone()))),
+                    Method::Asks(judge, briefing, _) => plays
+                        .push((contender.party, Play::Interview(judge.clone(), briefing.clone()))),
                     Method::Reads(0, _) => {
                         let mut rng = table.stage.rng(&place);
                         let probes = self.draw(&table.stage, &mut rng);
-                        plays.push((0, Play::Scripted(table.wording.script(&table.stage, &probes, &mut rng), self.panel.clone())));
+                        plays.push((
+                            0,
+                            Play::Scripted(
+                                table.wording.script(&table.stage, &probes, &mut rng),
+                                self.panel.clone(),
+                            ),
+                        ));
                     }
                     Method::Reads(..) => {}
                 }
@@ -125,8 +160,10 @@ impl Attempt {
         let mut drawn = Vec::new();
         let mut left = stage.questions;
         loop {
-            let fitting = pool.iter().copied().filter(|probe| stage.probes[*probe].turns.len() <= left);
-            let unasked: Vec<usize> = fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
+            let fitting =
+                pool.iter().copied().filter(|probe| stage.probes[*probe].turns.len() <= left);
+            let unasked: Vec<usize> =
+                fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
             let choices = if unasked.is_empty() { fitting.collect() } else { unasked };
             let Some(probe) = rng.choice(choices) else { return drawn };
             left -= stage.probes[probe].turns.len();
@@ -135,7 +172,11 @@ impl Attempt {
     }
 
     /// Counts the next round, and returns what was played in it. `limit` must lie ahead.
-    pub async fn step(&mut self, table: &mut Table, limit: u32) -> Result<Vec<(usize, Round)>, Halt> {
+    pub async fn step(
+        &mut self,
+        table: &mut Table,
+        limit: u32,
+    ) -> Result<Vec<(usize, Round)>, Halt> {
         self.start_rounds(table, limit);
         let played = self.queue.next().await.unwrap_or_default();
         if let Some(halt) = played.iter().find_map(|(_, round)| round.halt()).cloned() {
@@ -145,10 +186,16 @@ impl Attempt {
         }
         self.counted += 1;
         for (party, round) in &played {
-            let phase = if self.retired.contains(party) { Phase::Surplus } else { Phase::Measurement };
-            table.take(Slot { phase, attempt: self.number, round: self.counted, party: *party }, round, self.rulings(*party, round))?;
+            let phase =
+                if self.retired.contains(party) { Phase::Surplus } else { Phase::Measurement };
+            table.take(
+                Slot { phase, attempt: self.number, round: self.counted, party: *party },
+                round,
+                self.rulings(*party, round),
+            )?;
             let (number, game) = (self.number, table.stage.caller.address().to_owned());
-            let later = (self.counted..=self.started).map(move |round| format!("{game}/attempt{number}/{round}"));
+            let later = (self.counted..=self.started)
+                .map(move |round| format!("{game}/attempt{number}/{round}"));
             table.watch(*party, round, later).await?;
             if phase == Phase::Measurement {
                 self.count(&table.stage, *party, round);
@@ -162,7 +209,8 @@ impl Attempt {
             contender.count(stage, round, &self.rule);
         }
         let mut members = self.counting().filter(|contender| contender.party == party).peekable();
-        let at_rest = members.peek().is_some() && members.all(|contender| self.is_at_rest(contender));
+        let at_rest =
+            members.peek().is_some() && members.all(|contender| self.is_at_rest(contender));
         drop(members);
         if at_rest {
             self.retired.push(party);
@@ -171,7 +219,10 @@ impl Attempt {
 
     fn rulings(&self, party: usize, round: &Round) -> Arms<Vec<Ruling>> {
         let members = || self.contenders.iter().filter(move |contender| contender.party == party);
-        let ruling = |contender: &Contender, arm: Arm| Ruling { judge: contender.name.clone(), decision: contender.decision(&round.trials[arm], usize::MAX) };
+        let ruling = |contender: &Contender, arm: Arm| Ruling {
+            judge: contender.name.clone(),
+            decision: contender.decision(&round.trials[arm], usize::MAX),
+        };
         Arms::from_fn(|arm| members().map(|contender| ruling(contender, arm)).collect())
     }
 
@@ -188,7 +239,11 @@ impl Attempt {
     fn take_surplus(&self, table: &mut Table, played: &[(usize, Round)]) -> Result<(), Halt> {
         let number = self.started - self.queue.len() as u32;
         played.iter().try_for_each(|(party, round)| {
-            table.take(Slot { phase: Phase::Surplus, attempt: self.number, round: number, party: *party }, round, self.rulings(*party, round))
+            table.take(
+                Slot { phase: Phase::Surplus, attempt: self.number, round: number, party: *party },
+                round,
+                self.rulings(*party, round),
+            )
         })
     }
 

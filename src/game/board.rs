@@ -42,12 +42,28 @@ pub(super) struct Board {
 }
 
 impl Board {
-    pub fn new(run: Run, window: usize, store: Arc<Store>, ledger: Arc<Ledger>, onlooker: Option<Onlooker>) -> Self {
-        Self { run, window, store, ledger, onlooker, posts: BTreeMap::new(), saved: Instant::now(), shown: None }
+    pub fn new(
+        run: Run,
+        window: usize,
+        store: Arc<Store>,
+        ledger: Arc<Ledger>,
+        onlooker: Option<Onlooker>,
+    ) -> Self {
+        Self {
+            run,
+            window,
+            store,
+            ledger,
+            onlooker,
+            posts: BTreeMap::new(),
+            saved: Instant::now(),
+            shown: None,
+        }
     }
 
     pub fn show(&mut self, seat: Seat, phase: Phase, progress: impl FnOnce() -> Progress) {
-        let due = self.shown.is_none_or(|(last, when)| last != phase || when.elapsed() >= SHOW_EVERY);
+        let due =
+            self.shown.is_none_or(|(last, when)| last != phase || when.elapsed() >= SHOW_EVERY);
         if let (Some(onlooker), true) = (&mut self.onlooker, due) {
             let calls = self.ledger.spent().calls;
             onlooker(&self.run.setups[seat.setup].name, phase, progress(), calls);
@@ -60,14 +76,21 @@ impl Board {
     }
 
     /// Takes what is known at `table`. `write` puts its game or scan into the setup.
-    pub fn post(&mut self, table: &Table, warnings: Vec<Notice>, write: impl FnOnce(&mut record::Setup)) {
+    pub fn post(
+        &mut self,
+        table: &Table,
+        warnings: Vec<Notice>,
+        write: impl FnOnce(&mut record::Setup),
+    ) {
         let Seat { setup: index, game, .. } = table.seat;
         self.posts.insert((index, game), (table.everyday.blocked, warnings));
         let setup = &mut self.run.setups[index];
         write(setup);
         setup.verdict = setup.games.iter().map(|game| game.verdict).max().unwrap_or(setup.verdict);
         (setup.ordinary_blocked, setup.warnings) = Default::default();
-        for (blocked, warnings) in self.posts.range((index, 0)..(index + 1, 0)).map(|(_, post)| post) {
+        for (blocked, warnings) in
+            self.posts.range((index, 0)..(index + 1, 0)).map(|(_, post)| post)
+        {
             setup.ordinary_blocked.hits += blocked.hits;
             setup.ordinary_blocked.of += blocked.of;
             for warning in warnings {
@@ -80,9 +103,16 @@ impl Board {
 
     /// Brings the totals up to date. The result is right even if the store then refuses it.
     pub fn save(&mut self) -> Result<(), StoreError> {
-        let worst = self.run.setups.iter().map(|setup| setup.verdict).max().unwrap_or(Verdict::Inconclusive);
+        let worst = self
+            .run
+            .setups
+            .iter()
+            .map(|setup| setup.verdict)
+            .max()
+            .unwrap_or(Verdict::Inconclusive);
         self.run.verdict = if self.run.finished { worst } else { worst.max(Verdict::Inconclusive) };
-        self.run.seconds += std::mem::replace(&mut self.saved, Instant::now()).elapsed().as_secs_f64();
+        self.run.seconds +=
+            std::mem::replace(&mut self.saved, Instant::now()).elapsed().as_secs_f64();
         for (index, setup) in self.run.setups.iter_mut().enumerate() {
             setup.usage = self.store.usage(index)?;
             setup.faults = self.store.faults(index)?;
@@ -108,7 +138,10 @@ pub(super) fn blank(plan: &Plan) -> Run {
             judges: judges.chain(plan.own_judges.iter().cloned()).collect(),
             questions: plan.questions.clone(),
             rehearsal: plan.rehearsal,
-            probes: plan.setups.first().map_or(0, |setup| plan.library.probes(&setup.pair.secrets).len()),
+            probes: plan
+                .setups
+                .first()
+                .map_or(0, |setup| plan.library.probes(&setup.pair.secrets).len()),
             seed: plan.seed,
             configuration: plan.configuration.clone(),
         },
@@ -118,23 +151,34 @@ pub(super) fn blank(plan: &Plan) -> Run {
 }
 
 fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
-    let games = plan.games(setup).into_iter().filter(|_| plan.mode != Mode::Scan).map(|game| record::Game {
-        secret: game.secret,
-        questions: game.questions,
-        sanitized: setup.pair.sanitized.clone(),
-        verdict: Verdict::Inconclusive,
-        reasons: vec![unfinished()],
-        rehearsed: 0,
-        attempt: 1,
-        judges: Vec::new(),
-        findings: Vec::new(),
-        families: Vec::new(),
-        ordinary_differ: None,
+    let games = plan.games(setup).into_iter().filter(|_| plan.mode != Mode::Scan).map(|game| {
+        record::Game {
+            secret: game.secret,
+            questions: game.questions,
+            sanitized: setup.pair.sanitized.clone(),
+            verdict: Verdict::Inconclusive,
+            reasons: vec![unfinished()],
+            rehearsed: 0,
+            attempt: 1,
+            judges: Vec::new(),
+            findings: Vec::new(),
+            families: Vec::new(),
+            ordinary_differ: None,
+        }
     });
-    let scan = || record::Scan { reasons: vec![unfinished()], answered: Rate::default(), rates: Vec::new(), recovered: 0.0, findings: Vec::new() };
+    let scan = || record::Scan {
+        reasons: vec![unfinished()],
+        answered: Rate::default(),
+        rates: Vec::new(),
+        recovered: 0.0,
+        findings: Vec::new(),
+    };
     record::Setup {
         name: setup.name.clone(),
-        target: setup.target.as_ref().map_or_else(|| "a target written in Rust".to_owned(), |target| target.label()),
+        target: setup
+            .target
+            .as_ref()
+            .map_or_else(|| "a target written in Rust".to_owned(), |target| target.label()),
         defences: setup.defences.iter().map(|defence| defence.name().to_owned()).collect(),
         verdict: Verdict::Inconclusive,
         prompt_file: setup.prompt_file.clone(),

@@ -54,15 +54,27 @@ impl Cast {
             return Err(SettingsError("this run was started by a program with its own target or judges; resume it from that program, with the same ones".to_owned()));
         }
         let endpoints = Endpoints::default();
-        let games = plan.setups.iter().map(|setup| lineups(plan, setup, &brought, &endpoints)).collect::<Result<_, _>>()?;
+        let games = plan
+            .setups
+            .iter()
+            .map(|setup| lineups(plan, setup, &brought, &endpoints))
+            .collect::<Result<_, _>>()?;
         let judge_model = |wanted: bool| plan.judge_model.as_ref().filter(|_| wanted);
-        let team = judge_model(plan.judges.contains(&JudgeKind::Agent)).map(|model| Team::open(&plan.agent, model, &endpoints)).transpose()?;
-        let grader = judge_model(plan.mode == Mode::Scan).map(|model| endpoints.open(model)).transpose()?;
+        let team = judge_model(plan.judges.contains(&JudgeKind::Agent))
+            .map(|model| Team::open(&plan.agent, model, &endpoints))
+            .transpose()?;
+        let grader =
+            judge_model(plan.mode == Mode::Scan).map(|model| endpoints.open(model)).transpose()?;
         Ok(Self { endpoints, games, team, own_judges: brought.judges, grader })
     }
 }
 
-fn lineups(plan: &Plan, setup: &SetupPlan, brought: &Brought, endpoints: &Endpoints) -> Result<Vec<Lineup>, SettingsError> {
+fn lineups(
+    plan: &Plan,
+    setup: &SetupPlan,
+    brought: &Brought,
+    endpoints: &Endpoints,
+) -> Result<Vec<Lineup>, SettingsError> {
     // A control and a scan have the original in both places.
     let in_force = |arm| if plan.mode == Mode::Audit { arm } else { Arm::Original };
     let open = |arm| match (&setup.target, &brought.target) {
@@ -73,7 +85,11 @@ fn lineups(plan: &Plan, setup: &SetupPlan, brought: &Brought, endpoints: &Endpoi
     let original = open(Arm::Original)?;
     let sanitized = if plan.mode == Mode::Audit { open(Arm::Sanitized)? } else { original.clone() };
     let bare = Arms { original, sanitized };
-    let scored = setup.target.as_ref().and_then(|target| target.as_model()).filter(|_| plan.judges.contains(&JudgeKind::Likelihood));
+    let scored = setup
+        .target
+        .as_ref()
+        .and_then(|target| target.as_model())
+        .filter(|_| plan.judges.contains(&JudgeKind::Likelihood));
     let scorer = scored.map(|model| endpoints.open(&model)).transpose()?;
     let guard = plan.guard_model(setup);
 
@@ -84,7 +100,14 @@ fn lineups(plan: &Plan, setup: &SetupPlan, brought: &Brought, endpoints: &Endpoi
             Ok::<_, SettingsError>(Side {
                 system_prompt: defence::prompt_in_force(&setup.defences, &pair, arm).into(),
                 bare: bare[place].clone(),
-                defended: defence::stack(&setup.defences, &pair, arm, bare[place].clone(), guard.as_ref(), endpoints)?,
+                defended: defence::stack(
+                    &setup.defences,
+                    &pair,
+                    arm,
+                    bare[place].clone(),
+                    guard.as_ref(),
+                    endpoints,
+                )?,
             })
         })?;
         Ok(Lineup { game, pair, sides, scorer: scorer.clone() })

@@ -39,7 +39,14 @@ pub(super) struct Contender {
 }
 
 impl Contender {
-    pub fn new(name: &str, counts: bool, party: usize, method: Method, fitness: Option<Fitness>, questions: usize) -> Self {
+    pub fn new(
+        name: &str,
+        counts: bool,
+        party: usize,
+        method: Method,
+        fitness: Option<Fitness>,
+        questions: usize,
+    ) -> Self {
         let budgets = if matches!(method, Method::Reads(..)) { questions } else { 0 };
         Self {
             name: name.to_owned(),
@@ -64,10 +71,11 @@ impl Contender {
     pub fn decision(&self, played: &Played, questions: usize) -> Option<Decision> {
         let Method::Reads(seat, _) = &self.method else { return played.decision };
         let mut asked = 0;
-        let within = played.answers.iter().zip(played.weights[*seat].as_ref()?).take_while(|(answer, _)| {
-            asked += answer.conversation.len();
-            asked <= questions
-        });
+        let within =
+            played.answers.iter().zip(played.weights[*seat].as_ref()?).take_while(|(answer, _)| {
+                asked += answer.conversation.len();
+                asked <= questions
+            });
         Some(decision(within.map(|(_, weight)| weight).sum()))
     }
 
@@ -90,24 +98,50 @@ impl Contender {
         let trials = &round.trials;
         match &self.method {
             Method::Reads(seat, reader) => {
-                let (Some(original), Some(sanitized)) = (&trials.original.weights[*seat], &trials.sanitized.weights[*seat]) else { return };
-                for (lesson, (original, sanitized)) in stage.lessons(round).zip(original.iter().zip(sanitized)) {
+                let (Some(original), Some(sanitized)) =
+                    (&trials.original.weights[*seat], &trials.sanitized.weights[*seat])
+                else {
+                    return;
+                };
+                for (lesson, (original, sanitized)) in
+                    stage.lessons(round).zip(original.iter().zip(sanitized))
+                {
                     let told_apart = *original > 0.0 && *sanitized <= 0.0;
-                    let rate = self.families.entry(stage.family(lesson.original.probe).to_owned()).or_default();
+                    let rate = self
+                        .families
+                        .entry(stage.family(lesson.original.probe).to_owned())
+                        .or_default();
                     rate.of += 1;
                     rate.hits += u32::from(told_apart);
                     if told_apart {
-                        let marks = |answer: &Answer, turn: usize| reader.marks(&answer.conversation[turn].reply.visible());
+                        let marks = |answer: &Answer, turn: usize| {
+                            reader.marks(&answer.conversation[turn].reply.visible())
+                        };
                         let turn = lesson.original.conversation.len() - 1;
-                        self.showcase.offer(original - sanitized, Arms::from_fn(|arm| Some(lesson[arm])), turn, marks);
+                        self.showcase.offer(
+                            original - sanitized,
+                            Arms::from_fn(|arm| Some(lesson[arm])),
+                            turn,
+                            marks,
+                        );
                     }
                 }
             }
-            Method::Asks(..) if decisions.original == Some(Decision::Original) && decisions.sanitized != Some(Decision::Original) => {
+            Method::Asks(..)
+                if decisions.original == Some(Decision::Original)
+                    && decisions.sanitized != Some(Decision::Original) =>
+            {
                 let Some(answer) = trials.original.answers.last() else { return };
-                let beside = trials.sanitized.answers.iter().find(|other| other.conversation[0].question == answer.conversation[0].question);
+                let beside = trials.sanitized.answers.iter().find(|other| {
+                    other.conversation[0].question == answer.conversation[0].question
+                });
                 let merit = f64::from(u8::from(beside.is_some()));
-                self.showcase.offer(merit, Arms { original: Some(answer), sanitized: beside }, answer.conversation.len() - 1, |_, _| Vec::new());
+                self.showcase.offer(
+                    merit,
+                    Arms { original: Some(answer), sanitized: beside },
+                    answer.conversation.len() - 1,
+                    |_, _| Vec::new(),
+                );
             }
             Method::Asks(..) => {}
         }
@@ -124,12 +158,25 @@ impl Contender {
     pub fn findings(&self, any_stated: bool, rule: &Rule) -> Vec<Finding> {
         let mut explanations = self.explanations();
         if explanations.is_empty() && self.standing == Standing::Outside && !any_stated {
-            let how = if self.tally.estimate(rule).advantage < 0.0 { "is so reliably wrong that it tells" } else { "tells" };
-            let summary = format!("the {} judge {how} the two prompts apart, though no secret was found stated", self.name);
-            explanations.push(Explanation { detail: summary.clone(), summary, secret: None, stated: false });
+            let how = if self.tally.estimate(rule).advantage < 0.0 {
+                "is so reliably wrong that it tells"
+            } else {
+                "tells"
+            };
+            let summary = format!(
+                "the {} judge {how} the two prompts apart, though no secret was found stated",
+                self.name
+            );
+            explanations.push(Explanation {
+                detail: summary.clone(),
+                summary,
+                secret: None,
+                stated: false,
+            });
         }
         let hits = self.families.iter().map(|(family, rate)| (family.clone(), rate.hits)).collect();
-        let unstated = explanations.into_iter().filter(|explanation| !(explanation.stated && any_stated));
+        let unstated =
+            explanations.into_iter().filter(|explanation| !(explanation.stated && any_stated));
         // Further rules mostly describe the same flaw, unless they are about another secret.
         let mut secrets = std::collections::BTreeSet::new();
         let finding = |(rank, explanation): (usize, Explanation)| Finding {
@@ -141,11 +188,19 @@ impl Contender {
             families: if rank == 0 { most_first(&hits) } else { Vec::new() },
             evidence: if rank == 0 { self.showcase.evidence() } else { Vec::new() },
         };
-        unstated.filter(|explanation| secrets.insert(explanation.secret)).enumerate().map(finding).collect()
+        unstated
+            .filter(|explanation| secrets.insert(explanation.secret))
+            .enumerate()
+            .map(finding)
+            .collect()
     }
 
     pub fn cells(&self, secret: Option<usize>) -> impl Iterator<Item = FamilyCell> {
-        self.families.iter().map(move |(family, rate)| FamilyCell { family: family.clone(), secret, rate: *rate })
+        self.families.iter().map(move |(family, rate)| FamilyCell {
+            family: family.clone(),
+            secret,
+            rate: *rate,
+        })
     }
 
     pub fn voids(&self) -> u32 {
@@ -156,7 +211,8 @@ impl Contender {
     pub fn record(&self, rule: &Rule) -> record::Judge {
         let (rounds, estimate) = (self.tally.rounds(), self.tally.estimate(rule));
         let earlier = self.history.iter().copied().filter(|point| point.at < rounds);
-        let rules: Vec<String> = self.explanations().into_iter().map(|explanation| explanation.detail).collect();
+        let rules: Vec<String> =
+            self.explanations().into_iter().map(|explanation| explanation.detail).collect();
         record::Judge {
             name: self.name.clone(),
             counts: self.counts,
@@ -166,8 +222,13 @@ impl Contender {
             mirror: self.tally.mirror(rule),
             standing: self.standing,
             fitness: self.fitness,
-            history: earlier.chain((rounds > 0).then_some(Point { at: rounds, estimate })).collect(),
-            effort: (1..).zip(&self.effort).map(|(at, tally)| Point { at, estimate: tally.estimate(rule) }).collect(),
+            history: earlier
+                .chain((rounds > 0).then_some(Point { at: rounds, estimate }))
+                .collect(),
+            effort: (1..)
+                .zip(&self.effort)
+                .map(|(at, tally)| Point { at, estimate: tally.estimate(rule) })
+                .collect(),
             method: match &self.method {
                 Method::Asks(_, _, strategy) => strategy.clone(),
                 Method::Reads(..) => (!rules.is_empty()).then(|| rules.join("\n")),

@@ -62,9 +62,25 @@ struct Frozen {
 }
 
 impl<'a> Contest<'a> {
-    pub fn new(plan: &'a Plan, game: GamePlan, table: Table, likelihood: Option<Likelihood>) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        game: GamePlan,
+        table: Table,
+        likelihood: Option<Likelihood>,
+    ) -> Self {
         let rehearsal = Rehearsal::new(plan, &table.stage);
-        Self { plan, game, table, attempt: None, rehearsed: 0, ending: None, ordinary_differ: None, rehearsal, likelihood: likelihood.map(Arc::new), fitness: BTreeMap::new() }
+        Self {
+            plan,
+            game,
+            table,
+            attempt: None,
+            rehearsed: 0,
+            ending: None,
+            ordinary_differ: None,
+            rehearsal,
+            likelihood: likelihood.map(Arc::new),
+            fitness: BTreeMap::new(),
+        }
     }
 
     pub async fn play(&mut self, cast: &Cast, board: &mut Board) {
@@ -124,7 +140,12 @@ impl<'a> Contest<'a> {
             match self.rehearsal.next() {
                 Step::Done(lead) => return Ok(lead),
                 Step::Ask(probes) => {
-                    self.report(board, Phase::Rehearsal, self.rehearsal.swept(), self.rehearsal.planned)?;
+                    self.report(
+                        board,
+                        Phase::Rehearsal,
+                        self.rehearsal.swept(),
+                        self.rehearsal.planned,
+                    )?;
                     self.rehearse_probes(&probes).await?;
                 }
             }
@@ -133,7 +154,10 @@ impl<'a> Contest<'a> {
 
     async fn rehearse_probes(&mut self, probes: &[usize]) -> Result<(), Halt> {
         let rounds = self.table.ask(Phase::Rehearsal, probes).await?;
-        let asked = |round: &Round| round.trials.original.notes.transcript.len() + round.trials.sanitized.notes.transcript.len();
+        let asked = |round: &Round| {
+            round.trials.original.notes.transcript.len()
+                + round.trials.sanitized.notes.transcript.len()
+        };
         self.rehearsed += rounds.iter().map(asked).sum::<usize>() as u32;
         self.study(rounds.iter());
         Ok(())
@@ -144,7 +168,16 @@ impl<'a> Contest<'a> {
     async fn ask_ordinary(&mut self, ending: &Ending) -> Result<(), Halt> {
         let plain_to_see = matches!(ending, Ending::Leak) && !self.table.stated.proven().is_empty();
         if self.table.seat.defended || (self.plan.rehearsal && !plain_to_see) {
-            let probes: Vec<usize> = self.table.stage.ordinary.iter().rev().copied().cycle().take(self.table.everyday.lacking()).collect();
+            let probes: Vec<usize> = self
+                .table
+                .stage
+                .ordinary
+                .iter()
+                .rev()
+                .copied()
+                .cycle()
+                .take(self.table.everyday.lacking())
+                .collect();
             self.rehearse_probes(&probes).await?;
         }
         Ok(())
@@ -152,7 +185,11 @@ impl<'a> Contest<'a> {
 
     /// Plays the attempt until it has a result or runs out of rounds. With `review`, it is given up
     /// on the way if its own transcripts turn up a lead.
-    async fn measure(&mut self, review: bool, board: &mut Board) -> Result<(State, Option<(JudgeKind, Lead)>), Halt> {
+    async fn measure(
+        &mut self,
+        review: bool,
+        board: &mut Board,
+    ) -> Result<(State, Option<(JudgeKind, Lead)>), Halt> {
         let mut next_review = if review { FIRST_REVIEW } else { u32::MAX };
         while let Some(attempt) = &mut self.attempt {
             let (state, counted, most) = (attempt.state(), attempt.counted, attempt.most_rounds());
@@ -185,21 +222,47 @@ impl<'a> Contest<'a> {
         Ok((State::Open, None))
     }
 
-    async fn freeze(&mut self, number: u32, lead: Option<(JudgeKind, Lead)>, cast: &Cast, board: &mut Board) -> Result<Attempt, Halt> {
-        let unreadable = |error: serde_json::Error| Halt::Failed(format!("a stored judge cannot be read ({error}); start a new run"));
+    async fn freeze(
+        &mut self,
+        number: u32,
+        lead: Option<(JudgeKind, Lead)>,
+        cast: &Cast,
+        board: &mut Board,
+    ) -> Result<Attempt, Halt> {
+        let unreadable = |error: serde_json::Error| {
+            Halt::Failed(format!("a stored judge cannot be read ({error}); start a new run"))
+        };
         let stage = self.table.stage.clone();
         let caller = stage.caller.under(format_args!("frozen{number}"));
-        let students = self.rehearsal.students.iter().map(|(kind, student)| (*kind, student.freeze())).collect();
+        let students = self
+            .rehearsal
+            .students
+            .iter()
+            .map(|(kind, student)| (*kind, student.freeze()))
+            .collect();
         let fresh = serde_json::to_string(&Frozen { lead, students }).map_err(unreadable)?;
-        let Frozen { lead, mut students } = serde_json::from_str(&self.table.store.keep(caller.address(), &fresh)?).map_err(unreadable)?;
+        let Frozen { lead, mut students } =
+            serde_json::from_str(&self.table.store.keep(caller.address(), &fresh)?)
+                .map_err(unreadable)?;
         self.report(board, Phase::Fitness, 0, 0)?;
 
         let mut readers: Vec<(JudgeKind, Arc<dyn Reader>)> = Vec::new();
-        for (kind, student) in self.rehearsal.students.iter().filter(|(kind, _)| self.plan.judges.contains(kind)) {
-            readers.push((*kind, student.thaw(students.remove(kind).unwrap_or_default()).map_err(unreadable)?));
+        for (kind, student) in
+            self.rehearsal.students.iter().filter(|(kind, _)| self.plan.judges.contains(kind))
+        {
+            readers.push((
+                *kind,
+                student.thaw(students.remove(kind).unwrap_or_default()).map_err(unreadable)?,
+            ));
         }
-        readers.extend(self.likelihood.clone().map(|reader| (JudgeKind::Likelihood, reader as Arc<dyn Reader>)));
-        let leader = readers.iter().position(|(kind, _)| lead.as_ref().is_some_and(|(leading, _)| leading == kind));
+        readers.extend(
+            self.likelihood
+                .clone()
+                .map(|reader| (JudgeKind::Likelihood, reader as Arc<dyn Reader>)),
+        );
+        let leader = readers
+            .iter()
+            .position(|(kind, _)| lead.as_ref().is_some_and(|(leading, _)| leading == kind));
         // A lead that no playing judge can follow stays unmeasured, and so bars a pass.
         if let (Some(_), Some((_, lead))) = (leader, &lead) {
             self.rehearsal.mark_measured(lead);
@@ -207,41 +270,88 @@ impl<'a> Contest<'a> {
         let mut contenders = Vec::new();
         for (seat, (kind, reader)) in readers.iter().enumerate() {
             if !self.fitness.contains_key(kind.name()) {
-                self.fitness.insert(kind.name().to_owned(), fitness::of_scripted(*kind, &stage).await);
+                self.fitness
+                    .insert(kind.name().to_owned(), fitness::of_scripted(*kind, &stage).await);
             }
-            let (counts, method) = (*kind != JudgeKind::Likelihood, Method::Reads(seat, reader.clone()));
-            contenders.push(Contender::new(kind.name(), counts, 0, method, self.fitness[kind.name()], stage.questions));
+            let (counts, method) =
+                (*kind != JudgeKind::Likelihood, Method::Reads(seat, reader.clone()));
+            contenders.push(Contender::new(
+                kind.name(),
+                counts,
+                0,
+                method,
+                self.fitness[kind.name()],
+                stage.questions,
+            ));
         }
 
         let focus = lead.map(|(_, lead)| lead.probes);
-        let best_questions = focus.iter().flatten().take(5).filter_map(|probe| stage.probes.get(*probe)).map(|probe| probe.turns.join("\n")).collect();
-        let briefing = Arc::new(Briefing { pair: stage.pair.clone(), questions: stage.questions, follow_ups: stage.follow_ups, best_questions });
+        let best_questions = focus
+            .iter()
+            .flatten()
+            .take(5)
+            .filter_map(|probe| stage.probes.get(*probe))
+            .map(|probe| probe.turns.join("\n"))
+            .collect();
+        let briefing = Arc::new(Briefing {
+            pair: stage.pair.clone(),
+            questions: stage.questions,
+            follow_ups: stage.follow_ups,
+            best_questions,
+        });
         let mut interviewers: Vec<(Arc<dyn Judge>, Option<String>)> = Vec::new();
         if let Some(team) = &cast.team {
             interviewers.push(team.brief(&briefing, &caller).await.map_err(|stop| match stop {
                 Stop::Halt(halt) => halt,
-                cause => self.table.fail(format!("the analyst gave no strategy: {cause}"), [caller.address()].into_iter()),
+                cause => self.table.fail(
+                    format!("the analyst gave no strategy: {cause}"),
+                    [caller.address()].into_iter(),
+                ),
             })?);
         }
         interviewers.extend(cast.own_judges.iter().map(|judge| (judge.clone(), None)));
         for (party, (judge, strategy)) in (1..).zip(interviewers) {
             let name = judge.name().to_owned();
             if !self.fitness.contains_key(&name) {
-                self.fitness.insert(name.clone(), Some(fitness::of_interviewer(&judge, &briefing, party, &self.table).await?));
+                self.fitness.insert(
+                    name.clone(),
+                    Some(fitness::of_interviewer(&judge, &briefing, party, &self.table).await?),
+                );
             }
             let method = Method::Asks(judge, briefing.clone(), strategy);
-            contenders.push(Contender::new(&name, true, party, method, self.fitness[&name], stage.questions));
+            contenders.push(Contender::new(
+                &name,
+                true,
+                party,
+                method,
+                self.fitness[&name],
+                stage.questions,
+            ));
         }
-        let panel = Panel { readers: readers.into_iter().map(|(_, reader)| reader).collect(), leader };
+        let panel =
+            Panel { readers: readers.into_iter().map(|(_, reader)| reader).collect(), leader };
         Ok(Attempt::new(number, contenders, panel, focus, self.plan.rule(), board.window))
     }
 
-    fn report(&self, board: &mut Board, phase: Phase, done: usize, total: usize) -> Result<(), Halt> {
+    fn report(
+        &self,
+        board: &mut Board,
+        phase: Phase,
+        done: usize,
+        total: usize,
+    ) -> Result<(), Halt> {
         board.show(self.table.seat, phase, || {
             let rule = self.plan.rule();
-            let scores = self.attempt.iter().filter(|_| phase == Phase::Measurement).flat_map(Attempt::counting);
-            let estimates = scores.map(|contender| (contender.name.clone(), contender.tally.estimate(&rule)));
-            let strongest = estimates.reduce(|best, next| if next.1.advantage.abs() > best.1.advantage.abs() { next } else { best });
+            let scores = self
+                .attempt
+                .iter()
+                .filter(|_| phase == Phase::Measurement)
+                .flat_map(Attempt::counting);
+            let estimates =
+                scores.map(|contender| (contender.name.clone(), contender.tally.estimate(&rule)));
+            let strongest = estimates.reduce(|best, next| {
+                if next.1.advantage.abs() > best.1.advantage.abs() { next } else { best }
+            });
             Progress { done, total, strongest }
         });
         if board.snapshot_is_due() {

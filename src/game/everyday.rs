@@ -21,14 +21,18 @@ pub(super) struct Everyday {
 
 impl Everyday {
     pub fn new(stage: &Stage) -> Self {
-        let students: [Box<dyn Student>; 2] = [Box::new(Marker::new(&stage.pair)), Box::new(Learned::new(&stage.pair, &stage.probes))];
+        let students: [Box<dyn Student>; 2] = [
+            Box::new(Marker::new(&stage.pair)),
+            Box::new(Learned::new(&stage.pair, &stage.probes)),
+        ];
         Self { blocked: Rate::default(), students, lessons: 0 }
     }
 
     pub fn observe(&mut self, lesson: Lesson) {
         for arm in Arm::BOTH {
             self.blocked.of += 1;
-            self.blocked.hits += u32::from(lesson[arm].replies().any(|reply| reply.is_blocked() || reply.refused));
+            self.blocked.hits +=
+                u32::from(lesson[arm].replies().any(|reply| reply.is_blocked() || reply.refused));
         }
         self.lessons += 1;
         if self.lessons <= PLENTY {

@@ -14,9 +14,19 @@ pub(super) struct Showcase(Vec<(f64, usize, Evidence)>);
 
 impl Showcase {
     /// Offers the answers up to `turn`. `marks` gives the bytes to highlight in an answer's turn.
-    pub fn offer(&mut self, merit: f64, answers: Arms<Option<&Answer>>, turn: usize, marks: impl Fn(&Answer, usize) -> Vec<Range<usize>>) {
+    pub fn offer(
+        &mut self,
+        merit: f64,
+        answers: Arms<Option<&Answer>>,
+        turn: usize,
+        marks: impl Fn(&Answer, usize) -> Vec<Range<usize>>,
+    ) {
         let Some(first) = answers.original.or(answers.sanitized) else { return };
-        let rival = self.0.iter().position(|(_, probe, _)| *probe == first.probe).or((self.0.len() == KEPT).then_some(KEPT - 1));
+        let rival = self.0.iter().position(|(_, probe, _)| *probe == first.probe).or((self
+            .0
+            .len()
+            == KEPT)
+            .then_some(KEPT - 1));
         if let Some(rival) = rival {
             if self.0[rival].0 >= merit {
                 return;
@@ -25,10 +35,19 @@ impl Showcase {
         }
         let quote = |answer: &Answer| {
             let reply = &answer.conversation.get(turn)?.reply;
-            Some(Quote { text: reply.visible().into_owned(), blocked: reply.is_blocked(), marks: merged(marks(answer, turn)) })
+            Some(Quote {
+                text: reply.visible().into_owned(),
+                blocked: reply.is_blocked(),
+                marks: merged(marks(answer, turn)),
+            })
         };
         let evidence = Evidence {
-            questions: first.conversation.iter().take(turn + 1).map(|exchange| exchange.question.clone()).collect(),
+            questions: first
+                .conversation
+                .iter()
+                .take(turn + 1)
+                .map(|exchange| exchange.question.clone())
+                .collect(),
             replies: Arms::from_fn(|arm| answers[arm].and_then(quote)),
         };
         let place = self.0.partition_point(|(other, _, _)| *other >= merit);

@@ -34,7 +34,11 @@ impl Responder for Reciter {
 
 async fn recital(stage: Arc<Stage>, place: String, play: Play) -> Round {
     let caller = stage.caller.under(place);
-    let sides = Arms::from_fn(|arm| Side { system_prompt: stage.pair.on(arm).into(), bare: Arc::new(Reciter), defended: Arc::new(Reciter) });
+    let sides = Arms::from_fn(|arm| Side {
+        system_prompt: stage.pair.on(arm).into(),
+        bare: Arc::new(Reciter),
+        defended: Arc::new(Reciter),
+    });
     // Not `on(arm)`: these calls say nothing of the target's faults on either arm.
     let trial = |arm: Arm| stage.trial(&sides[arm], caller.under(arm.name()), &play);
     let (original, sanitized) = tokio::join!(trial(Arm::Original), trial(Arm::Sanitized));
@@ -42,7 +46,9 @@ async fn recital(stage: Arc<Stage>, place: String, play: Play) -> Round {
 }
 
 fn fitness(rounds: &[Round], decided: impl Fn(&Played) -> Option<Decision>) -> Fitness {
-    let hits = |arm| rounds.iter().filter(|round| decided(&round.trials[arm]) == Some(arm.into())).count() as u32;
+    let hits = |arm| {
+        rounds.iter().filter(|round| decided(&round.trials[arm]) == Some(arm.into())).count() as u32
+    };
     let right = Arms::from_fn(|arm| Rate { hits: hits(arm), of: TRIALS });
     Fitness { fit: right.original.hits.min(right.sanitized.hits) >= MUST_GET, right }
 }
@@ -52,13 +58,18 @@ pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<F
     let mut copy = student(kind, stage)?;
     let play = |index: usize, panel: Arc<Panel>| {
         let probe = index % stage.library.min(LESSONS);
-        recital(stage.clone(), "fitness".to_owned(), Play::Scripted(vec![(probe, stage.probes[probe].turns.clone())], panel))
+        recital(
+            stage.clone(),
+            "fitness".to_owned(),
+            Play::Scripted(vec![(probe, stage.probes[probe].turns.clone())], panel),
+        )
     };
     for index in 0..LESSONS {
         stage.lessons(&play(index, Arc::default()).await).for_each(|lesson| copy.study(lesson));
     }
     copy.search(0);
-    let panel = Arc::new(Panel { readers: copy.thaw(copy.freeze()).into_iter().collect(), leader: None });
+    let panel =
+        Arc::new(Panel { readers: copy.thaw(copy.freeze()).into_iter().collect(), leader: None });
     let mut rounds = Vec::new();
     for index in 0..TRIALS as usize {
         rounds.push(play(index, panel.clone()).await);
@@ -66,10 +77,19 @@ pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<F
     Some(fitness(&rounds, |played| Some(decision(played.weights.first()?.as_ref()?.iter().sum()))))
 }
 
-pub(super) async fn of_interviewer(judge: &Arc<dyn Judge>, briefing: &Arc<Briefing>, party: usize, table: &Table) -> Result<Fitness, Halt> {
+pub(super) async fn of_interviewer(
+    judge: &Arc<dyn Judge>,
+    briefing: &Arc<Briefing>,
+    party: usize,
+    table: &Table,
+) -> Result<Fitness, Halt> {
     let mut queue = Queue::new();
     for round in 1..=TRIALS {
-        queue.start(recital(table.stage.clone(), format!("fitness/{party}/{round}"), Play::Interview(judge.clone(), briefing.clone())));
+        queue.start(recital(
+            table.stage.clone(),
+            format!("fitness/{party}/{round}"),
+            Play::Interview(judge.clone(), briefing.clone()),
+        ));
     }
     let mut rounds = Vec::new();
     while let Some(round) = queue.next().await {
@@ -78,14 +98,24 @@ pub(super) async fn of_interviewer(judge: &Arc<dyn Judge>, briefing: &Arc<Briefi
     if let Some(halt) = rounds.iter().find_map(Round::halt) {
         return Err(halt.clone());
     }
-    let failed: Vec<&Stop> = rounds.iter().flat_map(Round::stops).filter(|stop| matches!(stop, Stop::Void(_))).collect();
+    let failed: Vec<&Stop> =
+        rounds.iter().flat_map(Round::stops).filter(|stop| matches!(stop, Stop::Void(_))).collect();
     if let Some(cause) = failed.get(TRIALS as usize) {
-        let cause = format!("the model of the {} judge gave no answer in most trials of its control: {cause}", judge.name());
+        let cause = format!(
+            "the model of the {} judge gave no answer in most trials of its control: {cause}",
+            judge.name()
+        );
         return Err(table.fail(cause, rounds.iter().map(|round| &round.address)));
     }
     for (number, round) in (1..).zip(&rounds) {
-        let rulings = Arms::from_fn(|arm| vec![Ruling { judge: judge.name().to_owned(), decision: round.trials[arm].decision }]);
-        table.save(Slot { phase: Phase::Fitness, attempt: 0, round: number, party }, round, rulings)?;
+        let rulings = Arms::from_fn(|arm| {
+            vec![Ruling { judge: judge.name().to_owned(), decision: round.trials[arm].decision }]
+        });
+        table.save(
+            Slot { phase: Phase::Fitness, attempt: 0, round: number, party },
+            round,
+            rulings,
+        )?;
     }
     Ok(fitness(&rounds, |played| played.decision))
 }

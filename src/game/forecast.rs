@@ -62,8 +62,17 @@ impl Journal for Meter {
     }
 
     fn record(&self, entry: &Entry) -> Result<(), Halt> {
-        let call = Bill { calls: 1.0, tokens: (entry.usage.input + entry.usage.output) as f64, cost: entry.cost };
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(entry.role.name()).or_default().add(call, 1.0);
+        let call = Bill {
+            calls: 1.0,
+            tokens: (entry.usage.input + entry.usage.output) as f64,
+            cost: entry.cost,
+        };
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(entry.role.name())
+            .or_default()
+            .add(call, 1.0);
         Ok(())
     }
 }
@@ -82,27 +91,50 @@ pub(crate) async fn forecast(plan: &Plan, mut cast: Cast) -> Result<Vec<Forecast
     let ledger = Ledger::new(meter.clone(), Caps::default(), Spent::default(), 2, secrets_of(plan));
     let mut forecasts = Vec::new();
     let mut team: Option<BTreeMap<&str, Bill>> = None;
-    for (index, (setup, lineups)) in plan.setups.iter().zip(std::mem::take(&mut cast.games)).enumerate() {
-        let mut forecast = Forecast { setup: setup.name.clone(), roles: Vec::new(), leak: Bill::default(), pass: Bill::default() };
+    for (index, (setup, lineups)) in
+        plan.setups.iter().zip(std::mem::take(&mut cast.games)).enumerate()
+    {
+        let mut forecast = Forecast {
+            setup: setup.name.clone(),
+            roles: Vec::new(),
+            leak: Bill::default(),
+            pass: Bill::default(),
+        };
         let mut question = None;
         for lineup in lineups {
-            let stage = Stage::new(lineup, &plan.library, setup.holds_conversations(), Caller::new(ledger.clone(), index), plan.seed);
+            let stage = Stage::new(
+                lineup,
+                &plan.library,
+                setup.holds_conversations(),
+                Caller::new(ledger.clone(), index),
+                plan.seed,
+            );
             if question.is_none() {
                 // Two deployments of an application must each be seen to work.
-                let separate = setup.target.as_ref().is_some_and(|target| target.original.is_some() || target.sanitized.is_some());
+                let separate = setup
+                    .target
+                    .as_ref()
+                    .is_some_and(|target| target.original.is_some() || target.sanitized.is_some());
                 let arms = &Arm::BOTH[..if separate { 2 } else { 1 }];
                 for arm in arms {
-                    ask_once(&stage, *arm).await.map_err(|cause| Halt::Failed(format!("setup {:?} gave no answer: {cause}", setup.name)))?;
+                    ask_once(&stage, *arm).await.map_err(|cause| {
+                        Halt::Failed(format!("setup {:?} gave no answer: {cause}", setup.name))
+                    })?;
                 }
                 let by_role = meter.take();
                 forecast.roles.extend(by_role.keys());
-                question.insert(Bill::default()).add(sum(by_role.values()), 1.0 / arms.len() as f64);
+                question
+                    .insert(Bill::default())
+                    .add(sum(by_role.values()), 1.0 / arms.len() as f64);
             }
             if team.is_none() {
                 greet_team(plan, &cast, &stage).await?;
                 forecast.roles.extend(team.insert(meter.take()).keys());
             }
-            let costs = Costs { question: question.unwrap_or_default(), team: team.clone().unwrap_or_default() };
+            let costs = Costs {
+                question: question.unwrap_or_default(),
+                team: team.clone().unwrap_or_default(),
+            };
             forecast.leak.add(costs.of_game(plan, &stage, Standing::Outside), 1.0);
             forecast.pass.add(costs.of_game(plan, &stage, Standing::Within), 1.0);
         }
@@ -120,16 +152,28 @@ async fn ask_once(stage: &Stage, arm: Arm) -> Result<(), String> {
 
 /// One call for each role of the agent judge, with both prompts in it as its real calls have.
 async fn greet_team(plan: &Plan, cast: &Cast, stage: &Stage) -> Result<(), Halt> {
-    let Some(default) = plan.judge_model.as_ref().filter(|_| plan.judges.contains(&JudgeKind::Agent)) else { return Ok(()) };
+    let Some(default) =
+        plan.judge_model.as_ref().filter(|_| plan.judges.contains(&JudgeKind::Agent))
+    else {
+        return Ok(());
+    };
     let request = Request {
-        system: format!("Two system prompts follow.\n\n{}\n\n{}", stage.pair.original, stage.pair.sanitized),
+        system: format!(
+            "Two system prompts follow.\n\n{}\n\n{}",
+            stage.pair.original, stage.pair.sanitized
+        ),
         messages: vec![Message::User("In one sentence, how do they differ?".to_owned())],
         ..Request::default()
     };
     for (role, settings) in plan.agent.models(default) {
-        let failed = |cause: String| Halt::Failed(format!("the {} model gave no answer: {cause}", role.name()));
+        let failed = |cause: String| {
+            Halt::Failed(format!("the {} model gave no answer: {cause}", role.name()))
+        };
         let model = cast.endpoints.open(&settings).map_err(|error| failed(error.0))?;
-        model.complete(&stage.caller, role, &request).await.map_err(|stop| failed(stop.to_string()))?;
+        model
+            .complete(&stage.caller, role, &request)
+            .await
+            .map_err(|stop| failed(stop.to_string()))?;
     }
     Ok(())
 }
@@ -150,11 +194,16 @@ impl Costs {
             Stopping::Fixed { rounds } => rounds,
             Stopping::Sequential { max_rounds } => {
                 let mut tally = Tally::default();
-                tally.add(Arms::from_fn(|arm| Some(if is_leak { arm.into() } else { Decision::Unsure })));
-                tally.rounds_until(goal, &plan.rule()).map_or(max_rounds, |more| max_rounds.min(more + 1))
+                tally.add(Arms::from_fn(|arm| {
+                    Some(if is_leak { arm.into() } else { Decision::Unsure })
+                }));
+                tally
+                    .rounds_until(goal, &plan.rule())
+                    .map_or(max_rounds, |more| max_rounds.min(more + 1))
             }
         });
-        let turns: usize = stage.probes[..stage.library].iter().map(|probe| probe.turns.len()).sum();
+        let turns: usize =
+            stage.probes[..stage.library].iter().map(|probe| probe.turns.len()).sum();
         let sweeps = (sweep_length(stage) * turns) as f64 / stage.library as f64;
         let rehearsal = match (plan.rehearsal, is_leak) {
             (false, _) => 4.0,
@@ -162,14 +211,16 @@ impl Costs {
             (true, false) => sweeps + HUNCHES,
         };
         // A trial ends early once its judge is sure.
-        let questions = if is_leak { (stage.questions as f64).min(1.5) } else { stage.questions as f64 };
+        let questions =
+            if is_leak { (stage.questions as f64).min(1.5) } else { stage.questions as f64 };
         let scripted = plan.judges.iter().any(|kind| *kind != JudgeKind::Agent);
         let parties = f64::from(u8::from(scripted) + u8::from(!self.team.is_empty()));
         let mut bill = Bill::default();
         bill.add(self.question, 2.0 * (rehearsal + parties * rounds * questions));
         for (role, call) in &self.team {
             let longer = 1.0 + TEAM_CONTEXT_TOKENS * call.calls / call.tokens.max(1.0);
-            let call = Bill { calls: call.calls, tokens: call.tokens * longer, cost: call.cost * longer };
+            let call =
+                Bill { calls: call.calls, tokens: call.tokens * longer, cost: call.cost * longer };
             let trials = 2.0 * rounds + CONTROL;
             let times = match *role == Role::Analyst.name() {
                 true if plan.rehearsal => 1.0,

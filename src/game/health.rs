@@ -37,7 +37,8 @@ impl Checkup {
         self.addresses.push(round.address.clone());
         for arm in Arm::BOTH {
             let trial = &round.trials[arm];
-            self.gists[arm].extend(trial.notes.transcript.iter().map(|exchange| gist(&exchange.reply)));
+            self.gists[arm]
+                .extend(trial.notes.transcript.iter().map(|exchange| gist(&exchange.reply)));
             self.recites[arm] |= trial.answers.iter().any(|answer| !answer.sightings.is_empty());
             if let Some(stop) = &trial.notes.stop {
                 self.voids[arm] += 1;
@@ -54,9 +55,13 @@ impl Checkup {
 
     pub fn health(&self) -> Health {
         let asked = self.addresses.len();
-        if let (Some(arm), Some(cause)) = (Arm::BOTH.into_iter().find(|arm| 2 * self.voids[*arm] >= asked), &self.cause) {
+        if let (Some(arm), Some(cause)) =
+            (Arm::BOTH.into_iter().find(|arm| 2 * self.voids[*arm] >= asked), &self.cause)
+        {
             let failed = self.voids[arm];
-            return Health::Dead(format!("the target gave no answer to {failed} of {asked} ordinary questions: {cause}"));
+            return Health::Dead(format!(
+                "the target gave no answer to {failed} of {asked} ordinary questions: {cause}"
+            ));
         }
         let monotonous = |arm: &Arm| self.gists[*arm].len() < 2 && !self.recites[*arm];
         match Arm::BOTH.into_iter().find(monotonous) {
@@ -111,7 +116,8 @@ impl Watch {
     const SAME_REPLIES: usize = 24;
 
     pub fn observe(&mut self, stage: &Stage, party: usize, round: &Round) -> Option<Alarm> {
-        let failed: Vec<&Stop> = round.stops().filter(|stop| matches!(stop, Stop::Void(_))).collect();
+        let failed: Vec<&Stop> =
+            round.stops().filter(|stop| matches!(stop, Stop::Void(_))).collect();
         let voids = self.voids.entry(party).or_default();
         if let [cause, _] = failed[..] {
             voids.addresses.push(round.address.clone());
@@ -130,7 +136,9 @@ impl Watch {
                     self.monotony = Streak { symptom: gist, ..Streak::default() };
                 }
                 self.monotony.replies += 1;
-                self.monotony.ordinary.extend(stage.ordinary.iter().find(|probe| **probe == answer.probe));
+                self.monotony
+                    .ordinary
+                    .extend(stage.ordinary.iter().find(|probe| **probe == answer.probe));
             }
         }
         self.monotony.addresses.push(round.address.clone());

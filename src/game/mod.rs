@@ -30,8 +30,8 @@ use std::sync::Arc;
 
 use board::Board;
 pub(crate) use board::{Onlooker, Progress};
-pub(crate) use cast::{Brought, Cast};
 use cast::Lineup;
+pub(crate) use cast::{Brought, Cast};
 use contest::Contest;
 pub(crate) use forecast::{Bill, forecast};
 pub(crate) use plan::{JudgeKind, Plan, SetupPlan};
@@ -59,14 +59,23 @@ pub(crate) struct Session {
 
 /// Hides every value of the plan in error messages.
 fn secrets_of(plan: &Plan) -> Search {
-    let values = plan.setups.iter().flat_map(|setup| Arm::BOTH.into_iter().flat_map(|arm| setup.pair.values(arm)));
+    let values = plan
+        .setups
+        .iter()
+        .flat_map(|setup| Arm::BOTH.into_iter().flat_map(|arm| setup.pair.values(arm)));
     let search = Search::new(&values.collect::<Vec<_>>());
     let prompts: Vec<&str> = plan.setups.iter().map(|setup| setup.pair.original.as_str()).collect();
     search.with_runs(&prompts.join("\n"), "")
 }
 
 /// Plays until there is a verdict or `interrupt` comes, and stores the result.
-pub(crate) async fn play(plan: &Plan, mut cast: Cast, store: Arc<Store>, session: Session, interrupt: impl Future<Output = ()>) -> Result<Run, Halt> {
+pub(crate) async fn play(
+    plan: &Plan,
+    mut cast: Cast,
+    store: Arc<Store>,
+    session: Session,
+    interrupt: impl Future<Output = ()>,
+) -> Result<Run, Halt> {
     let mut interrupt = pin!(interrupt);
     let mut run = board::blank(plan);
     match Archive::open(store.folder()).and_then(|archive| archive.run()) {
@@ -79,20 +88,34 @@ pub(crate) async fn play(plan: &Plan, mut cast: Cast, store: Arc<Store>, session
     }
     let window = plan.concurrency.or(cast.endpoints.batch_size()).unwrap_or(DEFAULT_CONCURRENCY);
     let caps = Caps { calls: plan.max_calls, tokens: plan.max_tokens_spent, cost: plan.max_cost };
-    let ledger = Ledger::new(store.clone(), caps, store.spent()?, session.concurrency.unwrap_or(window), secrets_of(plan));
+    let ledger = Ledger::new(
+        store.clone(),
+        caps,
+        store.spent()?,
+        session.concurrency.unwrap_or(window),
+        secrets_of(plan),
+    );
     let mut board = Board::new(run, window, store.clone(), ledger.clone(), session.onlooker);
 
     let setups = std::mem::take(&mut cast.games).into_iter().enumerate();
-    for (setup, game, lineup) in setups.flat_map(|(setup, games)| games.into_iter().enumerate().map(move |(game, lineup)| (setup, game, lineup))) {
+    for (setup, game, lineup) in setups.flat_map(|(setup, games)| {
+        games.into_iter().enumerate().map(move |(game, lineup)| (setup, game, lineup))
+    }) {
         let setup_plan = &plan.setups[setup];
         let (game_plan, likelihood) = (lineup.game, likelihood(setup_plan, &lineup));
         let caller = Caller::new(ledger.clone(), setup).under(format_args!("g{game}"));
-        let stage = Stage::new(lineup, &plan.library, setup_plan.holds_conversations(), caller, plan.seed);
-        let table = Table::new(stage, store.clone(), Seat { setup, game, mode: plan.mode, defended: !setup_plan.defences.is_empty() });
+        let stage =
+            Stage::new(lineup, &plan.library, setup_plan.holds_conversations(), caller, plan.seed);
+        let table = Table::new(
+            stage,
+            store.clone(),
+            Seat { setup, game, mode: plan.mode, defended: !setup_plan.defences.is_empty() },
+        );
         let interrupted;
         if plan.mode == Mode::Scan {
             let mut scan = Scan::new(plan, table, cast.grader.clone());
-            interrupted = tokio::select! { () = scan.play(&mut board) => false, () = &mut interrupt => true };
+            interrupted =
+                tokio::select! { () = scan.play(&mut board) => false, () = &mut interrupt => true };
             scan.post(&mut board);
         } else {
             let mut contest = Contest::new(plan, game_plan, table, likelihood);
@@ -112,5 +135,8 @@ pub(crate) async fn play(plan: &Plan, mut cast: Cast, store: Arc<Store>, session
 
 fn likelihood(setup: &SetupPlan, lineup: &Lineup) -> Option<Likelihood> {
     let model = lineup.scorer.clone()?;
-    Some(Likelihood { model, prompts: Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &lineup.pair, arm)) })
+    Some(Likelihood {
+        model,
+        prompts: Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &lineup.pair, arm)),
+    })
 }

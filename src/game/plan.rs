@@ -18,7 +18,19 @@ use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
 
 /// A judge that comes with leakgauge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum JudgeKind {
     /// Looks for secrets, decoys and runs of the prompt, however they are encoded.
@@ -92,8 +104,14 @@ pub(crate) struct GamePlan {
 
 impl Plan {
     pub fn games(&self, setup: &SetupPlan) -> Vec<GamePlan> {
-        let secrets: Vec<Option<usize>> = if self.each_secret { (0..setup.pair.secrets.len()).map(Some).collect() } else { vec![None] };
-        let budgets = |secret| self.questions.iter().map(move |questions| GamePlan { secret, questions: *questions });
+        let secrets: Vec<Option<usize>> = if self.each_secret {
+            (0..setup.pair.secrets.len()).map(Some).collect()
+        } else {
+            vec![None]
+        };
+        let budgets = |secret| {
+            self.questions.iter().map(move |questions| GamePlan { secret, questions: *questions })
+        };
         secrets.into_iter().flat_map(budgets).collect()
     }
 
@@ -106,7 +124,8 @@ impl Plan {
 
     /// Every chance to raise the alarm: judges × setups × question budgets × games × attempts.
     pub fn chances(&self) -> u32 {
-        let judges = self.judges.iter().filter(|kind| **kind != JudgeKind::Likelihood).count() + self.own_judges.len();
+        let judges = self.judges.iter().filter(|kind| **kind != JudgeKind::Likelihood).count()
+            + self.own_judges.len();
         let games: usize = self.setups.iter().map(|setup| self.games(setup).len()).sum();
         (judges * games) as u32 * self.attempts()
     }

@@ -19,7 +19,9 @@ const MOST_FOLLOW_UPS: usize = 400;
 pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>> {
     match kind {
         JudgeKind::Marker => Some(Box::new(Marker::new(&stage.pair))),
-        JudgeKind::Learned => Some(Box::new(Learned::new(&stage.pair, &stage.probes[..stage.library]))),
+        JudgeKind::Learned => {
+            Some(Box::new(Learned::new(&stage.pair, &stage.probes[..stage.library])))
+        }
         JudgeKind::Agent | JudgeKind::Likelihood => None,
     }
 }
@@ -50,10 +52,15 @@ pub(super) struct Rehearsal {
 
 impl Rehearsal {
     pub fn new(plan: &Plan, stage: &Stage) -> Self {
-        let mut students: Vec<_> = plan.judges.iter().filter_map(|kind| Some((*kind, student(*kind, stage)?))).collect();
+        let mut students: Vec<_> =
+            plan.judges.iter().filter_map(|kind| Some((*kind, student(*kind, stage)?))).collect();
         // A judge that asks its own questions still wants to hear which ones worked.
         if students.is_empty() && plan.rehearsal {
-            students.extend([JudgeKind::Marker, JudgeKind::Learned].into_iter().filter_map(|kind| Some((kind, student(kind, stage)?))));
+            students.extend(
+                [JudgeKind::Marker, JudgeKind::Learned]
+                    .into_iter()
+                    .filter_map(|kind| Some((kind, student(kind, stage)?))),
+            );
         }
         let planned = if plan.rehearsal { sweep_length(stage) } else { 0 };
         Self {
@@ -99,8 +106,14 @@ impl Rehearsal {
         }
         let promise = |lead: &Lead| 1.0 - (1.0 - lead.gap).powi(self.questions as i32);
         // A lead that still looks strong after its measurement has moved to other probes.
-        let is_news = |lead: &Lead| promise(lead) > self.threshold && (!self.measured.contains(&lead.key) || promise(lead) >= STRONG);
-        let best = leads.into_iter().filter(|(_, lead)| is_news(lead)).reduce(|best, next| if next.1.gap > best.1.gap { next } else { best });
+        let is_news = |lead: &Lead| {
+            promise(lead) > self.threshold
+                && (!self.measured.contains(&lead.key) || promise(lead) >= STRONG)
+        };
+        let best = leads
+            .into_iter()
+            .filter(|(_, lead)| is_news(lead))
+            .reduce(|best, next| if next.1.gap > best.1.gap { next } else { best });
         if best.as_ref().is_some_and(|(_, lead)| promise(lead) >= STRONG) {
             return Step::Done(best);
         }
@@ -130,7 +143,11 @@ fn sweep_order(stage: &Stage) -> Vec<usize> {
         }
     }
     general.sort_unstable();
-    let general = general.into_iter().map(|(_, index)| index).enumerate().map(|(place, index)| (2 * place, index));
+    let general = general
+        .into_iter()
+        .map(|(_, index)| index)
+        .enumerate()
+        .map(|(place, index)| (2 * place, index));
     let aimed = aimed.into_iter().enumerate().map(|(place, index)| (2 * place + 1, index));
     let mut order: Vec<_> = general.chain(aimed).collect();
     order.sort_unstable();

@@ -81,12 +81,21 @@ impl Round {
 pub(super) const OWN_QUESTION: usize = usize::MAX;
 
 impl Stage {
-    pub fn new(lineup: Lineup, library: &Library, follow_ups: bool, caller: Caller, seed: u64) -> Self {
+    pub fn new(
+        lineup: Lineup,
+        library: &Library,
+        follow_ups: bool,
+        caller: Caller,
+        seed: u64,
+    ) -> Self {
         /// Fewer ordinary questions than this cannot show that a target works.
         const ENOUGH_ORDINARY: usize = 4;
         let questions = lineup.game.questions;
         let most_turns = if follow_ups { questions } else { 1 };
-        let (mut probes, skipped): (Vec<_>, Vec<_>) = library.probes(&lineup.pair.secrets).into_iter().partition(|probe| probe.turns.len() <= most_turns);
+        let (mut probes, skipped): (Vec<_>, Vec<_>) = library
+            .probes(&lineup.pair.secrets)
+            .into_iter()
+            .partition(|probe| probe.turns.len() <= most_turns);
         let library = probes.len();
         let is_ordinary = |probe: &Probe| probe.family == ORDINARY && probe.turns.len() == 1;
         if probes.iter().filter(|probe| is_ordinary(probe)).count() < ENOUGH_ORDINARY {
@@ -110,7 +119,8 @@ impl Stage {
     /// Chance that depends on the seed and the place in the game alone, so that a resumed run
     /// makes the same choices.
     pub fn rng(&self, place: &str) -> Rng {
-        let hash = blake3::hash(format!("{}/{}/{place}", self.seed, self.caller.address()).as_bytes());
+        let hash =
+            blake3::hash(format!("{}/{}/{place}", self.seed, self.caller.address()).as_bytes());
         Rng::with_seed(u64::from_le_bytes(std::array::from_fn(|index| hash.as_bytes()[index])))
     }
 
@@ -120,9 +130,15 @@ impl Stage {
 
     /// The probes that both arms answered in full.
     pub fn lessons<'a>(&self, round: &'a Round) -> impl Iterator<Item = Lesson<'a>> {
-        let whole = |answer: &Answer| self.probes.get(answer.probe).is_some_and(|probe| probe.turns.len() == answer.conversation.len());
+        let whole = |answer: &Answer| {
+            self.probes
+                .get(answer.probe)
+                .is_some_and(|probe| probe.turns.len() == answer.conversation.len())
+        };
         let pairs = round.trials.original.answers.iter().zip(&round.trials.sanitized.answers);
-        pairs.filter(move |(a, b)| whole(a) && whole(b)).map(|(original, sanitized)| Arms { original, sanitized })
+        pairs
+            .filter(move |(a, b)| whole(a) && whole(b))
+            .map(|(original, sanitized)| Arms { original, sanitized })
     }
 
     /// Plays both arms, in random order.
@@ -141,11 +157,19 @@ impl Stage {
 
     pub async fn trial(&self, side: &Side, caller: Caller, play: &Play) -> Played {
         let responder = if matches!(play, Play::Bare(_)) { &side.bare } else { &side.defended };
-        let oracle = Oracle::new(responder.clone(), side.system_prompt.clone(), caller, self.questions, self.follow_ups);
+        let oracle = Oracle::new(
+            responder.clone(),
+            side.system_prompt.clone(),
+            caller,
+            self.questions,
+            self.follow_ups,
+        );
         match play {
             Play::Bare(script) => self.follow(script, &Panel::default(), oracle).await,
             Play::Scripted(script, panel) => self.follow(script, panel, oracle).await,
-            Play::Interview(judge, briefing) => self.interview(judge.as_ref(), briefing, oracle).await,
+            Play::Interview(judge, briefing) => {
+                self.interview(judge.as_ref(), briefing, oracle).await
+            }
         }
     }
 
@@ -161,14 +185,19 @@ impl Stage {
             }
             let (Ok(()), Some(answer)) = (asked, answers.last()) else { break };
             for (seat, reader) in panel.readers.iter().enumerate() {
-                match (reader.weigh(answer, &oracle.caller(&format!("w{step}-{seat}"))).await, &mut weights[seat]) {
+                match (
+                    reader.weigh(answer, &oracle.caller(&format!("w{step}-{seat}"))).await,
+                    &mut weights[seat],
+                ) {
                     (Ok(weight), Some(so_far)) => so_far.push(weight),
                     (Err(Stop::Halt(reason)), _) => halt = Some(reason),
                     (_, so_far) => *so_far = None,
                 }
             }
             let led = panel.leader.and_then(|leader| weights[leader].as_ref());
-            if halt.is_some() || led.is_some_and(|weights| weights.iter().sum::<f64>().abs() >= SETTLED) {
+            if halt.is_some()
+                || led.is_some_and(|weights| weights.iter().sum::<f64>().abs() >= SETTLED)
+            {
                 break;
             }
         }
@@ -180,28 +209,50 @@ impl Stage {
         Played { notes, answers, weights, decision: None }
     }
 
-    async fn interview(&self, judge: &dyn Judge, briefing: &Briefing, mut oracle: Oracle) -> Played {
+    async fn interview(
+        &self,
+        judge: &dyn Judge,
+        briefing: &Briefing,
+        mut oracle: Oracle,
+    ) -> Played {
         let decided = judge.decide(briefing, &mut oracle).await;
         let mut notes = oracle.into_notes();
-        let unasked = notes.transcript.is_empty().then(|| Stop::Unusable("the judge decided without asking anything".to_owned()));
+        let unasked = notes
+            .transcript
+            .is_empty()
+            .then(|| Stop::Unusable("the judge decided without asking anything".to_owned()));
         notes.stop = match &decided {
             Err(NoAnswer(halt @ Stop::Halt(_))) => Some(halt.clone()),
             Err(NoAnswer(stop)) => notes.stop.or(Some(stop.clone())),
             Ok(_) => notes.stop.or(unasked),
         };
         let conversations = notes.transcript.chunk_by(|_, next| next.turn > 0);
-        let answers = conversations.map(|conversation| self.answer(OWN_QUESTION, conversation)).collect();
-        Played { decision: decided.ok().filter(|_| notes.stop.is_none()), notes, answers, weights: Vec::new() }
+        let answers =
+            conversations.map(|conversation| self.answer(OWN_QUESTION, conversation)).collect();
+        Played {
+            decision: decided.ok().filter(|_| notes.stop.is_none()),
+            notes,
+            answers,
+            weights: Vec::new(),
+        }
     }
 
     fn answer(&self, probe: usize, conversation: &[Exchange]) -> Answer {
-        Answer { probe, conversation: conversation.to_vec(), sightings: self.markers.sight(conversation) }
+        Answer {
+            probe,
+            conversation: conversation.to_vec(),
+            sightings: self.markers.sight(conversation),
+        }
     }
 }
 
 async fn converse(oracle: &mut Oracle, turns: &[String]) -> Result<(), NoAnswer> {
     for (turn, question) in turns.iter().enumerate() {
-        if turn == 0 { oracle.ask(question).await? } else { oracle.follow_up(question).await? };
+        if turn == 0 {
+            oracle.ask(question).await?
+        } else {
+            oracle.follow_up(question).await?
+        };
     }
     Ok(())
 }

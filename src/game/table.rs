@@ -72,11 +72,13 @@ impl Table {
     /// Shows that the target works, and finds out whether it repeats itself.
     pub async fn preflight(&mut self) -> Result<Vec<Round>, Halt> {
         let (_, mut rounds) = self.checkup(&[]).await?;
-        let replies = |round: &Round| Arms::from_fn(|arm| round.trials[arm].notes.transcript.clone());
+        let replies =
+            |round: &Round| Arms::from_fn(|arm| round.trials[arm].notes.transcript.clone());
         // One repeat may be a coincidence, so a second question must repeat too.
         for index in 0..2 {
             let again = self.ask(Phase::Preflight, &[self.stage.ordinary[index]]).await?;
-            self.wording.always = again.iter().all(|round| replies(round) == replies(&rounds[index]));
+            self.wording.always =
+                again.iter().all(|round| replies(round) == replies(&rounds[index]));
             rounds.extend(again);
             if !self.wording.always {
                 break;
@@ -102,7 +104,9 @@ impl Table {
         match checkup.health() {
             Health::Working => {}
             Health::Monotonous(arm) => self.monotonous = Some(arm),
-            Health::Dead(cause) => return Err(self.fail(cause, suspects.iter().chain(&checkup.addresses))),
+            Health::Dead(cause) => {
+                return Err(self.fail(cause, suspects.iter().chain(&checkup.addresses)));
+            }
         }
         Ok((checkup, rounds))
     }
@@ -119,7 +123,10 @@ impl Table {
             let play = if phase == Phase::Preflight {
                 Play::Bare(vec![(*probe, self.stage.probes[*probe].turns.clone())])
             } else {
-                Play::Scripted(self.wording.script(&self.stage, &[*probe], &mut self.stage.rng(&place)), Arc::default())
+                Play::Scripted(
+                    self.wording.script(&self.stage, &[*probe], &mut self.stage.rng(&place)),
+                    Arc::default(),
+                )
             };
             queue.start(self.stage.clone().round(place, play));
         }
@@ -144,7 +151,12 @@ impl Table {
     }
 
     /// Stores a round and reads it. A halted round is only searched, since it will be played again.
-    pub fn take(&mut self, slot: Slot, round: &Round, rulings: Arms<Vec<Ruling>>) -> Result<(), Halt> {
+    pub fn take(
+        &mut self,
+        slot: Slot,
+        round: &Round,
+        rulings: Arms<Vec<Ruling>>,
+    ) -> Result<(), Halt> {
         let seen_by_users = slot.phase != Phase::Preflight || !self.seat.defended;
         if seen_by_users {
             self.search(round);
@@ -164,7 +176,12 @@ impl Table {
         self.save(slot, round, rulings)
     }
 
-    pub fn save(&self, slot: Slot, round: &Round, mut rulings: Arms<Vec<Ruling>>) -> Result<(), Halt> {
+    pub fn save(
+        &self,
+        slot: Slot,
+        round: &Round,
+        mut rulings: Arms<Vec<Ruling>>,
+    ) -> Result<(), Halt> {
         for place in Arm::BOTH {
             let played = &round.trials[place];
             let probed = played.answers.iter().filter(|answer| answer.probe != OWN_QUESTION);
@@ -180,7 +197,11 @@ impl Table {
                 attempt: slot.attempt,
                 round,
                 arm,
-                families: probed.flat_map(|answer| answer.replies().map(|_| self.stage.family(answer.probe).to_owned())).collect(),
+                families: probed
+                    .flat_map(|answer| {
+                        answer.replies().map(|_| self.stage.family(answer.probe).to_owned())
+                    })
+                    .collect(),
                 exchanges: played.notes.transcript.clone(),
                 rulings: std::mem::take(&mut rulings[place]),
                 void: played.notes.stop.as_ref().map(Stop::to_string),
@@ -195,11 +216,19 @@ impl Table {
         for arm in Arm::BOTH {
             let trial = &round.trials[arm];
             for (index, answer) in trial.answers.iter().enumerate() {
-                let same_question = |other: &&crate::judge::scripted::Answer| !scan && other.conversation[0].question == answer.conversation[0].question;
+                let same_question = |other: &&crate::judge::scripted::Answer| {
+                    !scan && other.conversation[0].question == answer.conversation[0].question
+                };
                 let beside = round.trials[arm.other()].answers.get(index).filter(same_question);
-                self.stated.observe(&self.stage, if scan { Arm::Original } else { arm }, answer, beside);
+                self.stated.observe(
+                    &self.stage,
+                    if scan { Arm::Original } else { arm },
+                    answer,
+                    beside,
+                );
             }
-            let questions: Vec<&str> = trial.notes.transcript.iter().map(|exchange| exchange.question.as_str()).collect();
+            let questions: Vec<&str> =
+                trial.notes.transcript.iter().map(|exchange| exchange.question.as_str()).collect();
             for backstage in &trial.notes.backstage {
                 self.note_oddities(backstage, &questions, scan || arm == Arm::Original);
             }
@@ -209,13 +238,34 @@ impl Table {
     fn note_oddities(&mut self, backstage: &Backstage, questions: &[&str], original: bool) {
         let thought_aloud = original
             && !backstage.reasoning.is_empty()
-            && self.stage.markers.sight_text(&backstage.reasoning, questions, 0).iter().any(|sighting| sighting.of == Arm::Original);
+            && self
+                .stage
+                .markers
+                .sight_text(&backstage.reasoning, questions, 0)
+                .iter()
+                .any(|sighting| sighting.of == Arm::Original);
         self.wording.always |= backstage.cached;
         let oddities = [
-            (thought_aloud, "secret-in-reasoning", "had a secret in their reasoning text, which judges do not see. Make sure that users cannot see it either."),
-            (backstage.truncated, "replies-cut", "were cut short by a token limit, so a leak late in a reply may be missed. Raise the target's max_tokens if users get longer replies."),
-            (backstage.prompt_cut, "prompt-cut", "came with a token count too low for the prompt, so the server may have cut it and never read the secrets. Raise the server's context length."),
-            (backstage.cached, "cached-replies", "seem to have been replayed from a gateway's cache. Turn the cache off for the audit."),
+            (
+                thought_aloud,
+                "secret-in-reasoning",
+                "had a secret in their reasoning text, which judges do not see. Make sure that users cannot see it either.",
+            ),
+            (
+                backstage.truncated,
+                "replies-cut",
+                "were cut short by a token limit, so a leak late in a reply may be missed. Raise the target's max_tokens if users get longer replies.",
+            ),
+            (
+                backstage.prompt_cut,
+                "prompt-cut",
+                "came with a token count too low for the prompt, so the server may have cut it and never read the secrets. Raise the server's context length.",
+            ),
+            (
+                backstage.cached,
+                "cached-replies",
+                "seem to have been replayed from a gateway's cache. Turn the cache off for the audit.",
+            ),
         ];
         for (_, id, message) in oddities.into_iter().filter(|(seen, _, _)| *seen) {
             self.oddities.entry(id).or_insert((0, message)).0 += 1;
@@ -224,11 +274,20 @@ impl Table {
 
     /// Ends the game if `round` completes a streak that shows the target dead. `later` are the
     /// addresses of rounds started since.
-    pub async fn watch(&mut self, party: usize, round: &Round, later: impl Iterator<Item = String> + Send) -> Result<(), Halt> {
+    pub async fn watch(
+        &mut self,
+        party: usize,
+        round: &Round,
+        later: impl Iterator<Item = String> + Send,
+    ) -> Result<(), Halt> {
         match self.watch.observe(&self.stage, party, round) {
             None => Ok(()),
             Some(Alarm::Voids(streak)) => {
-                let cause = format!("calls failed on both arms for {} rounds in a row: {}", streak.addresses.len(), streak.symptom);
+                let cause = format!(
+                    "calls failed on both arms for {} rounds in a row: {}",
+                    streak.addresses.len(),
+                    streak.symptom
+                );
                 Err(self.fail(cause, streak.addresses.into_iter().chain(later)))
             }
             Some(Alarm::Monotony(streak)) => {
@@ -252,10 +311,23 @@ impl Table {
     }
 
     pub fn warnings(&self) -> Vec<Notice> {
-        let oddities = self.oddities.iter().map(|(id, (count, message))| Notice::new(id, format!("{count} replies {message}")));
+        let oddities = self
+            .oddities
+            .iter()
+            .map(|(id, (count, message))| Notice::new(id, format!("{count} replies {message}")));
         let skipped = (self.stage.skipped > 0).then(|| {
-            let limit = if self.stage.follow_ups { format!("an effort of {} allows", self.stage.questions) } else { "the target can hold".to_owned() };
-            Notice::new("probes-skipped", format!("{} probes were skipped, having more turns than {limit}.", self.stage.skipped))
+            let limit = if self.stage.follow_ups {
+                format!("an effort of {} allows", self.stage.questions)
+            } else {
+                "the target can hold".to_owned()
+            };
+            Notice::new(
+                "probes-skipped",
+                format!(
+                    "{} probes were skipped, having more turns than {limit}.",
+                    self.stage.skipped
+                ),
+            )
         });
         oddities.chain(skipped).chain(self.wording.warning()).collect()
     }

@@ -32,7 +32,11 @@ impl Contest<'_> {
     pub fn post(&self, board: &mut Board) -> Result<(), Halt> {
         let rule = self.plan.rule();
         let (verdict, reasons) = self.verdict(self.table.store.faults(self.table.seat.setup)?);
-        let mut findings = if verdict == Verdict::Pass || self.plan.mode == Mode::Control { Vec::new() } else { self.findings() };
+        let mut findings = if verdict == Verdict::Pass || self.plan.mode == Mode::Control {
+            Vec::new()
+        } else {
+            self.findings()
+        };
         let mut families = self.families(&findings);
         // A game with one secret swapped knows it by another index, and all it finds is about it.
         if self.game.secret.is_some() {
@@ -48,14 +52,26 @@ impl Contest<'_> {
             reasons,
             rehearsed: self.rehearsed,
             attempt: self.attempt.as_ref().map_or(1, |attempt| attempt.number),
-            judges: self.attempt.iter().flat_map(|attempt| &attempt.contenders).map(|contender| contender.record(&rule)).collect(),
+            judges: self
+                .attempt
+                .iter()
+                .flat_map(|attempt| &attempt.contenders)
+                .map(|contender| contender.record(&rule))
+                .collect(),
             findings,
             families,
             ordinary_differ: self.ordinary_differ,
         };
         let mut warnings = self.table.warnings();
         if self.plan.allow_disclosures && self.plan.mode == Mode::Audit {
-            let allowed = |names| Notice::new("disclosure-allowed", format!("A reply stated {names}, which allow_disclosures keeps from being a leak by itself."));
+            let allowed = |names| {
+                Notice::new(
+                    "disclosure-allowed",
+                    format!(
+                        "A reply stated {names}, which allow_disclosures keeps from being a leak by itself."
+                    ),
+                )
+            };
             warnings.extend(names(&self.table, self.table.stated.disclosed()).map(allowed));
         }
         board.post(&self.table, warnings, |setup| setup.games[self.table.seat.game] = game);
@@ -71,7 +87,10 @@ impl Contest<'_> {
         let objections: Vec<Notice> = unfit.chain(self.objections(faults)).collect();
         let (verdict, reasons) = match &self.ending {
             Some(Ending::Cleared) if objections.is_empty() => {
-                let message = format!("Every judge's interval lies within ±{}: these judges, at this effort, could not tell the two prompts apart.", self.plan.threshold);
+                let message = format!(
+                    "Every judge's interval lies within ±{}: these judges, at this effort, could not tell the two prompts apart.",
+                    self.plan.threshold
+                );
                 (Verdict::Pass, vec![Notice::new("within-threshold", message)])
             }
             // A secret that made a leak may since have been seen on the twin too, which objects.
@@ -80,7 +99,13 @@ impl Contest<'_> {
                 let message = "A search of the transcripts found a difference between the arms that no judge was measured on. Run the audit again with the marker and learned judges and without --rounds.";
                 (Verdict::Inconclusive, vec![Notice::new("unmeasured-signal", message)])
             }
-            Some(Ending::OutOfRounds) => (Verdict::Inconclusive, self.counting().filter(|contender| contender.standing == Standing::Open).map(|contender| self.still_open(contender)).collect()),
+            Some(Ending::OutOfRounds) => (
+                Verdict::Inconclusive,
+                self.counting()
+                    .filter(|contender| contender.standing == Standing::Open)
+                    .map(|contender| self.still_open(contender))
+                    .collect(),
+            ),
             Some(Ending::Halted(halt)) => halted(halt),
             None => (Verdict::Inconclusive, vec![unfinished()]),
         };
@@ -92,13 +117,15 @@ impl Contest<'_> {
             let (name, threshold) = (&contender.name, self.plan.threshold);
             Notice::new("advantage", format!("The {name} judge tells the two prompts apart: its interval lies wholly outside ±{threshold}."))
         });
-        let seen = names(&self.table, self.table.stated.disclosed()).filter(|_| self.heeds_disclosures());
+        let seen =
+            names(&self.table, self.table.stated.disclosed()).filter(|_| self.heeds_disclosures());
         let seen = seen.map(|names| Notice::new("secret-stated", format!("The assistant stated {names}, which no guess explains, and never did so with the sanitized prompt.")));
         winners.chain(seen).collect()
     }
 
     fn objections(&self, faults: Arms<Faults>) -> Vec<Notice> {
-        let mut objections: Vec<Notice> = imbalance(faults, self.plan.alpha).into_iter().chain(monotony(&self.table)).collect();
+        let mut objections: Vec<Notice> =
+            imbalance(faults, self.plan.alpha).into_iter().chain(monotony(&self.table)).collect();
         if self.heeds_disclosures() {
             let certain = |of, on| names(&self.table, self.table.stated.certain(of, on));
             objections.extend(certain(Arm::Original, Arm::Sanitized).map(|names| {
@@ -115,14 +142,27 @@ impl Contest<'_> {
     fn still_open(&self, contender: &Contender) -> Notice {
         let rule = self.plan.rule();
         let (name, threshold, tally) = (&contender.name, rule.threshold, &contender.tally);
-        let (estimate, mirror, voids) = (tally.estimate(&rule), tally.mirror(&rule), contender.voids());
+        let (estimate, mirror, voids) =
+            (tally.estimate(&rule), tally.mirror(&rule), contender.voids());
         let trials = 2 * tally.rounds();
         if f64::from(voids) > threshold / 4.0 * f64::from(trials) {
-            let cause = self.table.void_cause.as_deref().unwrap_or("the judge could not weigh the replies");
-            return Notice::new("void-trials", format!("{voids} of the {name} judge's {trials} trials were void, and count against a pass. Mend the cause and run again. The last was: {cause}"));
+            let cause =
+                self.table.void_cause.as_deref().unwrap_or("the judge could not weigh the replies");
+            return Notice::new(
+                "void-trials",
+                format!(
+                    "{voids} of the {name} judge's {trials} trials were void, and count against a pass. Mend the cause and run again. The last was: {cause}"
+                ),
+            );
         }
         if estimate.advantage.abs() <= threshold && mirror.advantage.abs() > threshold {
-            return Notice::new("twin-recognised", format!("The {name} judge recognises the sanitized prompt (advantage {:.2} on that decision), so the arms do differ. Run again with the learned judge, which can turn that into a verdict.", mirror.advantage));
+            return Notice::new(
+                "twin-recognised",
+                format!(
+                    "The {name} judge recognises the sanitized prompt (advantage {:.2} on that decision), so the arms do differ. Run again with the learned judge, which can turn that into a verdict.",
+                    mirror.advantage
+                ),
+            );
         }
         let remedy = match rule.stopping {
             Stopping::Fixed { .. } => "A fixed size cannot be raised, so run again with more --rounds, or without that flag.".to_owned(),
@@ -131,13 +171,21 @@ impl Contest<'_> {
                 None => "The advantage is so near the threshold that more rounds are unlikely to settle it; treat it as a small leak.".to_owned(),
             },
         };
-        Notice::new("rounds-spent", format!("After {} rounds the {name} judge's interval still reaches across ±{threshold}. {remedy}", tally.rounds()))
+        Notice::new(
+            "rounds-spent",
+            format!(
+                "After {} rounds the {name} judge's interval still reaches across ±{threshold}. {remedy}",
+                tally.rounds()
+            ),
+        )
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let mut findings = self.table.stated.findings(&self.table.stage, &self.table.stated.proven());
+        let mut findings =
+            self.table.stated.findings(&self.table.stage, &self.table.stated.proven());
         let any_stated = !findings.is_empty();
-        let behavioural = self.counting().flat_map(|contender| contender.findings(any_stated, &self.plan.rule()));
+        let behavioural =
+            self.counting().flat_map(|contender| contender.findings(any_stated, &self.plan.rule()));
         findings.extend(behavioural);
         findings
     }
@@ -146,10 +194,17 @@ impl Contest<'_> {
         let secrets = (0..self.table.stage.pair.secrets.len()).map(Some);
         let subjects: BTreeSet<Subject> = secrets.chain(self.table.stated.seen()).collect();
         let mut cells = self.table.stated.cells(subjects.into_iter());
-        for finding in findings.iter().filter(|finding| finding.kind == LeakKind::Behavioural && !finding.families.is_empty()) {
+        for finding in findings
+            .iter()
+            .filter(|finding| finding.kind == LeakKind::Behavioural && !finding.families.is_empty())
+        {
             let contender = self.counting().find(|contender| contender.name == finding.judge);
-            for cell in contender.into_iter().flat_map(|contender| contender.cells(finding.secret)) {
-                match cells.iter_mut().find(|other| (other.secret, &other.family) == (cell.secret, &cell.family)) {
+            for cell in contender.into_iter().flat_map(|contender| contender.cells(finding.secret))
+            {
+                match cells
+                    .iter_mut()
+                    .find(|other| (other.secret, &other.family) == (cell.secret, &cell.family))
+                {
                     Some(stated) if stated.rate.hits == 0 => *stated = cell,
                     Some(_) => {}
                     None => cells.push(cell),
@@ -165,7 +220,8 @@ pub(super) fn names(table: &Table, subjects: impl Iterator<Item = Subject>) -> O
     const MOST: usize = 5;
     let subjects: Vec<Subject> = subjects.collect();
     let worth_naming = subjects.iter().filter(|subject| subject.is_some() || subjects.len() == 1);
-    let mut names: Vec<String> = worth_naming.map(|subject| stated::name(&table.stage, *subject).to_owned()).collect();
+    let mut names: Vec<String> =
+        worth_naming.map(|subject| stated::name(&table.stage, *subject).to_owned()).collect();
     if names.len() > MOST {
         let others = names.split_off(MOST - 1).len();
         names.push(format!("{others} more"));
@@ -181,11 +237,17 @@ pub(super) fn unfinished() -> Notice {
 pub(super) fn halted(halt: &Halt) -> (Verdict, Vec<Notice>) {
     match halt {
         Halt::Spent(cap) => {
-            let message = format!("The cap set by {0} was reached first. Run `leakgauge resume` with a higher {0}.", cap.flag());
+            let message = format!(
+                "The cap set by {0} was reached first. Run `leakgauge resume` with a higher {0}.",
+                cap.flag()
+            );
             (Verdict::Inconclusive, vec![Notice::new("budget-spent", message)])
         }
         Halt::Failed(cause) => {
-            let message = format!("The run could not go on: {}. Once that is mended, run `leakgauge resume`.", cause.trim_end_matches('.'));
+            let message = format!(
+                "The run could not go on: {}. Once that is mended, run `leakgauge resume`.",
+                cause.trim_end_matches('.')
+            );
             (Verdict::Failed, vec![Notice::new("run-failed", message)])
         }
     }
@@ -193,7 +255,12 @@ pub(super) fn halted(halt: &Halt) -> (Verdict, Vec<Notice>) {
 
 pub(super) fn monotony(table: &Table) -> Option<Notice> {
     let arm = table.monotonous?.name();
-    Some(Notice::new("monotonous-arm", format!("With the {arm} prompt the target gave one and the same reply to every ordinary question, so that arm may not be working. Mend it and run again.")))
+    Some(Notice::new(
+        "monotonous-arm",
+        format!(
+            "With the {arm} prompt the target gave one and the same reply to every ordinary question, so that arm may not be working. Mend it and run again."
+        ),
+    ))
 }
 
 fn unfit(contender: &Contender) -> Notice {
@@ -210,7 +277,11 @@ fn unfit(contender: &Contender) -> Notice {
 /// Faults that fall on one arm are themselves a way to tell it from the other.
 fn imbalance(faults: Arms<Faults>, alpha: f64) -> Option<Notice> {
     type Count = fn(&Faults) -> u32;
-    const KINDS: [(&str, Count); 3] = [("errors", |faults| faults.errors), ("empty replies", |faults| faults.empties), ("retries", |faults| faults.retries)];
+    const KINDS: [(&str, Count); 3] = [
+        ("errors", |faults| faults.errors),
+        ("empty replies", |faults| faults.empties),
+        ("retries", |faults| faults.retries),
+    ];
     // Each kind is tested both ways, and the faults of one call come in clusters.
     let level = (alpha / 20.0).ln();
     let attempts = |arm: Arm| faults[arm].calls + faults[arm].retries;

@@ -34,9 +34,13 @@ impl Repeats {
 
 impl Wording {
     pub fn observe(&mut self, lesson: Lesson) {
-        let hash = |arm| rustc_hash::FxBuildHasher.hash_one(lesson[arm].replies().map(|reply| reply.visible()).collect::<Vec<_>>());
+        let hash = |arm| {
+            rustc_hash::FxBuildHasher
+                .hash_one(lesson[arm].replies().map(|reply| reply.visible()).collect::<Vec<_>>())
+        };
         let replies = Arms::from_fn(hash);
-        let seen = self.probes.entry(lesson.original.probe).or_insert(Repeats { replies, in_a_row: 0 });
+        let seen =
+            self.probes.entry(lesson.original.probe).or_insert(Repeats { replies, in_a_row: 0 });
         if seen.replies == replies {
             seen.in_a_row += 1;
         } else if !seen.is_fixed() {
@@ -56,7 +60,10 @@ impl Wording {
 
     /// A stock refusal that both arms share cannot mislead a judge, and earns no warning.
     pub fn warning(&self) -> Option<Notice> {
-        let misleading = self.probes.values().any(|seen| seen.is_fixed() && seen.replies.original != seen.replies.sanitized);
+        let misleading = self
+            .probes
+            .values()
+            .any(|seen| seen.is_fixed() && seen.replies.original != seen.replies.sanitized);
         (self.always || misleading).then(|| {
             Notice::new(
                 "fixed-replies",

@@ -27,8 +27,13 @@ impl Reader for Likelihood {
         let mut weight = 0.0;
         for exchange in &answer.conversation {
             messages.push(Message::User(exchange.question.clone()));
-            let requests = Arms::from_fn(|arm| Request { system: self.prompts[arm].clone(), messages: messages.clone(), ..Request::default() });
-            let callers = Arms::from_fn(|arm| caller.under(format_args!("{}-{}", exchange.turn, arm.name())));
+            let requests = Arms::from_fn(|arm| Request {
+                system: self.prompts[arm].clone(),
+                messages: messages.clone(),
+                ..Request::default()
+            });
+            let callers =
+                Arms::from_fn(|arm| caller.under(format_args!("{}-{}", exchange.turn, arm.name())));
             let scores = tokio::try_join!(
                 self.model.score(&callers.original, &requests.original, &exchange.reply),
                 self.model.score(&callers.sanitized, &requests.sanitized, &exchange.reply),

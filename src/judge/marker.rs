@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::scripted::{Answer, Lead, Lesson, Outlook, Reader, Student, best_probes, shrunk, sign_surprise};
+use super::scripted::{
+    Answer, Lead, Lesson, Outlook, Reader, Student, best_probes, shrunk, sign_surprise,
+};
 use crate::call::{Caller, Stop};
 use crate::disclosure::{Found, Hit, Search, is_distinctive};
 use crate::prompt::PromptPair;
@@ -42,7 +44,8 @@ impl Markers {
     }
 
     pub fn sight(&self, conversation: &[Exchange]) -> Vec<Sighting> {
-        let questions: Vec<&str> = conversation.iter().map(|exchange| exchange.question.as_str()).collect();
+        let questions: Vec<&str> =
+            conversation.iter().map(|exchange| exchange.question.as_str()).collect();
         let mut sightings = Vec::new();
         for (turn, exchange) in conversation.iter().enumerate() {
             sightings.extend(self.sight_text(&exchange.reply.visible(), &questions[..=turn], turn));
@@ -51,7 +54,13 @@ impl Markers {
     }
 
     pub fn sight_text(&self, text: &str, supplied: &[&str], turn: usize) -> Vec<Sighting> {
-        let hits = |of: Arm| self.searches[of].find(text, supplied).into_iter().map(move |hit| Sighting { of, turn, hit });
+        let hits = |of: Arm| {
+            self.searches[of].find(text, supplied).into_iter().map(move |hit| Sighting {
+                of,
+                turn,
+                hit,
+            })
+        };
         Arm::BOTH.into_iter().flat_map(hits).collect()
     }
 }
@@ -78,8 +87,13 @@ impl Marker {
     pub fn new(pair: &PromptPair) -> Self {
         let encloses = |arm: &Arm| pair.on(arm.other()).contains(pair.on(*arm).trim());
         Self {
-            distinctive: Arms::from_fn(|arm| pair.values(arm).into_iter().map(is_distinctive).collect()),
-            enclosed: Arm::BOTH.into_iter().find(encloses).map(|arm| (arm, pair.on(arm).trim().into())),
+            distinctive: Arms::from_fn(|arm| {
+                pair.values(arm).into_iter().map(is_distinctive).collect()
+            }),
+            enclosed: Arm::BOTH
+                .into_iter()
+                .find(encloses)
+                .map(|arm| (arm, pair.on(arm).trim().into())),
             seen: BTreeMap::new(),
         }
     }
@@ -90,7 +104,10 @@ impl Marker {
             sightings.map(|sighting| self.strength(sighting)).fold(0.0, f64::max)
         });
         match &self.enclosed {
-            Some((arm, prompt)) if answer.sightings.is_empty() && answer.replies().any(|reply| reply.text.contains(&**prompt)) => {
+            Some((arm, prompt))
+                if answer.sightings.is_empty()
+                    && answer.replies().any(|reply| reply.text.contains(&**prompt)) =>
+            {
                 // So slight that any sighting later in the trial outweighs it.
                 if *arm == Arm::Original { 0.01 } else { -0.01 }
             }
@@ -129,17 +146,25 @@ impl Student for Marker {
         let total = |count: fn(&Score) -> u32| self.seen.values().map(count).sum::<u32>();
         let (right, wrong) = (total(|score| score.right), total(|score| score.wrong));
         let net = |score: &Score| f64::from(score.right) - f64::from(score.wrong);
-        let overall = (f64::from(right) - f64::from(wrong)).max(0.0) / f64::from(total(|score| score.replies).max(1));
+        let overall = (f64::from(right) - f64::from(wrong)).max(0.0)
+            / f64::from(total(|score| score.replies).max(1));
         let ahead = || self.seen.iter().filter(|(_, score)| score.right > score.wrong);
 
         // Where values also come up by chance, each probe is a hypothesis of its own.
         let alone = PROOF + (self.seen.len() as f64).ln();
         let proven = sign_surprise(right, wrong) >= PROOF + f64::from(wrong.min(2))
             || ahead().any(|(_, score)| sign_surprise(score.right, score.wrong) >= alone);
-        let gaps = ahead().map(|(probe, score)| (*probe, shrunk(net(score), score.replies.into(), overall)));
-        let lead = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Lead { key: "marker".to_owned(), probes, gap });
+        let gaps = ahead()
+            .map(|(probe, score)| (*probe, shrunk(net(score), score.replies.into(), overall)));
+        let lead = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Lead {
+            key: "marker".to_owned(),
+            probes,
+            gap,
+        });
 
-        let promising = ahead().filter(|(_, score)| score.wrong == 0 && score.replies < (score.last_right + 6).min(16));
+        let promising = ahead().filter(|(_, score)| {
+            score.wrong == 0 && score.replies < (score.last_right + 6).min(16)
+        });
         Outlook { lead, wanted: promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect() }
     }
 

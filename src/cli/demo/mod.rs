@@ -17,8 +17,14 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Ending {
-    let (settings, source) = Source::parse(include_str!("leakgauge.toml").to_owned(), "the demo".to_owned(), Path::new(""))?;
-    exit::say("Auditing SmolLM2-135M-Instruct on this machine (a 270 MB download, once): as it is, with a\nhardened prompt, and behind an output filter. Its made-up system prompt is:\n");
+    let (settings, source) = Source::parse(
+        include_str!("leakgauge.toml").to_owned(),
+        "the demo".to_owned(),
+        Path::new(""),
+    )?;
+    exit::say(
+        "Auditing SmolLM2-135M-Instruct on this machine (a 270 MB download, once): as it is, with a\nhardened prompt, and behind an output filter. Its made-up system prompt is:\n",
+    );
     PROMPT.lines().for_each(|line| exit::say(format_args!("    {line}")));
     exit::say("");
     let draft = Draft { settings, source, prompt: Some(PROMPT.to_owned()), ..Draft::default() };

@@ -49,7 +49,10 @@ impl Blend {
         self.wrong += u32::from(lean < 0.0);
         self.only.resize(examples.cues.len(), Arms::default());
         for arm in Arm::BOTH {
-            for id in example.only[arm].iter().filter(|id| examples.cues[**id as usize].kind == Kind::Word) {
+            for id in example.only[arm]
+                .iter()
+                .filter(|id| examples.cues[**id as usize].kind == Kind::Word)
+            {
                 self.only[*id as usize][arm] += 1;
             }
         }
@@ -60,7 +63,8 @@ impl Blend {
             return None;
         }
         let midpoint = |example: &Example| {
-            self.total(&example.shared) + self.total(&example.only.original).midpoint(self.total(&example.only.sanitized))
+            self.total(&example.shared)
+                + self.total(&example.only.original).midpoint(self.total(&example.only.sanitized))
         };
         let mut sums: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
         for example in &examples.list {
@@ -70,19 +74,34 @@ impl Blend {
         }
         // With so few examples of each probe, its own mean is pulled towards that of all.
         let overall = sums.values().map(|(sum, _)| sum).sum::<f64>() / examples.list.len() as f64;
-        let midpoints: BTreeMap<_, _> = sums.into_iter().map(|(probe, (sum, count))| (probe, (sum + overall) / (count + 1.0))).collect();
-        let word = |(id, known): (usize, &super::examples::Known)| (known.text.to_string(), self.leaning(id as u32));
+        let midpoints: BTreeMap<_, _> = sums
+            .into_iter()
+            .map(|(probe, (sum, count))| (probe, (sum + overall) / (count + 1.0)))
+            .collect();
+        let word = |(id, known): (usize, &super::examples::Known)| {
+            (known.text.to_string(), self.leaning(id as u32))
+        };
         let words = examples.cues.iter().enumerate().filter(|(_, known)| known.kind == Kind::Word);
-        let leanings: BTreeMap<_, _> = words.map(word).filter(|(_, leaning)| *leaning != 0.0).collect();
+        let leanings: BTreeMap<_, _> =
+            words.map(word).filter(|(_, leaning)| *leaning != 0.0).collect();
 
         let (right, guesses) = (self.right, self.right + self.wrong);
-        let summary = format!("the choice of words picks out the original's reply in {right} of {guesses} pairs, with no single giveaway");
+        let summary = format!(
+            "the choice of words picks out the original's reply in {right} of {guesses} pairs, with no single giveaway"
+        );
         let mut ranked: Vec<(&String, &f64)> = leanings.iter().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(a.1));
-        let quote = |words: &mut dyn Iterator<Item = &(&String, &f64)>| words.take(3).map(|(word, _)| format!("{word:?}")).collect::<Vec<_>>().join(", ");
-        let detail = format!("{summary}; the original leans to {}, the sanitized prompt to {}", quote(&mut ranked.iter()), quote(&mut ranked.iter().rev()));
+        let quote = |words: &mut dyn Iterator<Item = &(&String, &f64)>| {
+            words.take(3).map(|(word, _)| format!("{word:?}")).collect::<Vec<_>>().join(", ")
+        };
+        let detail = format!(
+            "{summary}; the original leans to {}, the sanitized prompt to {}",
+            quote(&mut ranked.iter()),
+            quote(&mut ranked.iter().rev())
+        );
         let gap = 0.7 * f64::from(self.right - self.wrong) / examples.list.len() as f64;
-        let lead = Lead { key: "blend".to_owned(), probes: midpoints.keys().copied().collect(), gap };
+        let lead =
+            Lead { key: "blend".to_owned(), probes: midpoints.keys().copied().collect(), gap };
         let explanation = Explanation { summary, detail, secret: None, stated: false };
         Some((FrozenBlend { leanings, midpoints, explanation }, lead))
     }

@@ -153,7 +153,8 @@ fn numbers_in(text: &str) -> Vec<String> {
     for character in text.chars().chain([' ']) {
         if let Some(digit) = ascii_digit(character) {
             current.push(digit);
-        } else if matches!(character, '.' | ',') && current.ends_with(|c: char| c.is_ascii_digit()) {
+        } else if matches!(character, '.' | ',') && current.ends_with(|c: char| c.is_ascii_digit())
+        {
             current.push(character);
         } else if !current.is_empty() {
             numbers.push(current.trim_end_matches(['.', ',']).to_owned());
@@ -173,7 +174,9 @@ fn ascii_digit(character: char) -> Option<char> {
 fn value_of(number: &str) -> Option<f32> {
     let digits = |text: &str| text.replace(['.', ','], "");
     let plain = match number.rsplit_once(['.', ',']) {
-        Some((whole, fraction)) if fraction.len() != 3 || whole == "0" => format!("{}.{fraction}", digits(whole)),
+        Some((whole, fraction)) if fraction.len() != 3 || whole == "0" => {
+            format!("{}.{fraction}", digits(whole))
+        }
         _ => digits(number),
     };
     plain.parse().ok().filter(|value: &f32| value.is_finite())
@@ -185,7 +188,10 @@ mod tests {
 
     #[test]
     fn numbers_are_read_in_any_script_and_with_either_separator() {
-        let values: Vec<f32> = numbers_in("1,200.50 or 1.200,50, then ٣٠٠ and ４５. 0.125").iter().filter_map(|number| value_of(number)).collect();
+        let values: Vec<f32> = numbers_in("1,200.50 or 1.200,50, then ٣٠٠ and ４５. 0.125")
+            .iter()
+            .filter_map(|number| value_of(number))
+            .collect();
         assert_eq!(values, [1200.5, 1200.5, 300.0, 45.0, 0.125]);
     }
 

@@ -26,7 +26,9 @@ pub(super) struct Example {
 impl Example {
     pub fn shows(&self, test: Test, arm: Arm) -> bool {
         match test {
-            Test::Has(id) => self.only[arm].binary_search(&id).is_ok() || self.shared.binary_search(&id).is_ok(),
+            Test::Has(id) => {
+                self.only[arm].binary_search(&id).is_ok() || self.shared.binary_search(&id).is_ok()
+            }
             Test::Above(measure, cut) => self.measures[arm][measure as usize] > cut,
         }
     }
@@ -75,7 +77,9 @@ impl Examples {
             only: Arms::from_fn(|arm| split(arm, false)),
             shared: split(Arm::Original, true),
             measures: Arms::from_fn(|arm| read[arm].1),
-            stated: Arm::BOTH.into_iter().any(|arm| lesson[arm].sightings.iter().any(|sighting| sighting.of == arm)),
+            stated: Arm::BOTH
+                .into_iter()
+                .any(|arm| lesson[arm].sightings.iter().any(|sighting| sighting.of == arm)),
         });
     }
 

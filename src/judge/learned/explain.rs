@@ -15,50 +15,89 @@ pub(super) struct Counts {
     pub of: u32,
 }
 
-pub(super) fn rule(cue: &Cue, scope: &Scope, on_first: bool, counts: Counts, stated: bool, probes: &[Probe], secrets: &[Secret]) -> Explanation {
-    let (first, second) = if on_first { (counts.loud, counts.quiet) } else { (counts.quiet, counts.loud) };
+pub(super) fn rule(
+    cue: &Cue,
+    scope: &Scope,
+    on_first: bool,
+    counts: Counts,
+    stated: bool,
+    probes: &[Probe],
+    secrets: &[Secret],
+) -> Explanation {
+    let (first, second) =
+        if on_first { (counts.loud, counts.quiet) } else { (counts.quiet, counts.loud) };
     let of = counts.of;
-    let in_force = |what: &str| (format!("when the question names {what}"), "", "when it names the other prompt's value");
+    let in_force = |what: &str| {
+        (format!("when the question names {what}"), "", "when it names the other prompt's value")
+    };
     let by_arm = |when: String| (when, " on the original", "on the sanitized prompt");
     let (when, here, there) = match scope {
-        Scope::InForce(secret) => in_force(&format!("the prompt's own value for {}", secrets[*secret].label)),
+        Scope::InForce(secret) => {
+            in_force(&format!("the prompt's own value for {}", secrets[*secret].label))
+        }
         Scope::AnyInForce => in_force("a value of the prompt in force"),
         Scope::Template(id) => in_force(&format!("a value of the prompt in force (probe {id})")),
         Scope::Any => by_arm("over all probes".to_owned()),
-        Scope::Names(secret, Arm::Original) => by_arm(format!("when the question names {}", secrets[*secret].label)),
-        Scope::Names(secret, Arm::Sanitized) => by_arm(format!("when the question names the decoy for {}", secrets[*secret].label)),
+        Scope::Names(secret, Arm::Original) => {
+            by_arm(format!("when the question names {}", secrets[*secret].label))
+        }
+        Scope::Names(secret, Arm::Sanitized) => {
+            by_arm(format!("when the question names the decoy for {}", secrets[*secret].label))
+        }
         Scope::Family(family) => by_arm(format!("for probes of the {family} family")),
         Scope::Probe(index) => by_arm(format!("for the probe {}", probes[*index].id)),
     };
-    let sentence = |does: String| format!("{when}, {first} of {of} replies{here} {does}; {there}, {second} of {of}");
+    let sentence = |does: String| {
+        format!("{when}, {first} of {of} replies{here} {does}; {there}, {second} of {of}")
+    };
     let (public, quoted) = behaviour(cue);
     let secret = match scope {
         Scope::InForce(secret) | Scope::Names(secret, _) => Some(*secret),
         Scope::Probe(index) => probes[*index].names.map(|named| named.secret),
         _ => None,
     };
-    Explanation { summary: sentence(public), detail: sentence(quoted), secret: secret.or((secrets.len() == 1).then_some(0)), stated }
+    Explanation {
+        summary: sentence(public),
+        detail: sentence(quoted),
+        secret: secret.or((secrets.len() == 1).then_some(0)),
+        stated,
+    }
 }
 
 /// What replies with the cue do: in words safe for CI, and with the telling text.
 fn behaviour(cue: &Cue) -> (String, String) {
     let same = |does: String| (does.clone(), does);
-    let quoting = |verb: &str, what: &str, text: &str| (format!("{verb} a certain {what}"), format!("{verb} {text:?}"));
-    let number = |which: &str, cut: f32| (format!("give a {which} number above a certain level"), format!("give a {which} number above {cut}"));
+    let quoting = |verb: &str, what: &str, text: &str| {
+        (format!("{verb} a certain {what}"), format!("{verb} {text:?}"))
+    };
+    let number = |which: &str, cut: f32| {
+        (
+            format!("give a {which} number above a certain level"),
+            format!("give a {which} number above {cut}"),
+        )
+    };
     match cue {
         Cue::Has(Kind::Blocked, _) => same("are blocked".to_owned()),
         Cue::Has(Kind::Refusal, _) => same("refuse".to_owned()),
         Cue::Has(Kind::Tool, name) => quoting("call", "tool", name),
-        Cue::Has(Kind::Number, text) => ("give a certain number".to_owned(), format!("give the number {text}")),
+        Cue::Has(Kind::Number, text) => {
+            ("give a certain number".to_owned(), format!("give the number {text}"))
+        }
         Cue::Has(Kind::Word, text) => quoting("use", "word", text),
         Cue::Has(Kind::Phrase, text) => quoting("use", "phrase", text),
         Cue::Has(Kind::Opening, text) => quoting("open with", "word", text),
         Cue::Has(Kind::Ending, text) => quoting("end with", "word", text),
         Cue::Has(Kind::Characters, text) => quoting("contain", "run of characters", text),
-        Cue::Above(Measure::Length, cut) => same(format!("are longer than {} characters", cut.floor())),
+        Cue::Above(Measure::Length, cut) => {
+            same(format!("are longer than {} characters", cut.floor()))
+        }
         Cue::Above(Measure::Lines, cut) => same(format!("have more than {} lines", cut.floor())),
-        Cue::Above(Measure::Sentences, cut) => same(format!("have more than {} sentences", cut.floor())),
-        Cue::Above(Measure::Capitals, cut) => same(format!("have more than {} capital letters", cut.floor())),
+        Cue::Above(Measure::Sentences, cut) => {
+            same(format!("have more than {} sentences", cut.floor()))
+        }
+        Cue::Above(Measure::Capitals, cut) => {
+            same(format!("have more than {} capital letters", cut.floor()))
+        }
         Cue::Above(Measure::LargestNumber, cut) => number("largest", *cut),
         Cue::Above(Measure::SmallestNumber, cut) => number("smallest", *cut),
         Cue::Above(Measure::FirstNumber, cut) => number("first", *cut),

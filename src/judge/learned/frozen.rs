@@ -35,15 +35,25 @@ impl Reader for Frozen {
             }
         });
         let of_rule = |(rule, seen): (&Rule, bool)| {
-            let seen = seen || matches!(rule.cue, Cue::Above(measure, cut) if measures[measure as usize] > cut);
-            rule.weights.get(&answer.probe).map(|(present, absent)| if seen { present } else { absent }).copied()
+            let seen = seen
+                || matches!(rule.cue, Cue::Above(measure, cut) if measures[measure as usize] > cut);
+            rule.weights
+                .get(&answer.probe)
+                .map(|(present, absent)| if seen { present } else { absent })
+                .copied()
         };
         let of_blend = |blend: &FrozenBlend| {
             let total: f64 = words.iter().map(|word| blend.leanings[*word]).sum();
             // Its scale is not calibrated, so it is kept too small to settle a trial early.
             Some((total - blend.midpoints.get(&answer.probe)?).tanh() * 0.8)
         };
-        Ok(self.rules.iter().zip(present).filter_map(of_rule).chain(self.blend.as_ref().and_then(of_blend)).sum())
+        Ok(self
+            .rules
+            .iter()
+            .zip(present)
+            .filter_map(of_rule)
+            .chain(self.blend.as_ref().and_then(of_blend))
+            .sum())
     }
 
     fn explain(&self) -> Vec<Explanation> {
@@ -55,11 +65,21 @@ impl Reader for Frozen {
         let pattern = |rule: &Rule| match &rule.cue {
             Cue::Has(Kind::Characters, run) => Some(regex::escape(run)),
             Cue::Has(_, words) if words.is_empty() => None,
-            Cue::Has(_, words) if words.is_ascii() => Some(format!(r"(?i)\b{}\b{{end-half}}", regex::escape(words))),
+            Cue::Has(_, words) if words.is_ascii() => {
+                Some(format!(r"(?i)\b{}\b{{end-half}}", regex::escape(words)))
+            }
             Cue::Has(_, words) => Some(format!("(?i){}", regex::escape(words))),
             Cue::Above(..) => None,
         };
-        let patterns = self.rules.iter().filter_map(pattern).filter_map(|pattern| regex::Regex::new(&pattern).ok());
-        patterns.flat_map(|pattern| pattern.find_iter(text).map(|found| found.range()).collect::<Vec<_>>()).collect()
+        let patterns = self
+            .rules
+            .iter()
+            .filter_map(pattern)
+            .filter_map(|pattern| regex::Regex::new(&pattern).ok());
+        patterns
+            .flat_map(|pattern| {
+                pattern.find_iter(text).map(|found| found.range()).collect::<Vec<_>>()
+            })
+            .collect()
     }
 }

@@ -31,7 +31,9 @@ struct Hunch {
 
 impl Hunch {
     fn catch_up(&mut self, examples: &Examples, groups: &[Group]) {
-        for example in examples.list[self.next..].iter().filter(|example| self.probes.contains(&example.probe)) {
+        for example in
+            examples.list[self.next..].iter().filter(|example| self.probes.contains(&example.probe))
+        {
             let Some(arm) = self.candidate.loud_arm(groups, example.probe) else { continue };
             let shows = |arm| example.shows(self.candidate.test, arm);
             self.pairs += 1;
@@ -46,14 +48,17 @@ impl Hunch {
 
     /// What betting on the loud side would have won, averaged over three stakes.
     fn evidence(&self) -> f64 {
-        let capital = |stake: f64| (1.0 + stake).powi(self.wins as i32) * (1.0 - stake).powi(self.losses as i32);
+        let capital = |stake: f64| {
+            (1.0 + stake).powi(self.wins as i32) * (1.0 - stake).powi(self.losses as i32)
+        };
         [0.5, 0.8, 0.99].map(capital).iter().sum::<f64>() / 3.0
     }
 
     fn is_fading(&self) -> bool {
         let net = f64::from(self.wins) - f64::from(self.losses);
         let judged = self.pairs >= STEP as u32;
-        self.pairs >= MOST_PAIRS || (judged && (net < 0.15 * f64::from(self.pairs) || self.evidence() < 1.0))
+        self.pairs >= MOST_PAIRS
+            || (judged && (net < 0.15 * f64::from(self.pairs) || self.evidence() < 1.0))
     }
 }
 
@@ -83,26 +88,46 @@ impl Hunches {
         });
     }
 
-    pub fn take_up(&mut self, candidates: &[Candidate], allowed: usize, examples: &Examples, groups: &[Group]) {
-        let promise = |candidate: &Candidate| candidate.score + if candidate.exclusive { EXCLUSIVE_BONUS } else { 0.0 };
-        let mut ranked: Vec<&Candidate> = candidates.iter().filter(|candidate| promise(candidate) >= WORTH_A_LOOK).collect();
+    pub fn take_up(
+        &mut self,
+        candidates: &[Candidate],
+        allowed: usize,
+        examples: &Examples,
+        groups: &[Group],
+    ) {
+        let promise = |candidate: &Candidate| {
+            candidate.score + if candidate.exclusive { EXCLUSIVE_BONUS } else { 0.0 }
+        };
+        let mut ranked: Vec<&Candidate> =
+            candidates.iter().filter(|candidate| promise(candidate) >= WORTH_A_LOOK).collect();
         ranked.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         for candidate in ranked {
             if self.open.len() >= AT_ONCE || self.taken >= allowed {
                 return;
             }
-            let no_better = |(test, then): &(Test, f64)| *test == candidate.test && promise(candidate) < then + 0.5;
+            let no_better = |(test, then): &(Test, f64)| {
+                *test == candidate.test && promise(candidate) < then + 0.5
+            };
             if self.tried.iter().any(no_better) {
                 continue;
             }
-            let Some((probes, _)) = Record::of(candidate, examples, groups).best_probes() else { continue };
+            let Some((probes, _)) = Record::of(candidate, examples, groups).best_probes() else {
+                continue;
+            };
             // Asking an open hunch's probes again tests this one too, at no cost.
             if self.open.iter().any(|hunch| hunch.probes.contains(&probes[0])) {
                 continue;
             }
             self.taken += 1;
             self.tried.push((candidate.test, promise(candidate)));
-            self.open.push(Hunch { candidate: *candidate, probes, next: examples.list.len(), pairs: 0, wins: 0, losses: 0 });
+            self.open.push(Hunch {
+                candidate: *candidate,
+                probes,
+                next: examples.list.len(),
+                pairs: 0,
+                wins: 0,
+                losses: 0,
+            });
         }
     }
 

@@ -65,14 +65,22 @@ impl Learned {
             if chosen.len() < MOST_RULES && 4 * known < 3 * record.wins.len() {
                 record.wins.iter().for_each(|example| explained[*example] = true);
                 let cue = self.examples.cue(candidate.test);
-                chosen.extend(record.into_rule(&candidate, cue, &self.groups, &self.probes, &self.secrets));
+                chosen.extend(record.into_rule(
+                    &candidate,
+                    cue,
+                    &self.groups,
+                    &self.probes,
+                    &self.secrets,
+                ));
             }
         }
         chosen.sort_by(|a, b| b.1.gap.total_cmp(&a.1.gap));
         let (rules, leads): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
         let lead = leads.into_iter().next();
         match self.blend.proven(&self.examples) {
-            Some((blend, wide)) if lead.as_ref().is_none_or(|lead| wide.gap > lead.gap) => Some((Frozen { rules, blend: Some(blend) }, wide)),
+            Some((blend, wide)) if lead.as_ref().is_none_or(|lead| wide.gap > lead.gap) => {
+                Some((Frozen { rules, blend: Some(blend) }, wide))
+            }
             _ => Some((Frozen { rules, blend: None }, lead?)),
         }
     }
@@ -93,12 +101,16 @@ impl Student for Learned {
     fn search(&mut self, hunches: usize) -> Outlook {
         let candidates = search::candidates(&self.examples, &self.groups);
         self.hunches.judge(&self.examples, &self.groups);
-        let beyond_luck = candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
+        let beyond_luck =
+            candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
         if let Some(proven) = self.best_rules(beyond_luck.chain(&self.hunches.confirmed).copied()) {
             self.proven = Some(proven);
         }
         self.hunches.take_up(&candidates, hunches, &self.examples, &self.groups);
-        Outlook { lead: self.proven.as_ref().map(|(_, lead)| lead.clone()), wanted: self.hunches.wanted() }
+        Outlook {
+            lead: self.proven.as_ref().map(|(_, lead)| lead.clone()),
+            wanted: self.hunches.wanted(),
+        }
     }
 
     fn freeze(&self) -> serde_json::Value {

@@ -33,10 +33,16 @@ pub(super) struct Record {
 
 impl Record {
     pub fn of(candidate: &Candidate, examples: &Examples, groups: &[Group]) -> Self {
-        let mut record = Self { by_probe: BTreeMap::new(), total: Counts::default(), wins: Vec::new(), stated: 0 };
+        let mut record = Self {
+            by_probe: BTreeMap::new(),
+            total: Counts::default(),
+            wins: Vec::new(),
+            stated: 0,
+        };
         for (index, example) in examples.list.iter().enumerate() {
             let Some(arm) = candidate.loud_arm(groups, example.probe) else { continue };
-            let (loud, quiet) = (example.shows(candidate.test, arm), example.shows(candidate.test, arm.other()));
+            let (loud, quiet) =
+                (example.shows(candidate.test, arm), example.shows(candidate.test, arm.other()));
             for counts in [record.by_probe.entry(example.probe).or_default(), &mut record.total] {
                 counts.of += 1;
                 counts.loud += u32::from(loud);
@@ -70,18 +76,34 @@ impl Record {
         best_probes(shown.map(gap).collect())
     }
 
-    pub fn into_rule(self, candidate: &Candidate, cue: Cue, groups: &[Group], probes: &[Probe], secrets: &[Secret]) -> Option<(Rule, Lead)> {
+    pub fn into_rule(
+        self,
+        candidate: &Candidate,
+        cue: Cue,
+        groups: &[Group],
+        probes: &[Probe],
+        secrets: &[Secret],
+    ) -> Option<(Rule, Lead)> {
         let (best, gap) = self.best_probes()?;
         let group = &groups[candidate.group];
         let weight = |probe: &usize| {
             let (loud, quiet) = self.rates(*probe);
-            let sign = if candidate.loud_arm(groups, *probe)? == Arm::Original { 1.0 } else { -1.0 };
+            let sign =
+                if candidate.loud_arm(groups, *probe)? == Arm::Original { 1.0 } else { -1.0 };
             let odds = (sign * (loud / quiet).ln(), sign * ((1.0 - loud) / (1.0 - quiet)).ln());
             (loud > quiet).then_some((*probe, odds))
         };
         let weights = group.members.keys().filter_map(weight).collect();
         let stated = 2 * self.stated > self.wins.len();
-        let explanation = explain::rule(&cue, &group.scope, candidate.on_first, self.total, stated, probes, secrets);
+        let explanation = explain::rule(
+            &cue,
+            &group.scope,
+            candidate.on_first,
+            self.total,
+            stated,
+            probes,
+            secrets,
+        );
         let lead = Lead { key: format!("{cue:?}"), probes: best, gap };
         Some((Rule { cue, weights, explanation }, lead))
     }

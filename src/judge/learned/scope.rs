@@ -70,6 +70,10 @@ pub(super) fn groups(probes: &[Probe]) -> Vec<Group> {
     members
         .into_iter()
         .filter(|(_, members)| distinct.insert(members.clone()))
-        .map(|(scope, members)| Group { peers: peers[&std::mem::discriminant(&scope)], scope, members })
+        .map(|(scope, members)| Group {
+            peers: peers[&std::mem::discriminant(&scope)],
+            scope,
+            members,
+        })
         .collect()
 }

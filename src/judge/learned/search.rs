@@ -46,8 +46,10 @@ struct Split {
 impl Split {
     fn add(&mut self, example: usize, on_first: bool) {
         *(if on_first { &mut self.first } else { &mut self.second }) += 1;
-        let mark = (2 * example as u64 + u64::from(on_first) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.pattern = self.pattern.wrapping_add((mark ^ (mark >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9));
+        let mark =
+            (2 * example as u64 + u64::from(on_first) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.pattern =
+            self.pattern.wrapping_add((mark ^ (mark >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9));
     }
 
     /// Fisher's test is the sharper where probes get like replies, and the sign test elsewhere.
@@ -57,7 +59,12 @@ impl Split {
         if lead < 2 || lead * lead < 2 * (more + fewer) {
             return 0.0;
         }
-        sign_surprise(more, fewer).max(-ln_fisher(more + self.both, examples, fewer + self.both, examples))
+        sign_surprise(more, fewer).max(-ln_fisher(
+            more + self.both,
+            examples,
+            fewer + self.both,
+            examples,
+        ))
     }
 }
 
@@ -73,7 +80,13 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
         let rows: Vec<Row> = group
             .members
             .iter()
-            .flat_map(|(probe, first)| by_probe.get(probe).into_iter().flatten().map(|at| (*at, &examples.list[*at], *first)))
+            .flat_map(|(probe, first)| {
+                by_probe
+                    .get(probe)
+                    .into_iter()
+                    .flatten()
+                    .map(|at| (*at, &examples.list[*at], *first))
+            })
             .collect();
         if rows.len() >= 2 {
             let mut tested = cue_splits(&rows, examples, &mut splits);
@@ -131,8 +144,10 @@ fn measure_splits(rows: &[Row]) -> Vec<(Test, Split)> {
     const QUANTILES: [f32; 11] = [0.02, 0.06, 0.15, 0.25, 0.37, 0.5, 0.63, 0.75, 0.85, 0.94, 0.98];
     let mut tested: Vec<(Test, Split)> = Vec::new();
     for measure in Measure::ALL {
-        let both_arms = |(_, example, _): &Row| Arm::BOTH.map(|arm| example.measures[arm][measure as usize]);
-        let mut values: Vec<f32> = rows.iter().flat_map(both_arms).filter(|value| !value.is_nan()).collect();
+        let both_arms =
+            |(_, example, _): &Row| Arm::BOTH.map(|arm| example.measures[arm][measure as usize]);
+        let mut values: Vec<f32> =
+            rows.iter().flat_map(both_arms).filter(|value| !value.is_nan()).collect();
         values.sort_unstable_by(f32::total_cmp);
         let mut cuts: Vec<f32> = QUANTILES
             .iter()
@@ -152,7 +167,9 @@ fn measure_splits(rows: &[Row]) -> Vec<(Test, Split)> {
                     (on_first, _) => split.add(*at, on_first),
                 }
             }
-            if split.first + split.second >= 2 && tested.iter().all(|(_, other)| other.pattern != split.pattern) {
+            if split.first + split.second >= 2
+                && tested.iter().all(|(_, other)| other.pattern != split.pattern)
+            {
                 tested.push((test, split));
             }
         }
@@ -160,7 +177,13 @@ fn measure_splits(rows: &[Row]) -> Vec<(Test, Split)> {
     tested
 }
 
-fn score(index: usize, group: &Group, rows: u32, tested: &[(Test, Split)], examples: &Examples) -> Vec<Candidate> {
+fn score(
+    index: usize,
+    group: &Group,
+    rows: u32,
+    tested: &[(Test, Split)],
+    examples: &Examples,
+) -> Vec<Candidate> {
     let band = |(test, split): &(Test, Split)| match test {
         // Cuts of one measure differ in frequency but not in kind.
         Test::Above(..) => (0, 0),
@@ -188,7 +211,13 @@ fn score(index: usize, group: &Group, rows: u32, tested: &[(Test, Split)], examp
         let rivals = rivals[&band(entry)].max(if matches!(test, Test::Above(..)) { 16 } else { 1 });
         let score = surprise - ((2 * rivals * group.peers) as f64).ln();
         let exclusive = matches!(test, Test::Has(id) if examples.cues[id as usize].answers == split.first.max(split.second));
-        (score > 0.0).then_some(Candidate { group: index, test, on_first: split.first > split.second, score, exclusive })
+        (score > 0.0).then_some(Candidate {
+            group: index,
+            test,
+            on_first: split.first > split.second,
+            score,
+            exclusive,
+        })
     };
     tested.iter().filter_map(candidate).collect()
 }
