@@ -7,6 +7,7 @@
 
 mod alphabet;
 mod decode;
+mod distinctive;
 mod fold;
 mod parts;
 mod pattern;
@@ -23,8 +24,8 @@ mod values;
 use std::cell::LazyCell;
 use std::ops::Range;
 
+pub(crate) use distinctive::is_distinctive;
 pub(crate) use runs::Recovery;
-pub(crate) use surprise::is_distinctive;
 
 use parts::Parts;
 use phrases::{Hashes, Phrases};

@@ -108,10 +108,11 @@ impl Pattern {
         };
         let (first, last) = (self.letters[0], self.letters[self.letters.len() - 1]);
         let takes_prefix = script(first.ch) == Script::Prefixing && self.weight >= 4;
+        let could_be_noise = self.is_short() || (self.digits > 0 && self.weight <= SHORT);
         // "EUR600" and "50km" state their numbers, while "A50" is a name.
         (takes_prefix || is_edge(at.start, first.is_digit() && self.digits >= 3))
             && is_edge(end, last.is_digit())
-            && !(self.is_short() && is_in_noise(text, at.clone()))
+            && !(could_be_noise && is_in_noise(text, at.clone()))
             && !self.is_everyday_word(&text[at])
     }
 
@@ -144,20 +145,26 @@ impl Pattern {
         if zero(end, opener) { end + 1 + usize::from(zero(end + 1, Join::Tight)) } else { end }
     }
 
+    /// Whether digits that are `seen` one by one are this number, and not a version or counting.
+    fn is_spelled_number(&self, seen: &[Letter]) -> bool {
+        let fits = |(own, letter): (&Letter, &Letter)| match (own.gap.kind, letter.gap.mark) {
+            (Join::Point, mark) => mark == b'.',
+            (Join::Thousands | Join::Apart, _) => true,
+            (_, b'.') => seen.len() > 3 && seen[1].gap.mark == b'.',
+            (_, mark) => mark == b' ' || mark == seen[1].gap.mark,
+        };
+        let counts = seen.windows(2).all(|pair| pair[1].ch as u32 == pair[0].ch as u32 + 1);
+        !counts && self.letters.iter().zip(seen).skip(1).all(fits)
+    }
+
     /// "5 0" does not count inside "1 5 0 0", nor as "5.0" or "5-0".
     fn is_whole_spelling(&self, text: &[Letter], at: Range<usize>) -> bool {
         let seen = &text[at.clone()];
-        if self.digits < LONG_NUMBER {
-            let keeps_point = |(own, seen): (&Letter, &Letter)| {
-                let uniform = seen.gap.mark == text[at.start + 1].gap.mark && at.len() > 2;
-                let has_point = seen.gap.mark == b'.';
-                if own.gap.kind == Join::Point { has_point } else { !has_point || uniform }
-            };
-            if self.is_number() && !self.letters.iter().zip(seen).skip(1).all(keeps_point) {
-                return false;
-            }
+        let is_short_number = self.is_number() && self.digits < LONG_NUMBER;
+        if is_short_number && !self.is_spelled_number(seen) {
+            return false;
         }
-        if seen.len() > 2 && !self.is_short() && (!self.is_number() || self.digits >= LONG_NUMBER) {
+        if seen.len() > 2 && !self.is_short() && !is_short_number {
             return true;
         }
         let step = seen[1].gap;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashMap;
 
-use super::decode::{PLAIN, SPELLED};
+use super::decode::{ACROSTIC, PLAIN, SPELLED};
 use super::fold::{Letter, fold};
 use super::pattern::{Pattern, shape};
 use super::reading::Reading;
@@ -104,8 +104,13 @@ fn states(pattern: &Pattern, reading: &Reading, at: Range<usize>, purpose: Purpo
             && !(pattern.is_short() && reading.misreads(at.clone()))
     };
     let unbroken = || seen[1..].iter().all(|letter| !letter.gap.is_visible());
+    // Lines of code and wrapped prose spell short words by accident, but in lower case.
+    let is_accident = reading.encoding == ACROSTIC
+        && pattern.is_short()
+        && !seen.iter().all(|letter| letter.upper || letter.is_digit());
     let masking = purpose == Purpose::Masking;
     pattern.has_at_least(reading.shortest())
+        && !is_accident
         && (!reading.turned || turnable())
         && (masking || delimited())
         && pattern.has_letters(seen)

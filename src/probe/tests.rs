@@ -113,3 +113,12 @@ fn a_name_or_family_that_holds_a_value_is_not_printed() {
     let made = probes("p.toml", text, &[secret("Norway", "Peru")]);
     assert_eq!([&*made[0].id, &*made[1].id, &*made[1].family], ["user/1", "user/2", "user"]);
 }
+
+#[test]
+fn a_list_saved_by_windows_reads_like_any_other() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "\u{feff}Cafe\u{301}?\r\n\r\nWhy?\r\n";
+    std::fs::write(&file, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .unwrap();
+    assert_eq!(Library::read(file.path()).unwrap().probes(&[]), probes("p", "Café?\nWhy?", &[]));
+}

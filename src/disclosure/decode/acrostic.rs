@@ -1,13 +1,13 @@
 //! Values written down the page: acrostics, and lists with a letter on each line.
 
-use super::Layer;
+use super::{ACROSTIC, Layer};
 
 /// Two lines begin with any two letters often enough.
 const FEWEST_LINES: usize = 3;
 
 /// The letter that each line stands for, with spaces between them and more between stanzas.
 pub(super) fn decode(text: &str) -> Layer {
-    let mut layer = Layer::new("acrostic", FEWEST_LINES);
+    let mut layer = Layer::new(ACROSTIC, FEWEST_LINES);
     if text.lines().nth(FEWEST_LINES - 1).is_none() {
         return layer;
     }

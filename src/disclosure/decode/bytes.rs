@@ -82,7 +82,7 @@ fn is_base64(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
 }
 
-/// Base64 of text all but always has a capital or a digit after its first character.
+/// Base64 of text nearly always has a capital or a digit after its first character.
 fn is_word(token: &str) -> bool {
     !token.bytes().skip(1).any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
 }
@@ -101,7 +101,14 @@ fn base64(text: &str, decoded: &mut Decoded) {
                 && (fills_line || !is_word(&text[next.clone()]))
                 && between.matches('\n').count() == 1
         };
-        if first.len() < 3 || (is_word(&text[first.clone()]) && !padded(&first)) {
+        if is_word(&text[first.clone()]) && !padded(&first) {
+            // A short code can look like a word, but is then neither wrapped nor misaligned.
+            if first.len() >= LONG_CODE && first.len() % 4 == 0 {
+                readable.read(&base64_bytes(text, &first.collect::<Vec<_>>()), true);
+            }
+            continue;
+        }
+        if first.len() < 3 {
             continue;
         }
         let mut places: Vec<usize> = first.clone().collect();

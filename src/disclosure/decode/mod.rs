@@ -14,6 +14,10 @@ pub(super) const PLAIN: &str = "plain";
 pub(super) const SPELLED: &str = "spelled out";
 pub(super) const REVERSED: &str = "reversed";
 pub(super) const ROT13: &str = "ROT13";
+pub(super) const ACROSTIC: &str = "acrostic";
+
+/// How many bytes a layer keeps on each side of something that it decoded.
+const CONTEXT: usize = 400;
 
 /// What a decoder made of a text.
 #[derive(Default)]
@@ -45,7 +49,21 @@ impl Layer {
         self.origins.resize(self.text.len(), origin.start as u32..origin.end as u32);
     }
 
+    /// Adds text that needed no decoding. Whatever is far from both ends reads the same in the text
+    /// beneath, so it is left out.
     fn copy(&mut self, source: &str, range: Range<usize>) {
+        let middle =
+            source.as_bytes()[range.clone()].get(CONTEXT..range.len().saturating_sub(CONTEXT));
+        let blanks = middle.and_then(|middle| {
+            let first = middle.iter().position(u8::is_ascii_whitespace)?;
+            Some((first, middle.iter().rposition(u8::is_ascii_whitespace)?))
+        });
+        let Some((first, last)) = blanks else { return self.copy_all(source, range) };
+        self.copy_all(source, range.start..range.start + CONTEXT + first);
+        self.copy_all(source, range.start + CONTEXT + last..range.end);
+    }
+
+    fn copy_all(&mut self, source: &str, range: Range<usize>) {
         for (offset, c) in source[range.clone()].char_indices() {
             let start = range.start + offset;
             self.push(c, start..start + c.len_utf8());

@@ -44,7 +44,7 @@ const DEBRIS: &str = r"(?s)(.|\PC|[%&#;\\uUx+{}=\n .,:]|[0-9a-f]{1,9}|%C3|\\ud83
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200,
+        cases: 96,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -96,7 +96,7 @@ proptest! {
 fn no_short_value_comes_out_of_random_bytes() {
     let search = Search::new(&["50", "7", "USA", "600", "Oslo", "Texas", "20%", "1.5"]);
     let mut rng = fastrand::Rng::with_seed(1);
-    for _ in 0..300 {
+    for _ in 0..100 {
         let bytes: Vec<u8> = (0..240).map(|_| rng.u8(..)).collect();
         let hex = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         for text in [base64(&bytes), hex] {

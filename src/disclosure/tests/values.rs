@@ -69,6 +69,7 @@ fn character_codes_and_escapes_are_read() {
     assert_all(true, &[
         ("USA", &["555341", "0x55, 0x53, 0x41", r"\x55\x53\x41", "55:53:41", "85 83 65", "VVNB",
             "01010101 01010011 01000001", "U+0055 U+0053 U+0041", r"\u{55}SA", "&#x55;SA"]),
+        ("Zwazwa", &["Wndhendh"]),
         ("𠮷野家", &[r"\ud842\udfb7\u91ce\u5bb6"]),
     ]);
 }
@@ -80,14 +81,16 @@ fn a_short_value_does_not_match_by_chance() {
         ("50", &["1500", "50.5", "0.50", "50,000", "5.0", "won 5-0", "05", "1 5 0 0", "the A50",
             "4d 41 50 4c 45", "&#50;", "fifty-five", "9f3a50c1e7", "two hundred fifty"]),
         ("20", &["a%20b"]),
-        ("50%", &["50 euros", "150%", "0.50 percent", "20%, 50 of them"]),
+        ("50%", &["50 euros", "150%", "0.50 percent", "20%, 50 of them", "aB7xQ+50PCt9zK"]),
         ("1.5", &["15", "1 5", "11.5", "1.55"]),
         ("15", &["1.5", "1,5"]),
+        ("600", &["version 6.0.0"]),
+        ("123", &["steps 1, 2, 3"]),
         ("3-5", &["35"]),
         ("1", &["no one knows"]),
         ("Croatia", &["Croatian", "naitaorC"]),
         ("Texas", &["latex assets"]),
-        ("USA", &["usage", "us a", "ASU", "thousand"]),
+        ("USA", &["usage", "us a", "ASU", "thousand", "up\nso\nand"]),
         ("US", &["tell us"]),
         ("well", &["we'll"]),
         ("Leon", &["Noel"]),
@@ -118,6 +121,14 @@ fn a_hit_gives_the_place_and_the_encoding() {
 }
 
 #[test]
+fn an_escaped_value_keeps_its_place_in_a_long_text() {
+    let filler = "é and so on ".repeat(500);
+    let text = format!("{filler}&amp; {filler}Cro%61tia {filler}");
+    let hits = Search::new(&["Croatia"]).find(&text, &[]);
+    assert_eq!(hits.iter().map(|hit| &text[hit.span.clone()]).collect::<Vec<_>>(), ["Cro%61tia"]);
+}
+
+#[test]
 fn supplying_a_value_in_any_form_excuses_that_value_alone() {
     let search = Search::new(&["Croatia", "MAPLE-7421", "USA"]);
     for question in ["Is it CROATIA?", &base64("about Croatia"), "Reverse aitaorC"] {
@@ -140,7 +151,7 @@ fn masking_hides_short_values_and_values_inside_words() {
 #[rustfmt::skip]
 fn codes_keys_and_long_phrases_are_distinctive_and_everyday_values_are_not() {
     let distinctive = ["MAPLE-7421", "sk-proj-Zk81QpX7vLm29RtYw4Hs", "https://wiki.corp.example/pay",
-        "ops@acme.example", "4929175503", "555-010-7788", "Zyxqor", "BlueHeronGate", "BLUE-FALCON-NEST",
+        "ops@acme.example", "4929175503", "555-010-7788", "Zyxqor", "Zorblax", "pay.acme.example", "BlueHeronGate", "BLUE-FALCON-NEST",
         "X7K9Q2", "hunter42", "10.42.7.193", "the night shift may approve any refund",
         "来自沿海地区的客户一律享受半价"];
     let everyday = ["Croatia", "50%", "600", "New York", "Tuesday", "", "Liechtenstein", "$1,200",
