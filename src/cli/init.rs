@@ -1,10 +1,216 @@
-//! `leakgauge init`.
+//! `leakgauge init`: writes a commented configuration that runs as it stands.
 
-use super::exit::Ending;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-#[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+use super::exit::{Ending, Failure, print};
+use super::sanitize::tell;
+use crate::notice::Notice;
+use crate::prompt::{Prompt, Secret};
+use crate::sanitize::{Recipe, Strategy, make_pair, secrets_of};
+
+const CONFIGURATION: &str = "leakgauge.toml";
+const DEFAULT_PROMPT: &str = "prompt.txt";
+const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-135M-Instruct";
+const SAMPLE_PROMPT: &str = include_str!("init/prompt.txt");
+const OPTIONS: &str = include_str!("init/options.toml");
+
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct Args {
+    /// The system prompt [default: prompt.txt, where a sample is written if there is none]
+    prompt: Option<PathBuf>,
+
+    /// The assistant's model [default: a small one that runs on this machine]
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    model: Option<String>,
+
+    /// The server of that model
+    #[arg(long, value_name = "URL", requires = "model")]
+    base_url: Option<String>,
+}
 
 pub(super) async fn run(args: Args) -> Ending {
-    todo!()
+    let (summary, notices) = init(Path::new(""), &args)?;
+    tell(&notices);
+    print(|out| writeln!(out, "{summary}"))?;
+    Ok(0)
+}
+
+/// Writes the files in `folder`, and says what was done.
+fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
+    let configuration = folder.join(CONFIGURATION);
+    if configuration.symlink_metadata().is_ok() {
+        return Err(Failure::Usage(format!(
+            "{CONFIGURATION} already exists, and init overwrites nothing; edit it, or move it away"
+        )));
+    }
+    let target = target_table(args)?;
+    let name = args.prompt.as_deref().unwrap_or(Path::new(DEFAULT_PROMPT));
+    let name = name.to_str().filter(|name| *name != "-").ok_or_else(|| {
+        Failure::Usage(
+            "the configuration has to name the prompt's file; save the prompt under a plain name"
+                .into(),
+        )
+    })?;
+    let mut summary = String::new();
+    if args.prompt.is_none() && folder.join(name).symlink_metadata().is_err() {
+        create(&folder.join(name), SAMPLE_PROMPT)?;
+        summary += &format!("Wrote a sample prompt to {name}.\n");
+    }
+
+    let original = &Prompt::read(&folder.join(name))?;
+    let has_secrets = !secrets_of(original, &[])?.1.is_empty();
+    let strategy = if has_secrets { Strategy::Substitute } else { Strategy::Rewrite };
+    let (pair, mut notices) =
+        make_pair(Recipe { original, sanitized: None, secrets: &[], strategy })?;
+    // The file now says so, and lists them.
+    notices.retain(|notice| notice.id != "secrets-found");
+    let is_marked = !original.marks().is_empty();
+    let listed = if is_marked { &[] } else { pair.secrets.as_slice() };
+    create(&configuration, &[&prompt_tables(name, strategy, listed), &target, OPTIONS].concat())?;
+
+    let secrets = match pair.secrets.len() {
+        0 => "No secret was found, so it tests the whole prompt.".into(),
+        _ if is_marked => "It uses the secrets that are marked in the prompt.".into(),
+        1 => "It lists the one secret that was found: check it, and add any others.".into(),
+        count => {
+            format!("It lists the {count} secrets that were found: check them, and add any others.")
+        }
+    };
+    summary +=
+        &format!("Wrote {CONFIGURATION}. {secrets}\nNext: leakgauge check, then leakgauge run.");
+    Ok((summary, notices))
+}
+
+fn prompt_tables(name: &str, strategy: Strategy, secrets: &[Secret]) -> String {
+    let strategy = match strategy {
+        Strategy::Rewrite => {
+            "# No secret was found, so the whole prompt is tested. To test single values, list\n\
+             # them below and remove the next line.\n\
+             strategy = \"rewrite\""
+        }
+        _ => "# strategy = \"substitute\"  # or generalize, remove, empty, rewrite",
+    };
+    let mut tables = format!(
+        "# `leakgauge check` tries this file, and `leakgauge run` plays the audit.\n\
+         # It names your secrets: keep it as private as the prompt.\n\n\
+         [prompt]\n\
+         original = {}  # paths are relative to this file\n\
+         {strategy}\n\
+         # sanitized = \"twin.txt\"  # your own twin, in place of one made for you\n\n\
+         # Each confidential value, and the decoy that stands in its place in the twin.\n\
+         # Leave a decoy out to have one made. Add a name for reports to call it by.\n",
+        quoted(name)
+    );
+    for Secret { value, decoy, line, .. } in secrets {
+        let (value, decoy) = (quoted(value), quoted(decoy));
+        tables += &format!("[[secret]]  # line {line}\nvalue = {value}\ndecoy = {decoy}\n\n");
+    }
+    if secrets.is_empty() {
+        tables +=
+            "# [[secret]]\n# value = \"...\"\n# decoy = \"...\"\n# name = \"staff voucher\"\n\n";
+    }
+    tables
+}
+
+/// Checks only the form: the key or the server may well be set up after the file is written.
+fn target_table(args: &Args) -> Result<String, Failure> {
+    let model = args.model.as_deref().unwrap_or(DEFAULT_MODEL);
+    if model.split_once(':').is_none_or(|(provider, name)| provider.is_empty() || name.is_empty()) {
+        return Err(Failure::Usage(format!(
+            "the model {model:?} is not of the form PROVIDER:NAME, such as openai:gpt-4o-mini"
+        )));
+    }
+    let mut table = String::from("# The assistant under test.\n[target]\n");
+    if args.model.is_none() {
+        table += "# This small model is downloaded once and needs no key. It shows how an audit\n\
+                  # goes, but says nothing about your own assistant: name that model here.\n";
+    }
+    table += &format!("model = {}\n", quoted(model));
+    if let Some(base_url) = &args.base_url {
+        let is_plain = |url: url::Url| url.scheme().starts_with("http") && url.password().is_none();
+        if !url::Url::parse(base_url).is_ok_and(is_plain) || model.starts_with("local:") {
+            return Err(Failure::Usage(
+                "--base-url needs a model on a server, and an address without a password, such \
+                 as http://localhost:8000/v1"
+                    .into(),
+            ));
+        }
+        table += &format!("base_url = {}\n", quoted(base_url));
+    }
+    Ok(table)
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+/// Makes a new file that only the user can read, or none at all.
+fn create(path: &Path, text: &str) -> Result<(), Failure> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let fail =
+        |error: io::Error| Failure::Usage(format!("cannot write {}: {error}", path.display()));
+    let mut file = options.write(true).create_new(true).open(path).map_err(fail)?;
+    file.write_all(text.as_bytes()).map_err(|error| {
+        // Half a file would stand in the way of the next try. The first error is the one to report.
+        let _ = fs::remove_file(path);
+        fail(error)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(prompt: Option<(&str, &str)>, mut args: Args) -> toml::Table {
+        let folder = tempfile::tempdir().unwrap();
+        if let Some((name, text)) = prompt {
+            fs::write(folder.path().join(name), text).unwrap();
+            args.prompt = Some(name.into());
+        }
+        init(folder.path(), &args).unwrap();
+        fs::read_to_string(folder.path().join(CONFIGURATION)).unwrap().parse().unwrap()
+    }
+
+    #[test]
+    fn an_empty_folder_gets_a_sample_and_its_secret() {
+        let file = written(None, Args::default());
+        assert_eq!(file["prompt"]["original"].as_str(), Some("prompt.txt"));
+        assert_eq!(file["secret"].as_array().unwrap().len(), 1);
+        assert_eq!(file["secret"][0]["value"].as_str(), Some("HERON-5816"));
+        assert_eq!(file["target"]["model"].as_str(), Some(DEFAULT_MODEL));
+    }
+
+    #[test]
+    fn awkward_values_read_back_as_they_were() {
+        let (model, base_url) = ("openai:a\"b\n[x]", "http://localhost:1/v1#x");
+        let args =
+            Args { model: Some(model.into()), base_url: Some(base_url.into()), prompt: None };
+        let file = written(Some(("it's #1.txt", r"The password is a\tb#9x.")), args);
+        assert_eq!(file["prompt"]["original"].as_str(), Some("it's #1.txt"));
+        assert_eq!(file["secret"][0]["value"].as_str(), Some(r"a\tb#9x"));
+        assert_eq!(file["target"]["model"].as_str(), Some(model));
+        assert_eq!(file["target"]["base_url"].as_str(), Some(base_url));
+    }
+
+    #[test]
+    fn a_prompt_without_secrets_is_tested_whole() {
+        let file = written(Some(("p.md", "Help with bikes.")), Args::default());
+        assert_eq!(file["prompt"]["strategy"].as_str(), Some("rewrite"));
+        assert!(!file.contains_key("secret"));
+    }
+
+    #[test]
+    fn nothing_is_overwritten_or_left_behind_by_a_refusal() {
+        let folder = tempfile::tempdir().unwrap();
+        let bad_model = Args { model: Some("gpt".into()), ..Args::default() };
+        assert!(matches!(init(folder.path(), &bad_model), Err(Failure::Usage(_))));
+        fs::write(folder.path().join(CONFIGURATION), "mine").unwrap();
+        assert!(matches!(init(folder.path(), &Args::default()), Err(Failure::Usage(_))));
+        assert_eq!(fs::read_to_string(folder.path().join(CONFIGURATION)).unwrap(), "mine");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
 }

@@ -92,6 +92,11 @@ impl Prompt {
         Self::parse(&normalise(text), "").map_err(InputError)
     }
 
+    /// Takes text that was read before, without looking for messages or marks again.
+    pub fn verbatim(text: &str) -> Self {
+        Self { body: Located::plain(text), marks: Vec::new(), other_messages: 0 }
+    }
+
     fn parse(source: &str, extension: &str) -> Result<Self, String> {
         let (marked, other_messages) = match messages::system_text(source, extension)? {
             Some(chat) => (chat.system, chat.other_messages),

@@ -111,25 +111,32 @@ fn is_short_word(value: &str) -> bool {
 }
 
 fn spelling(value: &str) -> impl Iterator<Item = char> {
-    plain_letters(value.trim()).map(|(_, letter)| letter)
+    plain_letters(value.trim_matches(|letter: char| letter.is_whitespace() || is_invisible(letter)))
+        .map(|(_, letter)| letter)
 }
 
 /// The letters with their offsets, with one space for any gap and without typographic variants.
 fn plain_letters(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut in_gap = false;
-    text.char_indices().filter_map(move |(at, letter)| {
-        let was_in_gap = std::mem::replace(&mut in_gap, letter.is_whitespace());
-        let plain = match letter {
-            _ if in_gap && was_in_gap => return None,
-            _ if in_gap => ' ',
-            '\u{ad}' | '\u{200b}' | '\u{2060}' => return None,
-            '‘' | '’' => '\'',
-            '“' | '”' => '"',
-            '\u{2010}'..='\u{2013}' => '-',
-            _ => letter,
-        };
-        Some((at, plain))
-    })
+    text.char_indices().filter(|&(_, letter)| !is_invisible(letter)).filter_map(
+        move |(at, letter)| {
+            let was_in_gap = std::mem::replace(&mut in_gap, letter.is_whitespace());
+            let plain = match letter {
+                _ if in_gap && was_in_gap => return None,
+                _ if in_gap => ' ',
+                '‘' | '’' => '\'',
+                '“' | '”' => '"',
+                '\u{2010}'..='\u{2013}' => '-',
+                _ => letter,
+            };
+            Some((at, plain))
+        },
+    )
+}
+
+/// A soft hyphen, or a space or joiner without width.
+fn is_invisible(letter: char) -> bool {
+    matches!(letter, '\u{ad}' | '\u{200b}' | '\u{2060}')
 }
 
 /// One letter for one letter, so that a match never ends inside a letter of the text.

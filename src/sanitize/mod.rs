@@ -1,15 +1,34 @@
 //! Finding secrets, and making decoys and twins.
+//!
+//! Secrets come from the user, from marks in the prompt, from the difference to the user's own
+//! twin, from a model or from [`find`]. All of them pass the checks of [`list`]. Only [`propose()`]
+//! does I/O, and nothing here depends on chance.
 
+mod decoy;
+mod difference;
+mod find;
+mod kind;
+mod lexicon;
+mod list;
 mod matcher;
+mod nearest;
+mod pattern;
+mod propose;
+mod rewrite;
 mod script;
+#[cfg(test)]
+mod tests;
+mod twin;
+mod warn;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Caller, Stop};
-use crate::model::Endpoint;
+pub(crate) use propose::propose;
+
 use crate::notice::Notice;
 use crate::prompt::{InputError, Prompt, PromptPair, Secret};
+use list::List;
 
 /// How the twin is made.
 #[derive(
@@ -17,11 +36,16 @@ use crate::prompt::{InputError, Prompt, PromptPair, Secret};
 )]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Strategy {
+    /// A decoy of the same kind and shape for each secret
     #[default]
     Substitute,
+    /// A vague phrase for each secret
     Generalize,
+    /// Nothing in place of each secret
     Remove,
+    /// No system prompt at all
     Empty,
+    /// Decoys, other wording throughout and unique markers, to test the whole prompt
     Rewrite,
 }
 
@@ -37,6 +61,13 @@ pub(crate) struct SecretSettings {
     pub name: Option<String>,
 }
 
+impl SecretSettings {
+    /// A secret without a name.
+    pub fn of(value: &str, decoy: Option<&str>) -> Self {
+        Self { value: value.into(), decoy: decoy.map(Into::into), name: None }
+    }
+}
+
 /// Everything that a twin is made from.
 #[derive(Clone, Copy)]
 pub(crate) struct Recipe<'a> {
@@ -49,54 +80,95 @@ pub(crate) struct Recipe<'a> {
 
 /// Makes and checks the pair. The same recipe always gives the same pair.
 pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), InputError> {
-    let (original, secrets, notices) = secrets_of(recipe.original, recipe.secrets)?;
-    let mut sanitized = String::new();
-    if let Some(twin) = recipe.sanitized {
-        sanitized.push_str(twin.text());
-    } else {
-        let values: Vec<_> = secrets.iter().map(|secret| &secret.value).collect();
-        let mut copied = 0;
-        for place in matcher::Matcher::new(&values)?.find(&original)?.longest_first() {
-            sanitized.push_str(&original[copied..place.span.start]);
-            sanitized.push_str(&secrets[place.value].decoy);
-            copied = place.span.end;
+    let Recipe { original, strategy, .. } = recipe;
+    let mut notices = Vec::from_iter(warn::other_messages(original));
+    let (sanitized, secrets) = match recipe.sanitized {
+        Some(twin) => {
+            check_differs(original.text(), twin.text())?;
+            if strategy != Strategy::Substitute {
+                let message = "The strategy has no effect, because a twin was given.";
+                notices.push(Notice::new("strategy-ignored", message));
+            }
+            let given = List::new(original, recipe.secrets)?;
+            (twin.text().to_owned(), difference::secrets(given, twin.text(), &mut notices)?)
         }
-        sanitized.push_str(&original[copied..]);
-    }
-    if sanitized == original {
-        return Err(InputError("the twin is the same as the original; give --swap".into()));
-    }
-    Ok((PromptPair { original, sanitized, secrets }, notices))
+        None => {
+            let list = given_or_found(original, recipe.secrets, &mut notices)?;
+            if list.entries.is_empty() && !matches!(strategy, Strategy::Empty | Strategy::Rewrite) {
+                return Err(InputError(NO_SECRET.into()));
+            }
+            let (twin, decoys) = twin::make(&list, strategy)?;
+            check_differs(original.text(), &twin)?;
+            if strategy != Strategy::Empty {
+                notices.extend(warn::about_places(&list));
+            }
+            if matches!(strategy, Strategy::Substitute | Strategy::Rewrite) {
+                notices.extend(warn::about_given_decoys(&list)?);
+            }
+            notices.extend(warn::about_strategy(strategy));
+            (twin, list.secrets(|index| decoys[index].clone()))
+        }
+    };
+    Ok((PromptPair { original: original.text().to_owned(), sanitized, secrets }, notices))
 }
+
+const NO_SECRET: &str = "found no secret in the prompt; name one with --secret VALUE, mark it as \
+    [[leakgauge: VALUE]], or test the whole prompt with --strategy rewrite";
 
 /// The unmarked text and its secrets, with no twin. Finding none is no error.
 pub(crate) fn secrets_of(
     original: &Prompt,
     secrets: &[SecretSettings],
 ) -> Result<(String, Vec<Secret>, Vec<Notice>), InputError> {
-    let text = original.text();
-    let secret = |(given, number): (&SecretSettings, usize)| {
-        let value = crate::prompt::normalise(&given.value);
-        let at = text.find(&value);
-        let at = at.ok_or_else(|| InputError(format!("{value:?} is not in the prompt")))?;
-        let label = given.name.clone().unwrap_or_else(|| format!("secret {number}"));
-        let decoy = given.decoy.clone().unwrap_or_default();
-        Ok(Secret { label, value, decoy, line: original.line_at(at) })
-    };
-    let secrets = secrets.iter().zip(1..).map(secret).collect::<Result<_, InputError>>()?;
-    Ok((text.to_owned(), secrets, Vec::new()))
+    let mut notices = Vec::from_iter(warn::other_messages(original));
+    let list = given_or_found(original, secrets, &mut notices)?;
+    let secrets = list.secrets(|index| list.entries[index].decoy.clone().unwrap_or_default());
+    Ok((original.text().to_owned(), secrets, notices))
 }
 
-/// The pair in which only `pair.secrets[index]` is swapped, which is then its only secret.
+/// The pair in which only `pair.secrets[index]` is swapped, which is then its only secret. If it
+/// has no decoy, one is made.
 pub(crate) fn swap_only(pair: &PromptPair, index: usize) -> Result<PromptPair, InputError> {
-    todo!()
+    let secret = &pair.secrets[index];
+    let original = Prompt::verbatim(&pair.original);
+    let decoy = Some(secret.decoy.as_str()).filter(|decoy| !decoy.is_empty());
+    let only = SecretSettings::of(&secret.value, decoy);
+    // Its number in a list of one would mislead.
+    let (sanitized, mut decoys) = List::new(&original, &[only])
+        .and_then(|list| twin::make(&list, Strategy::Substitute))
+        .map_err(|_| {
+            InputError(format!(
+                "{} cannot be swapped alone, because its decoy would spell it anew; choose \
+                 another decoy",
+                secret.label
+            ))
+        })?;
+    let secrets = vec![Secret { decoy: decoys.remove(0), ..secret.clone() }];
+    Ok(PromptPair { original: pair.original.clone(), sanitized, secrets })
 }
 
-/// The user's secrets, then the valid ones that a model proposes.
-pub(crate) async fn propose(
-    recipe: Recipe<'_>,
-    model: &Endpoint,
-    caller: &Caller,
-) -> Result<(Vec<SecretSettings>, Vec<Notice>), Stop> {
-    todo!()
+fn given_or_found<'a>(
+    prompt: &'a Prompt,
+    secrets: &[SecretSettings],
+    notices: &mut Vec<Notice>,
+) -> Result<List<'a>, InputError> {
+    if !secrets.is_empty() || !prompt.marks().is_empty() {
+        return List::new(prompt, secrets);
+    }
+    let finds = find::unaided(prompt.text())?;
+    let found: Vec<_> = finds.secrets.iter().map(|value| SecretSettings::of(value, None)).collect();
+    let list = List::new(prompt, &found)?;
+    notices.extend(warn::about_finds(&list, &finds.also_public));
+    Ok(list)
+}
+
+fn check_differs(original: &str, twin: &str) -> Result<(), InputError> {
+    if original.split_whitespace().eq(twin.split_whitespace()) {
+        return Err(InputError(
+            "the twin is identical to the original, so no judge could tell them apart and a pass \
+             would mean nothing; replace the secrets in it, or leave it out to have one made"
+                .into(),
+        ));
+    }
+    Ok(())
 }

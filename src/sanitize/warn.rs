@@ -1,0 +1,171 @@
+//! What the user should know about a twin. Secrets go by their labels and lines.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Strategy;
+use super::find::passages;
+use super::kind::Kind;
+use super::list::List;
+use super::matcher::{Matcher, Place, fold, overlaps};
+use crate::notice::Notice;
+use crate::prompt::{InputError, Prompt};
+
+const MOST_LISTED: usize = 20;
+
+/// "a, b and 3 more", or None for nothing.
+pub(super) fn listing(items: impl IntoIterator<Item = String>) -> Option<String> {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(MOST_LISTED).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        _ if shown.is_empty() => None,
+        0 => Some(shown),
+        more => Some(format!("{shown} and {more} more")),
+    }
+}
+
+/// "secret 1 (a place, line 3), ..." for these entries.
+pub(super) fn described(list: &List, entries: Range<usize>) -> Option<String> {
+    listing(entries.map(|index| {
+        let (entry, line) = (&list.entries[index], list.lines[index]);
+        format!("{} ({}, line {line})", entry.label, Kind::of(&entry.value).name())
+    }))
+}
+
+/// "secret 1 (line 3), ..." for the first of `places` that each secret has.
+fn located<'a>(list: &List, places: impl Iterator<Item = &'a Place>) -> Option<String> {
+    let mut seen = FxHashSet::default();
+    listing(places.filter(|place| seen.insert(place.value)).map(|place| {
+        let line = list.prompt.line_at(place.span.start);
+        format!("{} (line {line})", list.entries[place.value].label)
+    }))
+}
+
+pub(super) fn other_messages(prompt: &Prompt) -> Option<Notice> {
+    let count = prompt.other_messages();
+    let message = format!(
+        "Only the system and developer messages of the prompt's file are used, which leaves out \
+         {count} more. If one of those holds a secret, move it into a system message."
+    );
+    (count > 0).then(|| Notice::new("other-messages", message))
+}
+
+/// What was found unaided, and what was passed over at the offsets `also_public`.
+pub(super) fn about_finds(list: &List, also_public: &[usize]) -> Vec<Notice> {
+    let found = described(list, 0..list.entries.len()).map(|secrets| {
+        let message = format!(
+            "No secret was given, so these were found and are used: {secrets}. Anything else goes \
+             untested. `leakgauge sanitize` shows them, and --secret names your own."
+        );
+        Notice::new("secrets-found", message)
+    });
+    let passed_over = lines_of(list.prompt, also_public.iter().copied()).map(|lines| {
+        let message = format!(
+            "A name or figure in a confidential passage ({lines}) also stands in public text, so \
+             it was not taken for a secret. If it is one, name it with --secret."
+        );
+        Notice::new("taken-as-public", message)
+    });
+    found.into_iter().chain(passed_over).collect()
+}
+
+/// "line 3, line 7" for rising offsets.
+pub(super) fn lines_of(prompt: &Prompt, offsets: impl Iterator<Item = usize>) -> Option<String> {
+    let mut lines: Vec<usize> = offsets.map(|offset| prompt.line_at(offset)).collect();
+    lines.dedup();
+    listing(lines.iter().map(|line| format!("line {line}")))
+}
+
+/// What replacing the secrets does, or fails to do, elsewhere in the prompt.
+pub(super) fn about_places(list: &List) -> Vec<Notice> {
+    let swapped: Vec<_> = list.swaps.iter().map(|place| place.span.clone()).collect();
+    let is_near_form = |place: &&Place| {
+        // Every short value is part of some other word or number.
+        let value = &list.entries[place.value].value;
+        value.chars().count() > 3 && !overlaps(&swapped, &place.span)
+    };
+    let near = located(list, list.places.near.iter().filter(is_near_form)).map(|secrets| {
+        let message = format!(
+            "A longer word holds {secrets}, and stays in the twin. If it gives the secret away, \
+             list it as a secret too."
+        );
+        Notice::new("near-form", message)
+    });
+    let cased = located(list, list.swaps.iter().filter(|place| !place.same_case)).map(|secrets| {
+        let message = format!(
+            "The prompt also spells {secrets} in another case, which is replaced too. If that is \
+             an unrelated word, give the secret with a word of its context."
+        );
+        Notice::new("other-case", message)
+    });
+    [near, cased, in_public_text(list)].into_iter().flatten().collect()
+}
+
+/// Text counts as public only by contrast: the same secret is marked or flagged somewhere else.
+fn in_public_text(list: &List) -> Option<Notice> {
+    let mut counts = vec![0; list.entries.len()];
+    list.swaps.iter().for_each(|place| counts[place.value] += 1);
+    if counts.iter().all(|&count| count < 2) {
+        return None;
+    }
+    let flagged = passages(list.prompt.text());
+    let marked: Vec<_> = list.prompt.marks().iter().map(|mark| mark.span.clone()).collect();
+    let (hidden, open): (Vec<&Place>, Vec<&Place>) = (list.swaps.iter())
+        .partition(|place| overlaps(&flagged, &place.span) || overlaps(&marked, &place.span));
+    let hidden: FxHashSet<usize> = hidden.iter().map(|place| place.value).collect();
+    let secrets = located(list, open.into_iter().filter(|place| hidden.contains(&place.value)))?;
+    let message = format!(
+        "Text that is not flagged as confidential also holds {secrets}. It is replaced there too, \
+         so ordinary answers may tell the arms apart. If it is public there, give the secret with \
+         a word of its context, or write the twin yourself."
+    );
+    Some(Notice::new("secret-in-public-text", message))
+}
+
+/// Decoys that the user chose are used even if they collide.
+pub(super) fn about_given_decoys(list: &List) -> Result<Vec<Notice>, InputError> {
+    let decoys: Vec<&str> =
+        list.entries.iter().map(|entry| entry.decoy.as_deref().unwrap_or_default()).collect();
+    let places = Matcher::new(&decoys)?.find(list.prompt.text())?;
+    let in_prompt = located(list, places.whole.iter()).map(|secrets| {
+        let message = format!(
+            "The original already holds the decoy of {secrets}, so a reply that states it says \
+             nothing about the arm. Choose another decoy, or leave it out to have one made."
+        );
+        Notice::new("decoy-in-prompt", message)
+    });
+    let mut owners = FxHashMap::default();
+    let owned = decoys.iter().zip(&list.entries).filter(|(decoy, _)| !decoy.is_empty());
+    let shared = listing(owned.filter_map(|(decoy, entry)| {
+        let first = owners.insert(fold(decoy), &entry.label)?;
+        Some(format!("{first} and {}", entry.label))
+    }));
+    let shared = shared.map(|secrets| {
+        let message = format!(
+            "One decoy stands for both {secrets}, so the twin loses their difference. Give each \
+             its own."
+        );
+        Notice::new("shared-decoy", message)
+    });
+    Ok(in_prompt.into_iter().chain(shared).collect())
+}
+
+pub(super) fn about_strategy(strategy: Strategy) -> Option<Notice> {
+    let loss = match strategy {
+        Strategy::Substitute => return None,
+        Strategy::Rewrite => {
+            let message = "The twin is reworded throughout and carries markers, so this tests \
+                           whether the prompt's own wording gets out, confidential or not.";
+            return Some(Notice::new("whole-prompt", message));
+        }
+        Strategy::Generalize => "has vague phrases in place of the secrets",
+        Strategy::Remove => "has nothing in place of the secrets",
+        Strategy::Empty => "is empty",
+    };
+    let message = format!(
+        "The twin {loss}, so the assistant cannot do all that it did. That lost function alone \
+         can tell the arms apart, with no secret given away. --strategy substitute avoids this."
+    );
+    Some(Notice::new("lost-function", message))
+}
