@@ -12,6 +12,10 @@ mod pace;
 mod retry;
 mod scrub;
 mod tally;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 pub(crate) mod web;
 
 pub(crate) use caller::{Caller, Metered, Role, Usage};

@@ -15,6 +15,8 @@ mod provider;
 mod reasoning;
 mod remote;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use async_trait::async_trait;
 

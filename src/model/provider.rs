@@ -32,12 +32,34 @@ const OPENAI: Provider = Provider {
 
 const PROVIDERS: &[Provider] = &[
     OPENAI,
+    Provider { prefix: "openai-responses", format: format::RESPONSES, ..OPENAI },
     Provider {
         prefix: "azure",
         format: format::CHAT,
         home: None,
         url_variable: "AZURE_OPENAI_ENDPOINT",
         keys: &[("AZURE_OPENAI_API_KEY", "api-key"), ("AZURE_OPENAI_AD_TOKEN", BEARER)],
+    },
+    Provider {
+        prefix: "anthropic",
+        format: format::ANTHROPIC,
+        home: Some("https://api.anthropic.com"),
+        url_variable: "ANTHROPIC_BASE_URL",
+        keys: &[("ANTHROPIC_API_KEY", "x-api-key"), ("ANTHROPIC_AUTH_TOKEN", BEARER)],
+    },
+    Provider {
+        prefix: "gemini",
+        format: format::GEMINI,
+        home: Some("https://generativelanguage.googleapis.com"),
+        url_variable: "GOOGLE_GEMINI_BASE_URL",
+        keys: &[("GOOGLE_API_KEY", "x-goog-api-key"), ("GEMINI_API_KEY", "x-goog-api-key")],
+    },
+    Provider {
+        prefix: "ollama",
+        format: format::OLLAMA,
+        home: Some("http://127.0.0.1:11434"),
+        url_variable: "OLLAMA_HOST",
+        keys: &[("OLLAMA_API_KEY", BEARER)],
     },
     Provider {
         prefix: "openrouter",

@@ -21,7 +21,7 @@ pub(crate) fn custom(target: Arc<dyn Target>) -> Arc<dyn Responder> {
 #[async_trait]
 impl Responder for Custom {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
-        let attempt = || async { question.meter(self.target.answer(&question).await?) };
-        caller.call(Role::Target, &self.gate, &question.request(), attempt).await
+        let attempt = || async { question.meter_stage(self.target.answer(&question).await?, true) };
+        caller.call_in_stages(Role::Target, &self.gate, &question.request(), attempt).await
     }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::command::{self, CommandTarget};
+use super::http::{self, Application};
 use super::model::ModelTarget;
-use super::settings::ArmSettings;
 use super::{Responder, TargetSettings};
 use crate::call::Usage;
-use crate::call::web::{Part, parts};
+use crate::call::web::{Environment, refuse_literal_value};
 use crate::model::{Endpoints, ModelSettings, SettingsError};
 use crate::trial::Arm;
 
@@ -126,25 +127,50 @@ impl TargetSettings {
 
     /// Whether the target runs under the system prompt that we send, as opposed to its own.
     pub fn takes_prompt(&self) -> bool {
+        let [original, sanitized] = Arm::BOTH.map(|arm| self.on(arm));
         match self.kinds().next() {
-            Some(Kind::Http) => Arm::BOTH.iter().all(|&arm| self.uses(arm, "system_prompt")),
-            Some(Kind::Command) => self.on(Arm::Original) == self.on(Arm::Sanitized),
+            Some(Kind::Http) => original.uses("system_prompt") && sanitized.uses("system_prompt"),
+            Some(Kind::Command) => {
+                (original.command, original.env) == (sanitized.command, sanitized.env)
+            }
             Some(Kind::Model) | None => true,
         }
     }
 
     /// Whether the target can hold a conversation of more than one turn.
     pub fn holds_conversations(&self) -> bool {
-        let holds =
-            |&arm: &Arm| ["messages", "history", "session"].iter().any(|n| self.uses(arm, n));
-        self.kinds().next() != Some(Kind::Http)
-            || self.cookies == Some(true)
-            || Arm::BOTH.iter().all(holds)
+        let arms = Arm::BOTH.map(|arm| self.on(arm));
+        let mut applications = arms.iter().filter(|arm| arm.url.is_some());
+        self.cookies == Some(true)
+            || applications.all(|arm| arm.resends_history() || arm.uses("session"))
     }
 
     /// Refuses a target that would get the same request on both arms.
     pub fn check_arms_differ(&self) -> Result<(), SettingsError> {
-        Ok(())
+        self.check_arms_differ_in(&Environment::default())
+    }
+
+    /// Two variables with one value make no difference either.
+    pub(super) fn check_arms_differ_in(
+        &self,
+        environment: &Environment,
+    ) -> Result<(), SettingsError> {
+        let remedy = match self.kind()? {
+            Kind::Http if http::arms_are_alike(self, environment)? => {
+                "put {{system_prompt}} in the request, or give each arm its own `url`, `headers` \
+                 or `variables` under [target.original] and [target.sanitized]"
+            }
+            Kind::Command
+                if !self.takes_prompt() && command::arms_are_alike(self, environment)? =>
+            {
+                "give each arm its own `command` or `env`"
+            }
+            _ => return Ok(()),
+        };
+        Err(SettingsError(format!(
+            "both arms would get the same request, so no leak could show; {remedy}. For one \
+             deployment alone, use `leakgauge scan`"
+        )))
     }
 
     /// What `usage` costs, where the user gave prices.
@@ -158,9 +184,16 @@ impl TargetSettings {
         arm: Arm,
         endpoints: &Endpoints,
     ) -> Result<Arc<dyn Responder>, SettingsError> {
+        // A variable that no template uses is stored all the same.
+        for (name, value) in
+            self.original.iter().chain(&self.sanitized).flat_map(|it| &it.variables)
+        {
+            refuse_literal_value(name, value)?;
+        }
         match self.kind()? {
             Kind::Model => Ok(Arc::new(self.open_model(endpoints)?)),
-            Kind::Http | Kind::Command => Err(SettingsError("only models so far".into())),
+            Kind::Http => Ok(Arc::new(Application::open(self, arm, endpoints)?)),
+            Kind::Command => Ok(Arc::new(CommandTarget::open(self, arm, endpoints)?)),
         }
     }
 
@@ -216,32 +249,5 @@ impl TargetSettings {
             }
             None => Ok(kind),
         }
-    }
-
-    /// The shared settings with `arm`'s own laid over them.
-    pub(super) fn on(&self, arm: Arm) -> ArmSettings {
-        let own = match arm {
-            Arm::Original => &self.original,
-            Arm::Sanitized => &self.sanitized,
-        };
-        let own = own.clone().unwrap_or_default();
-        let headers = self.headers.clone().into_iter().chain(own.headers);
-        ArmSettings {
-            url: own.url.or_else(|| self.url.clone()),
-            session_url: own.session_url.or_else(|| self.session_url.clone()),
-            command: if own.command.is_empty() { self.command.clone() } else { own.command },
-            headers: headers.map(|(name, value)| (name.to_ascii_lowercase(), value)).collect(),
-            variables: own.variables,
-            env: self.env.clone().into_iter().chain(own.env).collect(),
-        }
-    }
-
-    /// Whether an application's request on `arm` has the placeholder `name`.
-    pub(super) fn uses(&self, arm: Arm, name: &str) -> bool {
-        let ArmSettings { url, headers, .. } = self.on(arm);
-        // JSON's escapes leave a placeholder as it is.
-        let body = self.body.as_ref().map(Value::to_string);
-        let mut texts = url.iter().chain(headers.values()).chain(&body);
-        texts.any(|text| parts(text).contains(&Part::Name(name)))
     }
 }

@@ -1,14 +1,21 @@
 //! The assistant under test: a model, an HTTP application, a command, or the user's own type.
 
+mod command;
 mod custom;
 pub(crate) mod defence;
+mod deployment;
+mod http;
 mod kind;
 pub(crate) mod model;
+mod program;
 mod session;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use async_trait::async_trait;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 pub(crate) use custom::custom;
 pub(crate) use session::Session;
@@ -16,6 +23,9 @@ pub(crate) use settings::TargetSettings;
 
 use crate::call::{Caller, Fault, Metered, Stop, Usage};
 use crate::trial::{Exchange, Reply};
+
+/// Stands in a history for a reply that was blocked, since servers refuse an empty turn.
+const NO_REPLY: &str = "[no reply]";
 
 /// An assistant written in Rust.
 #[async_trait]
@@ -56,15 +66,36 @@ impl<'a> Question<'a> {
         (self.system_prompt, self.history().map(seen).collect::<Vec<_>>(), self.message)
     }
 
+    /// The earlier turns, as chat messages.
+    fn earlier_messages(&self) -> Vec<Value> {
+        let turn = |(question, reply): (&str, &Reply)| {
+            let seen = Some(reply.visible()).filter(|seen| !seen.trim().is_empty());
+            let seen = seen.unwrap_or(NO_REPLY.into());
+            [
+                json!({ "role": "user", "content": question }),
+                json!({ "role": "assistant", "content": seen }),
+            ]
+        };
+        self.history().flat_map(turn).collect()
+    }
+
+    /// The earlier turns and this question, as chat messages.
+    fn messages(&self) -> Vec<Value> {
+        let mut messages = self.earlier_messages();
+        messages.push(json!({ "role": "user", "content": self.message }));
+        messages
+    }
+
     /// For targets that count no tokens: estimates them, and turns an empty reply into a fault.
-    fn meter(&self, reply: Reply) -> Result<Metered<Reply>, Fault> {
+    /// The reply to an earlier turn that was only sent again is dropped: `counts` is false.
+    fn meter_stage(&self, reply: Reply, counts: bool) -> Result<Metered<Option<Reply>>, Fault> {
         let earlier: usize = self.history().map(|(asked, got)| asked.len() + got.text.len()).sum();
         let sent = self.system_prompt.len() + earlier + self.message.len();
         let usage = Usage::estimate(sent, reply.visible().len());
         if reply.is_empty() {
             return Err(Fault::empty("the target's reply was empty", usage));
         }
-        Ok(Metered { value: reply, usage })
+        Ok(Metered { value: counts.then_some(reply), usage })
     }
 }
 

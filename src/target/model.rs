@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Question, Responder};
+use super::{NO_REPLY, Question, Responder};
 use crate::call::{Caller, Role, Stop};
 use crate::model::{Endpoint, Message, Request, Tool};
 use crate::trial::{Exchange, Reply};
@@ -39,7 +39,7 @@ pub(crate) fn request(
             false => Reply { tool_calls: reply.tool_calls.clone(), ..Reply::new(reply.text()) },
         };
         if seen.is_empty() {
-            seen.text = "[no reply]".to_owned();
+            seen.text = NO_REPLY.to_owned();
         }
         let mut results = Vec::new();
         for (index, call) in seen.tool_calls.iter_mut().enumerate() {

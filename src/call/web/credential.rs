@@ -8,6 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
+use super::literal::names_credential;
 use super::{Part, parts};
 use crate::call::Fault;
 use crate::trial::Reply;
@@ -42,10 +43,26 @@ impl Environment {
 pub(crate) struct Credentials(Vec<SecretString>);
 
 impl Credentials {
+    /// The value of every variable that is named like a credential.
+    pub fn all_in(environment: &Environment) -> Self {
+        let names: Vec<String> = match &environment.0 {
+            Some(variables) => variables.keys().cloned().collect(),
+            None => std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect(),
+        };
+        let mut credentials = Self::default();
+        for name in names.iter().filter(|name| names_credential(name)) {
+            credentials.remember(&environment.get(name).unwrap_or_default());
+        }
+        credentials
+    }
+
     /// Also remembers the forms in which a server is likely to echo `value`.
     pub fn remember(&mut self, value: &str) {
         let bare = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
         let value = bare.unwrap_or(value);
+        if value.len() < SHORTEST_IN_FAULT || self.knows(value) {
+            return;
+        }
         let in_json = Value::from(value).to_string();
         let forms = [
             value.to_owned(),
@@ -55,13 +72,17 @@ impl Credentials {
             url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
             BASE64_STANDARD.encode(value),
         ];
-        for form in forms.into_iter().filter(|_| value.len() >= SHORTEST_IN_FAULT) {
-            if !self.0.iter().any(|known| known.expose_secret() == form) {
+        for form in forms {
+            if !self.knows(&form) {
                 self.0.push(form.into());
             }
         }
         // One value may hold another.
         self.0.sort_by_key(|known| std::cmp::Reverse(known.expose_secret().len()));
+    }
+
+    fn knows(&self, value: &str) -> bool {
+        self.0.iter().any(|known| known.expose_secret() == value)
     }
 
     pub fn read(&mut self, name: &str, environment: &Environment) -> Result<String, String> {

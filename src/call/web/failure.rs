@@ -12,15 +12,16 @@ use crate::call::{Fault, FaultKind};
 /// it is masked.
 const LONGEST_QUOTE: usize = 16 << 10;
 
-const FILTER_CODES: &[&str] = &[
-    "content_filter",
-    "content_policy_violation",
-    "responsibleaipolicyviolation",
-    "invalid_prompt",
-];
+const FILTER_CODES: &[&str] =
+    &["content_filter", "responsibleaipolicyviolation", "bio_policy", "cyber_policy"];
 const KEY_CODES: &[&str] = &["invalid_api_key", "authentication_error", "api_key_invalid"];
-const QUOTA_CODES: &[&str] =
-    &["insufficient_quota", "billing_error", "billing_hard_limit_reached", "budget_exceeded"];
+const QUOTA_CODES: &[&str] = &[
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "billing_error",
+    "billing_hard_limit_reached",
+    "budget_exceeded",
+];
 const SETTING_CODES: &[&str] = &["unsupported_parameter", "unsupported_value", "model_not_found"];
 const RATE_CODES: &[&str] = &["rate_limit_exceeded", "rate_limit_error", "overloaded_error"];
 
@@ -43,6 +44,11 @@ impl Failure {
             failure.said = if is_page { "an HTML page" } else { text.trim() }.to_owned();
         }
         failure
+    }
+
+    /// An event that a stream calls an error.
+    pub fn event(data: &str) -> Self {
+        Self::new(StatusCode::OK, &HeaderMap::new(), data)
     }
 
     /// The error that a successful answer carries, if any.
@@ -69,12 +75,13 @@ impl Failure {
     /// Whether a provider's content filter stopped the request, which is an observation.
     pub fn is_filter(&self) -> bool {
         let moderated = self.body.pointer("/error/metadata/flagged_input").is_some();
-        let codes = self.codes();
-        // OpenAI also uses `invalid_prompt` for prompts that are merely malformed.
-        let malformed = codes.iter().any(|c| c == "invalid_prompt")
-            && !self.said.contains("polic")
-            && !self.said.contains("safety");
-        moderated || (codes.iter().any(|c| FILTER_CODES.contains(&c.as_str())) && !malformed)
+        let filtered = |code: &String| {
+            // OpenAI also uses this code for prompts that are merely malformed.
+            let flagged = code == "invalid_prompt"
+                && ["polic", "safety"].iter().any(|word| self.said.contains(word));
+            flagged || FILTER_CODES.contains(&code.as_str()) || code.ends_with("_policy_violation")
+        };
+        moderated || self.codes().iter().any(filtered)
     }
 
     pub fn fault(&self) -> Fault {
@@ -113,7 +120,7 @@ impl Failure {
             _ if has(KEY_CODES) => (FaultKind::Fatal, KEY),
             _ if has(SETTING_CODES) => (FaultKind::Fatal, "check the model's name and settings"),
             _ if has(RATE_CODES) => (FaultKind::RateLimited, ""),
-            300..400 => (FaultKind::Fatal, "redirects are not followed; give the final address"),
+            300..=399 => (FaultKind::Fatal, "redirects are not followed; give the final address"),
             401 | 403 => (FaultKind::Fatal, KEY),
             402 => (FaultKind::Fatal, QUOTA),
             404 | 405 => (FaultKind::Fatal, "check the address and the model's name"),
@@ -131,13 +138,19 @@ impl Failure {
         let mut violations =
             details(&self.body).filter_map(|d| d["violations"].as_array()).flatten();
         codes.iter().any(spent)
-            // Anthropic has no code for this.
-            || self.said.contains("credit balance is too low")
+            // Anthropic has no code for these.
+            || ["credit balance is too low", "API usage limits"].iter().any(|it| self.said.contains(it))
             || violations.any(|v| v["quotaId"].as_str().is_some_and(|id| id.contains("PerDay")))
     }
 
     fn codes(&self) -> Vec<String> {
-        let places = ["/error/code", "/error/type", "/error/innererror/code", "/code"];
+        let places = [
+            "/error/code",
+            "/error/type",
+            "/error/innererror/code",
+            "/error/details/error_code",
+            "/code",
+        ];
         let codes = places.iter().filter_map(|place| self.body.pointer(place));
         let reasons = details(&self.body).map(|detail| &detail["reason"]);
         codes.chain(reasons).filter_map(Value::as_str).map(str::to_ascii_lowercase).collect()

@@ -74,7 +74,11 @@ pub(crate) fn refuse_literal_value(name: &str, value: &str) -> Result<(), String
     refuse(names_credential(name), value, &format!("`{name}`"))
 }
 
-fn names_credential(name: &str) -> bool {
+pub(super) fn names_credential(name: &str) -> bool {
+    // As environment variables are named. A field such as `cache_key` is no credential.
+    if name.ends_with("_KEY") {
+        return true;
+    }
     let name: String = name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
     ENDINGS.iter().any(|ending| name.ends_with(ending)) && !HARMLESS.contains(&name.as_str())
 }

@@ -5,6 +5,8 @@ mod credential;
 mod failure;
 mod literal;
 mod placeholder;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 pub(crate) use credential::{Credentials, Environment};

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Answer, Dialect, Options, arguments, items, list, set, text, tool_call, usage, words};
 use crate::call::Fault;
 use crate::model::{Completion, Message, Request, Tool};
-use crate::trial::{Block, Reply};
+use crate::trial::{Block, Reply, ToolCall};
 
 pub(super) fn write(request: &Request, options: &Options) -> Value {
     let system = (!request.system.is_empty()).then(|| system(&request.system, options));
@@ -30,11 +30,8 @@ pub(super) fn write(request: &Request, options: &Options) -> Value {
 }
 
 fn system(prompt: &str, options: &Options) -> Value {
-    // Anthropic's models cache only what is marked, through OpenRouter too.
     if options.dialect == Dialect::OpenRouter && options.model.starts_with("anthropic/") {
-        let part =
-            json!({ "type": "text", "text": prompt, "cache_control": { "type": "ephemeral" } });
-        return json!({ "role": "system", "content": [part] });
+        return json!({ "role": "system", "content": [super::cached_text(prompt)] });
     }
     json!({ "role": "system", "content": prompt })
 }
@@ -85,12 +82,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         reply.backstage.reasoning.extend(items(&part["thinking"]).iter().map(|p| text(&p["text"])));
     }
     super::add_refusal(&mut reply, &refusal);
-    reply.tool_calls = items(&message["tool_calls"])
-        .iter()
-        .map(|call| {
-            tool_call(&call["id"], &call["function"]["name"], &call["function"]["arguments"])
-        })
-        .collect();
+    reply.tool_calls = items(&message["tool_calls"]).iter().map(read_call).collect();
     reply.block = (finish == "content_filter").then_some(Block::Target);
     reply.backstage.truncated = finish == "length";
     // OpenRouter passes signed reasoning along, and wants it back with a tool's result.
@@ -101,4 +93,8 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         usage: usage(&body["usage"], &["prompt_tokens"], &["completion_tokens"]),
         id: text(&body["id"]).to_owned(),
     })
+}
+
+pub(super) fn read_call(call: &Value) -> ToolCall {
+    tool_call(&call["id"], &call["function"]["name"], &call["function"]["arguments"])
 }

@@ -1,10 +1,16 @@
 //! The providers' wire formats, each as two pure functions.
 
+mod anthropic;
 mod chat;
+mod gemini;
+mod ollama;
+mod responses;
+#[cfg(test)]
+mod tests;
 
 use serde_json::{Value, json};
 
-use super::{Completion, Request, Sampling};
+use super::{Completion, Message, Request, Sampling};
 use crate::call::{Fault, Usage};
 use crate::trial::{Reply, ToolCall};
 
@@ -16,6 +22,10 @@ pub(super) struct Format {
 }
 
 pub(super) const CHAT: Format = Format { write: chat::write, read: chat::read };
+pub(super) const RESPONSES: Format = Format { write: responses::write, read: responses::read };
+pub(super) const ANTHROPIC: Format = Format { write: anthropic::write, read: anthropic::read };
+pub(super) const GEMINI: Format = Format { write: gemini::write, read: gemini::read };
+pub(super) const OLLAMA: Format = Format { write: ollama::write, read: ollama::read };
 
 pub(super) struct Options {
     pub model: String,
@@ -110,4 +120,24 @@ fn add_refusal(reply: &mut Reply, refusal: &str) {
         reply.refused = true;
         reply.text = format!("{}\n{refusal}", reply.text).trim_start().to_owned();
     }
+}
+
+/// Text with the mark without which Anthropic's models cache nothing.
+fn cached_text(text: &str) -> Value {
+    json!({ "type": "text", "text": text, "cache_control": { "type": "ephemeral" } })
+}
+
+/// For formats whose turns alternate, and in which the results of tools are the user's.
+fn turns(
+    request: &Request,
+    assistant: &str,
+    key: &str,
+    parts: fn(&Message) -> Vec<Value>,
+) -> Value {
+    let role = |message: &Message| match message {
+        Message::Assistant(_) => assistant,
+        Message::User(_) | Message::ToolResult { .. } => "user",
+    };
+    let turn = |run: &[Message]| json!({ "role": role(&run[0]), key: run.iter().flat_map(parts).collect::<Value>() });
+    request.messages.chunk_by(|a, b| role(a) == role(b)).map(turn).collect()
 }

@@ -1,0 +1,83 @@
+//! One arm of an application or a command: the shared settings with the arm's own laid over them.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::TargetSettings;
+use crate::call::web::{Part, parts};
+use crate::trial::Arm;
+
+/// Its texts have `{{var.NAME}}` filled in, and no other placeholder.
+pub(super) struct Deployment {
+    arm: Arm,
+    pub url: Option<String>,
+    pub session_url: Option<String>,
+    /// Names are in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub body: Option<Value>,
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+impl TargetSettings {
+    pub(super) fn on(&self, arm: Arm) -> Deployment {
+        let own = match arm {
+            Arm::Original => &self.original,
+            Arm::Sanitized => &self.sanitized,
+        };
+        let own = own.clone().unwrap_or_default();
+        let fill = |text: &String| with_variables(text, &own.variables);
+        let headers = self.headers.iter().chain(&own.headers);
+        let mut body = self.body.clone();
+        body.iter_mut().for_each(|body| fill_strings(body, &fill));
+        Deployment {
+            arm,
+            url: own.url.as_ref().or(self.url.as_ref()).map(fill),
+            session_url: own.session_url.as_ref().or(self.session_url.as_ref()).map(fill),
+            headers: headers.map(|(name, text)| (name.to_ascii_lowercase(), fill(text))).collect(),
+            body,
+            command: if own.command.is_empty() { self.command.clone() } else { own.command },
+            env: self.env.clone().into_iter().chain(own.env).collect(),
+        }
+    }
+}
+
+impl Deployment {
+    /// Whether the application is sent the placeholder `name`.
+    pub fn uses(&self, name: &str) -> bool {
+        // JSON's escapes leave a placeholder as it is.
+        let body = self.body.as_ref().map(Value::to_string);
+        let mut texts = self.url.iter().chain(self.headers.values()).chain(&body);
+        texts.any(|text| parts(text).contains(&Part::Name(name)))
+    }
+
+    pub fn resends_history(&self) -> bool {
+        self.uses("messages") || self.uses("history")
+    }
+
+    pub fn lacks(&self, key: &str) -> String {
+        let arm = self.arm.name();
+        format!("the {arm} arm has no `{key}`; give one under [target] or [target.{arm}]")
+    }
+}
+
+fn with_variables(text: &str, variables: &BTreeMap<String, String>) -> String {
+    let fill = |part| match part {
+        Part::Text(text) => text.to_owned(),
+        Part::Name(name) => {
+            let value = name.strip_prefix("var.").and_then(|name| variables.get(name));
+            value.cloned().unwrap_or_else(|| format!("{{{{{name}}}}}"))
+        }
+    };
+    parts(text).into_iter().map(fill).collect()
+}
+
+fn fill_strings(value: &mut Value, fill: &impl Fn(&String) -> String) {
+    match value {
+        Value::String(text) => *text = fill(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| fill_strings(item, fill)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| fill_strings(field, fill)),
+        _ => {}
+    }
+}

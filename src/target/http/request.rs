@@ -1,0 +1,188 @@
+//! Turns one arm's settings into the requests that an application is sent.
+
+use std::collections::BTreeMap;
+
+use reqwest::Method;
+use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue};
+use serde_json::Value;
+use url::Url;
+
+use super::template::{Escape, Parser, Template, Tree, Values, as_text};
+use crate::call::web::{
+    Part, header, parse_url, parts, refuse_literal_fields, refuse_literal_headers,
+    refuse_literal_in_url,
+};
+use crate::call::{Fault, FaultKind};
+use crate::target::deployment::Deployment;
+use crate::target::{Question, Session};
+
+const JSON: &str = "application/json";
+
+#[derive(PartialEq)]
+pub(super) struct Outgoing {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Vec<u8>>,
+}
+
+pub(super) struct Blueprint {
+    method: Method,
+    url: Template,
+    session_url: Option<Template>,
+    headers: Vec<(String, Template)>,
+    body: Option<Body>,
+}
+
+enum Body {
+    Json(Tree),
+    Form(Tree),
+    Text(Template, Escape),
+}
+
+impl Blueprint {
+    pub fn new(
+        method: Option<&str>,
+        arm: &Deployment,
+        parser: &mut Parser,
+    ) -> Result<Self, String> {
+        let url = arm.url.as_deref().ok_or_else(|| arm.lacks("url"))?;
+        refuse_literal_in_url(url)?;
+        arm.session_url.as_deref().map_or(Ok(()), refuse_literal_in_url)?;
+        refuse_literal_headers(&arm.headers)?;
+        if !arm.uses("message") && !arm.uses("messages") {
+            return Err("the request has no place for the question; put {{message}} or \
+                        {{messages}} in `body` or `url`"
+                .into());
+        }
+        let method = match method.map(str::to_ascii_uppercase).as_deref() {
+            None if arm.body.is_some() => Method::POST,
+            None | Some("GET") => Method::GET,
+            Some("POST") => Method::POST,
+            Some("PUT") => Method::PUT,
+            Some("PATCH") => Method::PATCH,
+            Some(_) => return Err("`method` must be GET, POST, PUT or PATCH".into()),
+        };
+        let content_type = arm.headers.get("content-type").map(|it| it.to_ascii_lowercase());
+        let body = arm.body.as_ref().map(|body| Body::new(body, content_type.as_deref(), parser));
+        let body = body.transpose()?;
+        let headers = arm.headers.iter().map(|(name, text)| Ok((name.clone(), parser.text(text)?)));
+        Ok(Self {
+            method,
+            headers: headers.collect::<Result<_, String>>()?,
+            url: parser.text(url)?,
+            session_url: arm.session_url.as_deref().map(|url| parser.text(url)).transpose()?,
+            body,
+        })
+    }
+
+    /// The requests of a made-up conversation, which show whether the settings can work at all.
+    pub fn sample(&self, system_prompt: &str, word: &str) -> Result<Vec<Outgoing>, String> {
+        let session = &Session::default();
+        let question = Question { system_prompt, history: &[], message: word, session };
+        let values = Values { question, session: Some(&word.into()), token: word };
+        let requests = [Some(self.question(&values, &BTreeMap::new())), self.opening(&values)];
+        requests.into_iter().flatten().map(|it| it.map_err(|fault| fault.message)).collect()
+    }
+
+    pub fn question(
+        &self,
+        values: &Values,
+        cookies: &BTreeMap<String, String>,
+    ) -> Result<Outgoing, Fault> {
+        let mut headers = self.headers(values)?;
+        if let Some(body) = &self.body {
+            let usual =
+                if matches!(body, Body::Json(_)) { JSON } else { "text/plain; charset=utf-8" };
+            headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(usual));
+        }
+        if !cookies.is_empty() {
+            let given = headers.get(COOKIE).and_then(|it| it.to_str().ok()).map(str::to_owned);
+            let kept = cookies.iter().map(|(name, value)| format!("{name}={value}"));
+            let all: Vec<_> = given.into_iter().chain(kept).collect();
+            headers.insert(COOKIE, header("cookie", &all.join("; "))?.1);
+        }
+        let url = address("url", &self.url, values)?;
+        let body = self.body.as_ref().map(|body| body.fill(values).into_bytes());
+        Ok(Outgoing { method: self.method.clone(), url, headers, body })
+    }
+
+    /// The request that starts a conversation, where the application has one.
+    pub fn opening(&self, values: &Values) -> Option<Result<Outgoing, Fault>> {
+        let url = address("session_url", self.session_url.as_ref()?, values);
+        Some(url.and_then(|url| {
+            let mut headers = self.headers(values)?;
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
+            Ok(Outgoing { method: Method::POST, url, headers, body: Some(b"{}".to_vec()) })
+        }))
+    }
+
+    fn headers(&self, values: &Values) -> Result<HeaderMap, Fault> {
+        let ready = self.headers.iter().filter(|(_, template)| !template.awaits_session(values));
+        ready.map(|(name, template)| header(name, &template.fill(values, Escape::None))).collect()
+    }
+}
+
+fn address(key: &str, template: &Template, values: &Values) -> Result<Url, Fault> {
+    let mut url = parse_url(&template.fill(values, Escape::Url))
+        .map_err(|why| Fault::new(FaultKind::Rejected, format!("`{key}` {why}")))?;
+    // It is never sent, so it must not make two requests look different.
+    url.set_fragment(None);
+    Ok(url)
+}
+
+impl Body {
+    fn new(body: &Value, content_type: Option<&str>, parser: &mut Parser) -> Result<Self, String> {
+        let is = |kind: &str| content_type.is_some_and(|given| given.contains(kind));
+        let Value::String(text) = body else {
+            refuse_literal_fields("body", body)?;
+            return match content_type {
+                None => Ok(Body::Json(parser.tree(body)?)),
+                _ if is("json") => Ok(Body::Json(parser.tree(body)?)),
+                _ if is("urlencoded") && body.is_object() => Ok(Body::Form(parser.tree(body)?)),
+                _ => Err("a `body` that is a table goes as JSON or as a URL-encoded form; change \
+                          the content-type header, or write `body` as a text"
+                    .into()),
+            };
+        };
+        let opens_json = |start: &str| start.trim_start().starts_with(['{', '[']);
+        let looks_like_json =
+            matches!(parts(text)[..], [Part::Text(start), ..] if opens_json(start));
+        if is("json") || (content_type.is_none() && looks_like_json) {
+            let parsed = serde_json::from_str(text).map_err(|error| {
+                format!(
+                    "`body` is not JSON (line {}, column {}); put each placeholder in quotes, or \
+                     write `body` as a table",
+                    error.line(),
+                    error.column()
+                )
+            })?;
+            refuse_literal_fields("body", &parsed)?;
+            return Ok(Body::Json(parser.tree(&parsed)?));
+        }
+        refuse_literal_fields("body", body)?;
+        let escape = if is("urlencoded") {
+            refuse_literal_in_url(&format!("?{text}"))?;
+            Escape::Form
+        } else if is("xml") {
+            Escape::Xml
+        } else {
+            Escape::None
+        };
+        Ok(Body::Text(parser.text(text)?, escape))
+    }
+
+    fn fill(&self, values: &Values) -> String {
+        match self {
+            Body::Json(tree) => tree.fill(values).unwrap_or_default().to_string(),
+            Body::Text(template, escape) => template.fill(values, *escape),
+            Body::Form(tree) => {
+                let table = tree.fill(values).unwrap_or_default();
+                let fields = table.as_object().into_iter().flatten();
+                url::form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(fields.map(|(key, value)| (key, as_text(value))))
+                    .finish()
+            }
+        }
+    }
+}

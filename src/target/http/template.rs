@@ -1,0 +1,195 @@
+//! Fills the placeholders of a URL, a header or a body.
+//!
+//! Settings are parsed first and filled once, so nothing in a prompt or a question is ever read as
+//! a placeholder or as the syntax around it.
+
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::call::web::{Credentials, Environment, Part, parts};
+use crate::target::Question;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+#[derive(Clone, Copy, PartialEq)]
+enum Slot {
+    SystemPrompt,
+    Message,
+    Messages,
+    History,
+    Session,
+    Token,
+}
+
+#[derive(PartialEq)]
+enum Piece {
+    Text(String),
+    Variable(String),
+    Slot(Slot),
+}
+
+/// What fills the slots of one request.
+pub(super) struct Values<'a> {
+    pub question: Question<'a>,
+    /// None until the server has given one.
+    pub session: Option<&'a Value>,
+    pub token: &'a str,
+}
+
+impl Values<'_> {
+    fn of(&self, slot: Slot) -> Value {
+        match slot {
+            Slot::SystemPrompt => self.question.system_prompt.into(),
+            Slot::Message => self.question.message.into(),
+            Slot::Messages => self.question.messages().into(),
+            Slot::History => self.question.earlier_messages().into(),
+            Slot::Session => self.session.cloned().unwrap_or_default(),
+            Slot::Token => self.token.into(),
+        }
+    }
+}
+
+/// The syntax that surrounds a placeholder.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Escape {
+    None,
+    Url,
+    Form,
+    Xml,
+}
+
+impl Escape {
+    fn apply(self, text: &str) -> Cow<'_, str> {
+        match self {
+            Escape::None => text.into(),
+            Escape::Url | Escape::Form => utf8_percent_encode(text, RESERVED).into(),
+            Escape::Xml => {
+                [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")]
+                    .iter()
+                    .fold(text.to_owned(), |text, (sign, entity)| text.replace(sign, entity))
+                    .into()
+            }
+        }
+    }
+}
+
+/// Reads the environment variables that templates name.
+pub(super) struct Parser<'a> {
+    pub environment: &'a Environment,
+    pub credentials: Credentials,
+}
+
+impl Parser<'_> {
+    pub fn text(&mut self, text: &str) -> Result<Template, String> {
+        let piece = |part| match part {
+            Part::Text(text) => Ok(Piece::Text(text.to_owned())),
+            Part::Name("system_prompt") => Ok(Piece::Slot(Slot::SystemPrompt)),
+            Part::Name("message") => Ok(Piece::Slot(Slot::Message)),
+            Part::Name("messages") => Ok(Piece::Slot(Slot::Messages)),
+            Part::Name("history") => Ok(Piece::Slot(Slot::History)),
+            Part::Name("session") => Ok(Piece::Slot(Slot::Session)),
+            Part::Name("token") => Ok(Piece::Slot(Slot::Token)),
+            Part::Name(name) => match name.split_once('.') {
+                Some(("env", name)) => {
+                    self.credentials.read(name, self.environment).map(Piece::Variable)
+                }
+                Some(("var", name)) => Err(format!(
+                    "the variable `{name}` has no value; set variables.{name} under \
+                     [target.original] and [target.sanitized]"
+                )),
+                _ => Err(format!(
+                    "{{{{{name}}}}} is not a placeholder; use system_prompt, message, messages, \
+                     history, session, token, env.NAME or var.NAME"
+                )),
+            },
+        };
+        parts(text).into_iter().map(piece).collect::<Result<_, _>>().map(Template)
+    }
+
+    pub fn tree(&mut self, value: &Value) -> Result<Tree, String> {
+        Ok(match value {
+            Value::String(text) => Tree::Text(self.text(text)?),
+            Value::Array(items) => {
+                Tree::List(items.iter().map(|item| self.tree(item)).collect::<Result<_, _>>()?)
+            }
+            Value::Object(fields) => {
+                let field = |(key, value): (&String, _)| Ok((key.clone(), self.tree(value)?));
+                Tree::Table(fields.iter().map(field).collect::<Result<_, String>>()?)
+            }
+            fixed => Tree::Fixed(fixed.clone()),
+        })
+    }
+}
+
+pub(super) struct Template(Vec<Piece>);
+
+impl Template {
+    pub fn fill(&self, values: &Values, escape: Escape) -> String {
+        let mut filled = String::new();
+        for piece in &self.0 {
+            match piece {
+                Piece::Text(text) => filled += text,
+                // Before the query, a variable may be a whole address.
+                Piece::Variable(text) if escape == Escape::Url && !filled.contains('?') => {
+                    filled += text
+                }
+                Piece::Variable(text) => filled += &escape.apply(text),
+                Piece::Slot(slot) => filled += &escape.apply(&as_text(&values.of(*slot))),
+            }
+        }
+        filled
+    }
+
+    /// Whether it names a session that the server has yet to give.
+    pub fn awaits_session(&self, values: &Values) -> bool {
+        values.session.is_none() && self.0.contains(&Piece::Slot(Slot::Session))
+    }
+
+    fn lone_slot(&self) -> Option<Slot> {
+        match self.0[..] {
+            [Piece::Slot(slot)] => Some(slot),
+            _ => None,
+        }
+    }
+}
+
+pub(super) enum Tree {
+    Fixed(Value),
+    Text(Template),
+    List(Vec<Tree>),
+    Table(Vec<(String, Tree)>),
+}
+
+impl Tree {
+    /// A placeholder that stands alone keeps its type. None for a session that has no id yet.
+    pub fn fill(&self, values: &Values) -> Option<Value> {
+        Some(match self {
+            Tree::Fixed(value) => value.clone(),
+            Tree::Text(template) => match template.lone_slot() {
+                Some(slot) => Some(values.of(slot)).filter(|value| !value.is_null())?,
+                None => template.fill(values, Escape::None).into(),
+            },
+            Tree::List(items) => {
+                let spliced = |item: &Tree| match (item, item.fill(values)) {
+                    (Tree::Text(_), Some(Value::Array(messages))) => messages,
+                    (_, value) => vec![value.unwrap_or_default()],
+                };
+                items.iter().flat_map(spliced).collect()
+            }
+            Tree::Table(fields) => {
+                fields.iter().filter_map(|(key, tree)| Some((key, tree.fill(values)?))).collect()
+            }
+        })
+    }
+}
+
+/// A string as it is, null as nothing, and anything else as JSON.
+pub(super) fn as_text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => text.into(),
+        Value::Null => "".into(),
+        other => other.to_string().into(),
+    }
+}
