@@ -1,0 +1,40 @@
+"""Runs the benchmarks and prints their tables. Start it through `run`, which prepares the tools."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import cost
+import engine
+import growth
+import scale_out
+import thrift
+import wall
+from bench import Bench
+
+BENCHMARKS = {
+    "thrift": thrift.run,
+    "cost": cost.run,
+    "wall": wall.run,
+    "growth": growth.run,
+    "engine": engine.run,
+    "engine-baseline": engine.run_baseline,
+    "scale-out": scale_out.run,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tools", type=Path)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("benchmarks", nargs="+", choices=BENCHMARKS)
+    arguments = parser.parse_args()
+    for name in arguments.benchmarks:
+        print(f"\n{name}\n", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(arguments.binary.resolve(), arguments.tools.resolve(), Path(scratch))
+            BENCHMARKS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
