@@ -17,7 +17,9 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        let tokenizer = Tokenizer::from_file(path).map_err(|error| Error::bad_file(path, error))?;
+        let json = crate::load::read_text(path)?;
+        let tokenizer =
+            Tokenizer::from_bytes(json).map_err(|error| Error::bad_file(path, error))?;
         let control_spellings = (tokenizer.get_added_tokens_decoder().into_values())
             // Some models leave their role markers unflagged; the brackets give those away.
             .filter(|token| token.special || token.content.starts_with(['<', '[']))

@@ -138,7 +138,7 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
 }
 
 /// Without the byte order mark and carriage returns that a Windows editor or checkout adds.
-fn read_text(path: &Path) -> Result<String, Error> {
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let text = std::fs::read_to_string(path).map_err(|error| Error::bad_file(path, error))?;
     Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))
 }

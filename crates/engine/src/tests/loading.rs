@@ -17,6 +17,16 @@ fn every_float_type_and_sharding_gives_the_same_logits() {
 }
 
 #[test]
+fn files_saved_by_a_windows_editor_load() {
+    let folder = Tiny::new().write();
+    for name in ["config.json", "tokenizer.json", "tokenizer_config.json"] {
+        let path = folder.path().join(name);
+        fs::write(&path, format!("\u{FEFF}{}\r\n", fs::read_to_string(&path).unwrap())).unwrap();
+    }
+    assert_eq!(open(&folder).unwrap().prompt(&super::chat("a", "b"), 1).unwrap().len(), 29);
+}
+
+#[test]
 fn what_is_not_implemented_is_refused_by_name() {
     let set = |setting, value| Tiny::new().with(setting, value);
     let mut extra = Tiny::new();
