@@ -31,7 +31,7 @@ def run(bench: Bench) -> None:
 
 def measurement(folder: Path) -> tuple[int, int]:
     """The places of the measurement's first and last call among all calls, counted from 0."""
-    query = "SELECT min(id) - 1, max(id) - 1 FROM calls WHERE address LIKE '%measure%'"
+    query = "SELECT min(id) - 1, max(id) - 1 FROM calls WHERE address LIKE '%/attempt%'"
     with closing(sqlite3.connect(folder / "run.sqlite")) as store:
         first, last = store.execute(query).fetchone()
     return first, last
