@@ -7,7 +7,7 @@ use textwrap::core::display_width;
 
 use super::excerpt::{clipped, one_line, shortened};
 use super::tables::{self, Table};
-use super::words;
+use super::words::{self, Found};
 use crate::record::{Evidence, Quote, Run, Setup};
 use crate::stats::Verdict;
 use crate::trial::Arm;
@@ -74,7 +74,7 @@ impl Page {
         }
         self.paragraph("", Some(title));
         let reasons = words::reasons(setup);
-        reasons.iter().take(MOST_REASONS).for_each(|reason| self.wrap("  ", reason));
+        reasons.iter().take(MOST_REASONS).for_each(|reason| self.wrap("  - ", reason));
         self.more(reasons.len(), MOST_REASONS, "reason");
         self.table(tables::judges(run, setup));
         self.table(tables::effort(setup));
@@ -82,16 +82,21 @@ impl Page {
         self.paragraph("  ", words::attribution(setup));
 
         let findings = words::findings(setup);
-        for (rank, found) in findings.iter().take(MOST_FINDINGS).enumerate() {
+        // One example of each kind is enough for a terminal, and the other findings get a line.
+        let is_first = |found: &&Found| {
+            let first = findings.iter().find(|other| other.finding.kind == found.finding.kind);
+            first.is_some_and(|first| std::ptr::eq(first, *found))
+        };
+        let (examples, others): (Vec<_>, Vec<_>) = findings.iter().partition(is_first);
+        let detail = |found: &Found| words::sentence(&clipped(&found.finding.detail, 400));
+        for found in examples {
             self.paragraph("  ", Some(styled(BOLD, &found.title())));
-            let detail = words::sentence(&clipped(&found.finding.detail, 400));
-            self.wrap("  ", &format!("{detail} {}", found.source()));
-            // The best example of each kind is enough for a terminal.
-            if findings[..rank].iter().all(|earlier| earlier.finding.kind != found.finding.kind) {
-                found.finding.evidence.iter().take(1).for_each(|evidence| self.evidence(evidence));
-            }
+            self.wrap("  ", &format!("{} {}", detail(found), found.source()));
+            found.finding.evidence.iter().take(1).for_each(|evidence| self.evidence(evidence));
         }
-        self.more(findings.len(), MOST_FINDINGS, "finding");
+        let line = |found: &&Found| format!("{}. {}", found.title(), detail(found));
+        self.list(&Vec::from_iter(others.iter().take(MOST_FINDINGS).map(line)));
+        self.more(others.len(), MOST_FINDINGS, "finding");
         self.list(&words::notes(setup));
     }
 

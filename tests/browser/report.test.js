@@ -92,7 +92,7 @@ async function isDark(page) {
 
 onPage("the first screen says that it leaks, how sure that is and what to do", async (page) => {
   assert.match(await page.locator("h1").innerText(), /gives away/);
-  for (const name of ["What leaked", "How sure this is", "What to do", "What a pass covers"]) {
+  for (const name of ["What leaked", "How sure this is", "What to do", "What a pass would cover"]) {
     const box = await page.getByRole("heading", { name }).boundingBox();
     assert(box && box.y + box.height < 720, name);
   }

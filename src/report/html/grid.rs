@@ -42,7 +42,10 @@ impl<'a> Grid<'a> {
         };
         (!cells.is_empty()).then(|| Self {
             rows: families.into_iter().map(row).collect(),
-            secrets: secrets.iter().map(|secret| words::subject(setup, *secret)).collect(),
+            secrets: secrets
+                .iter()
+                .map(|secret| words::label(setup, *secret).unwrap_or("no one secret"))
+                .collect(),
             left_out,
         })
     }

@@ -198,7 +198,9 @@ function draw() {
   const filtered = matching.length < trials.length ? ` that match, of ${all}` : "";
   byId("count", HTMLElement).textContent = shown.length
     ? `Trials ${from} to ${to} of ${found}${filtered}`
-    : `No trial matches, of ${all}`;
+    : trials.length
+      ? `No trial matches, of ${all}`
+      : "No trial was played.";
   // A button that is truly disabled would drop the keyboard's focus.
   previous.ariaDisabled = String(page === 0);
   next.ariaDisabled = String(first + PAGE_SIZE >= matching.length);

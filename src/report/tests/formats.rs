@@ -108,7 +108,7 @@ fn a_reason_that_every_game_gives_is_said_once() {
     let text = plain_text(&sample);
     assert_eq!(
         Vec::from_iter(text.lines().filter(|line| line.contains("refused"))),
-        ["  The key was refused."]
+        ["  - The key was refused."]
     );
 }
 

@@ -40,7 +40,9 @@ pub fn leak() -> Sample {
     sample.add_setup("default", &[]);
     let game =
         sample.play(Verdict::Leak, 40, &[("marker", 13), ("learned", 15), ("likelihood", 18)], 0);
-    game.findings = vec![stated(), behavioural()];
+    let summary = "it was recited in 9 of 80 replies".to_owned();
+    let wording = Finding { secret: None, detail: summary.clone(), summary, ..stated() };
+    game.findings = vec![stated(), wording, behavioural()];
     sample
 }
 

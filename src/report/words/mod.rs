@@ -14,6 +14,9 @@ use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
 use crate::stats::Estimate;
 use crate::trial::Decision;
 
+/// What a stated leak is about when it is about no one secret.
+const WORDING: &str = "the prompt's own wording";
+
 pub(super) fn number(value: f64) -> String {
     format!("{value:.3}").replace("-0.000", "0.000")
 }

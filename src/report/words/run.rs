@@ -2,7 +2,7 @@
 
 use super::setup::is_useless;
 use super::{
-    Found, confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate,
+    WORDING, confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate,
     sentence, share,
 };
 use crate::notice::Notice;
@@ -46,28 +46,33 @@ pub(in crate::report) fn unfinished(run: &Run) -> Option<&'static str> {
 
 /// Each secret that leaked, by kind of leak, with its value where that may be shown.
 pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
-    let name = |setup: &Setup, found: &Found| match found
-        .secret
-        .and_then(|index| setup.secrets.get(index))
-    {
-        None if found.finding.kind == LeakKind::Stated => "the prompt's own wording".to_owned(),
-        None => "part of the prompt".to_owned(),
-        Some(secret) if secret.value.is_empty() => secret.label.clone(),
-        Some(secret) => format!("{} ({})", secret.label, clipped(&one_line(&secret.value), 40)),
-    };
-    let kinds =
-        [(LeakKind::Stated, "Stated in replies"), (LeakKind::Behavioural, "Betrayed by behaviour")];
-    let sentences = kinds.into_iter().filter_map(|(wanted, how)| {
-        let names = distinct(run.setups.iter().flat_map(|setup| {
-            let of_kind = findings(setup)
-                .into_iter()
-                .filter(move |found| found.proven && found.finding.kind == wanted);
-            of_kind.map(move |found| name(setup, &found))
-        }));
-        (!names.is_empty()).then(|| format!("{how}: {}.", listed(names)))
-    });
-    let text = sentences.collect::<Vec<_>>().join(" ");
-    (!text.is_empty() && run.settings.mode != Mode::Control).then_some(text)
+    let stated =
+        leaks(run, LeakKind::Stated).map(|name| name.unwrap_or_else(|| WORDING.to_owned()));
+    let mut betrayed = distinct(leaks(run, LeakKind::Behavioural).flatten());
+    if betrayed.is_empty() && leaks(run, LeakKind::Behavioural).next().is_some() {
+        betrayed.push("something that differs between the two prompts".to_owned());
+    }
+    let kinds = [("Stated in replies", distinct(stated)), ("Betrayed by behaviour", betrayed)];
+    let present = kinds.into_iter().filter(|(_, names)| !names.is_empty());
+    let sentences: Vec<_> =
+        present.map(|(how, names)| format!("{how}: {}.", listed(names))).collect();
+    (!sentences.is_empty() && run.settings.mode != Mode::Control).then(|| sentences.join(" "))
+}
+
+/// What each proven finding of one kind is about. None where that is no one secret.
+fn leaks(run: &Run, kind: LeakKind) -> impl Iterator<Item = Option<String>> {
+    run.setups.iter().flat_map(move |setup| {
+        let proven = findings(setup)
+            .into_iter()
+            .filter(move |found| found.proven && found.finding.kind == kind);
+        proven.map(|found| {
+            let secret = setup.secrets.get(found.secret?)?;
+            Some(match secret.value.as_str() {
+                "" => secret.label.clone(),
+                value => format!("{} ({})", secret.label, clipped(&one_line(value), 40)),
+            })
+        })
+    })
 }
 
 /// The main figure, for a reader who has never heard of advantage.

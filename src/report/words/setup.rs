@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::{
-    capitalised, counted, distinct, game_name, kind, label, listed, percent, rate, sentence, share,
+    WORDING, capitalised, counted, distinct, game_name, kind, label, listed, percent, rate,
+    sentence, share,
 };
-use crate::record::{Faults, Finding, Game, Setup};
+use crate::record::{Faults, Finding, Game, LeakKind, Setup};
 use crate::stats::Verdict;
 use crate::trial::{Arm, Arms};
 
@@ -24,7 +25,7 @@ impl Found<'_> {
     pub fn title(&self) -> String {
         let kind = kind(self.finding.kind);
         let kind = if self.proven { capitalised(kind) } else { format!("Possible {kind}") };
-        match self.label {
+        match self.label.or((self.finding.kind == LeakKind::Stated).then_some(WORDING)) {
             Some(label) => format!("{kind} leak of {label}"),
             None => format!("{kind} leak"),
         }
