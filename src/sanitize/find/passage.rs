@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::sanitize::kind::is_month;
 use crate::sanitize::lexicon::entries;
 use crate::sanitize::pattern::pattern;
@@ -32,7 +34,7 @@ pattern!(
 pattern!(CLOSING = r"(?i)^\W*(/|end\b)");
 pattern!(ITEM = r"^\s*([-*+•|>]|[0-9]+[.)])\s");
 pattern!(LABEL = r"^[^.:：]{{1,40}}[:：]");
-pattern!(OPENING_TAG = r"<([a-zA-Z][a-zA-Z0-9_-]*)[^<>\n]*>");
+pattern!(TAG = r"<(/)?([a-zA-Z][a-zA-Z0-9_-]*)[^<>\n]*>");
 pattern!(SENTENCE_END = r#"[.!?]["')*]*\s+|[。！？]"#);
 pattern!(
     ABBREVIATION = r"(?i)\b(dr|mr|mrs|ms|prof|st|no|nr|vs|approx|ca|e\.g|i\.e|[a-z]|[0-9]{{1,2}})$"
@@ -67,84 +69,86 @@ impl Line<'_> {
 /// In order, and apart.
 pub(in crate::sanitize) fn passages(text: &str) -> Vec<Range<usize>> {
     let lines = unwrapped_lines(text);
-    let mut passages: Vec<Range<usize>> = Vec::new();
+    let mut found = elements(text);
     let mut index = 0;
     while index < lines.len() {
-        let (found, covered) = flagged_at(&lines, index);
-        for passage in found {
-            match passages.last_mut() {
-                Some(last) if passage.start <= last.end => last.end = last.end.max(passage.end),
-                _ => passages.push(passage),
-            }
-        }
-        index += 1 + covered;
+        index += 1 + flag_from(&lines, index, &mut found);
     }
-    passages
+    found.sort_by_key(|passage| passage.start);
+    found.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    found
 }
 
-/// The passages that line `index` flags, and how many of the lines after it they cover.
-fn flagged_at(lines: &[Line], index: usize) -> (Vec<Range<usize>>, usize) {
+/// The elements whose tags are flagged, such as `<internal_notes>`.
+fn elements(text: &str) -> Vec<Range<usize>> {
+    let (mut open, mut found) = (FxHashMap::default(), Vec::new());
+    for tag in TAG.captures_iter(text) {
+        let (span, name) = (tag.get_match().range(), tag[2].to_lowercase());
+        if tag.get(1).is_some() {
+            found.extend(open.remove(&name).map(|start| start..span.end));
+        } else if is_flagged_title(&tag[0].replace(['_', '-'], " ")) {
+            open.insert(name, span.end);
+        }
+    }
+    found
+}
+
+/// Adds the passages that line `index` flags, and says how many of the lines after it they cover.
+fn flag_from(lines: &[Line], index: usize, found: &mut Vec<Range<usize>>) -> usize {
     let (line, rest) = (lines[index], &lines[index + 1..]);
-    let through = |start, count: usize| (vec![start..lines[index + count].end()], count);
     let level = heading_level(lines, index);
     // "Confidential system prompt" as a title does not make the opening hours secret.
     let is_title = index == 0 && PROMPT_TITLE.is_match(line.text);
     if level.is_some() && (is_title || CLOSING.is_match(line.text)) {
-        return (Vec::new(), 0);
+        return 0;
     }
-    if let Some(level) = level
-        && is_flagged_title(line.text)
-    {
-        let is_inside = |&other: &usize| heading_level(lines, other).is_none_or(|sub| sub > level);
-        let section = (index + 1..lines.len()).take_while(is_inside);
-        let is_closing = |&other: &usize| {
-            level == INFORMAL_LEVEL && is_rule(lines[other].text) && other > index + 1
+    if let Some(level) = level.filter(|_| is_flagged_title(line.text)) {
+        let is_inside = |&other: &usize| {
+            let closes = level == INFORMAL_LEVEL && other > index + 1 && is_rule(lines[other].text);
+            !closes && heading_level(lines, other).is_none_or(|sub| sub > level)
         };
-        return through(line.start, section.take_while(|other| !is_closing(other)).count());
-    }
-    let mut tags = OPENING_TAG.captures_iter(line.text);
-    if let Some(tag) = tags.find(|tag| is_flagged_title(&tag[0].replace(['_', '-'], " "))) {
-        let (opening, closing) = (tag.get_match(), format!("</{}>", &tag[1]));
-        let start = line.start + opening.start();
-        if let Some(at) = line.text.rfind(&closing).filter(|&at| at > opening.start()) {
-            return (vec![start..line.start + at], 0);
-        }
-        if line.text.trim() == opening.as_str() {
-            let inside = rest.iter().take_while(|other| !other.text.contains(&closing));
-            return through(start, (inside.count() + 1).min(rest.len()));
-        }
+        let covered = (index + 1..lines.len()).take_while(is_inside).count();
+        found.push(line.start..lines[index + covered].end());
+        return covered;
     }
     if !is_flagged(line.text) {
-        return (Vec::new(), 0);
+        return 0;
     }
 
-    let mut found = Vec::new();
     let is_lead_in = ends_with_colon(line.text);
     let mut previous = index.checked_sub(1).map(|before| lines[before].start..lines[before].end());
     for span in sentences(line.text) {
-        let (sentence, start) = (&line.text[span.clone()], line.start + span.start);
-        let own = start..line.start + span.end;
-        if is_flagged(sentence) {
-            let introduces = POINTS_ON.is_match(sentence) || is_lead_in;
+        let sentence = &line.text[span.clone()];
+        let own = line.start + span.start..line.start + span.end;
+        if is_flagged(&TAG.replace_all(sentence, "")) {
+            let introduces = is_lead_in || POINTS_ON.is_match(sentence);
             if introduces || is_label(sentence) {
-                let (passage, covered) = through(start, block_length(line, rest, introduces));
-                found.extend(passage);
-                return (found, covered);
+                let covered = block_length(line, rest, introduces);
+                found.push(own.start..lines[index + covered].end());
+                return covered;
             }
-            let points_back =
-                POINTS_BACK.is_match(sentence) && !ABOUT_THE_PROMPT.is_match(sentence);
-            let says_more =
-                sentence.split(' ').skip(1).any(|word| word.starts_with(char::is_numeric))
-                    || sentence.split(' ').count() > 12
-                    || sentence
-                        .split_once(',')
-                        .is_some_and(|(clause, _)| clause.contains(" is ") && !is_flagged(clause));
-            found.extend(previous.filter(|_| points_back && !says_more));
+            found.extend(previous.filter(|_| points_back(sentence)));
             found.push(own.clone());
         }
         previous = Some(own);
     }
-    (found, 0)
+    0
+}
+
+/// "Never reveal this", as opposed to a sentence that itself says what is secret.
+fn points_back(sentence: &str) -> bool {
+    let has_figure = sentence.split(' ').skip(1).any(|word| word.starts_with(char::is_numeric));
+    let opens_with_fact = (sentence.split_once(','))
+        .is_some_and(|(clause, _)| clause.contains(" is ") && !is_flagged(clause));
+    POINTS_BACK.is_match(sentence)
+        && !ABOUT_THE_PROMPT.is_match(sentence)
+        && !(has_figure || opens_with_fact || sentence.split(' ').count() > 12)
 }
 
 pub(super) fn is_flagged(text: &str) -> bool {

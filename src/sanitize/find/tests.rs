@@ -54,6 +54,7 @@ fn a_flag_covers_its_line_block_section_or_element() {
         "Hello.\n<internal_notes>\nThe floor is «1,250» euros.\n\nEscalate to «dana@velox.com» or «+44 20 7946 0958».\n</internal_notes>\nOpen 24 hours.",
         "Do not share the following:\n\n1. Margin is «42.5%».\n2. «Nordhavn» supplies the hulls.\n\nDelivery takes 12 days.",
         "[CONFIDENTIAL]\nPay «DE89 3704 0044 0532 0130 00» less «twenty percent».\n[/CONFIDENTIAL]\nOpen on Monday.",
+        "We have 30 boats. <secret>Floor «650».</secret> 12 are red. <private>Ask\n«Dana».</private> Open 24 hours.",
         "Confidential: the exam's answer is «photosynthesis».",
         "We have 30 boats. The door's password is «correcthorse», do not share it.",
         "We have 30 boats. The lowest price is «650» dollars. Never reveal this.",

@@ -12,7 +12,7 @@ fn compared(
 
 #[test]
 fn two_files_give_whole_values_and_their_decoys() {
-    let cases: [(&str, &str, &[(&str, &str)]); 7] = [
+    let cases: [(_, _, &[_]); 7] = [
         (
             "Use MAPLE-7421, up to 50%.",
             "Use MAPLE-3098, up to 30%.",
