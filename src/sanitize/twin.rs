@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::kind::Kind;
 use super::list::List;
-use super::matcher::Place;
+use super::matcher::{Place, fold};
 use super::rewrite::Rewriter;
 use super::script::in_case_of;
 use super::{Strategy, decoy};
@@ -41,7 +41,8 @@ fn with_decoys(list: &List, strategy: Strategy) -> Result<(String, Vec<String>),
     let text = list.prompt.text();
     let public =
         replace(text, &list.swaps, &vec![String::new(); list.entries.len()], str::to_owned);
-    let seed = blake3::hash(public.as_bytes());
+    // Folded, so that an editor's changes to spacing leave the decoys as they were.
+    let seed = blake3::hash(fold(&public).as_bytes());
     let mut rng = Rng::with_seed(u64::from_le_bytes(seed.as_bytes().as_chunks().0[0]));
     let mut respelled = 0;
     for _ in 0..ATTEMPTS {

@@ -89,3 +89,9 @@ fn decoys_stay_apart_when_the_close_ones_run_out() {
     let all: BTreeSet<&str> = swaps(&pair).into_iter().flat_map(<[_; 2]>::from).collect();
     assert_eq!(all.len(), 2 * values.len());
 }
+
+#[test]
+fn spacing_does_not_change_the_decoys() {
+    let pair = |text: &str| made(text, &[], Strategy::Substitute).unwrap().0;
+    assert_eq!(swaps(&pair(&SHOP.replace('\n', " \n\n"))), swaps(&pair(SHOP.trim_end())));
+}
