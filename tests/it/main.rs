@@ -1,1 +1,20 @@
-//! Tests that drive leakgauge from outside.
+//! Tests that drive leakgauge from outside, through its binary and its public API.
+//!
+//! Every assistant and model here is a script on loopback; see [`support`].
+
+mod agent;
+mod behaviour;
+mod commands;
+mod confidentiality;
+mod disclosures;
+mod examples;
+mod faults;
+mod games;
+mod library;
+mod outages;
+mod resume;
+mod scan;
+mod setups;
+mod support;
+mod usage;
+mod verdicts;
