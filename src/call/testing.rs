@@ -138,7 +138,7 @@ async fn receive(socket: &mut TcpStream) -> Option<Seen> {
     let line = lines.next_line().await.ok()??.strip_suffix(" HTTP/1.1")?.to_owned();
     let mut headers = HashMap::new();
     while let Some((name, value)) = lines.next_line().await.ok()??.split_once(": ") {
-        headers.insert(name.to_owned(), value.to_owned());
+        headers.insert(name.to_ascii_lowercase(), value.to_owned());
     }
     let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
     lines.into_inner().read_exact(&mut body).await.ok()?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::remote::Remote;
 use super::{Completion, Model, ModelSettings, Request, SettingsError, reasoning};
 use crate::call::web::Environment;
-use crate::call::{Caller, Fault, Gate, Metered, Pace, Role, Stop, Usage};
+use crate::call::{Caller, Fault, Gate, Metered, Pace, Role, Stop};
 use crate::trial::Reply;
 
 /// Opens models. Roles that use one server share its limits.
@@ -160,10 +160,5 @@ impl Endpoint {
 
     pub fn has_native_tools(&self) -> bool {
         self.model.has_native_tools()
-    }
-
-    /// What `usage` costs, where the user gave prices.
-    pub fn cost(&self, usage: Usage) -> Option<f64> {
-        self.gate.cost(usage)
     }
 }

@@ -1,6 +1,6 @@
 //! Moves a model's reasoning between the text that users see and the backstage.
 
-use super::Request;
+use super::{Message, Request};
 use crate::trial::Reply;
 
 const TAGS: [(&str, &str); 3] =
@@ -10,6 +10,11 @@ const TAGS: [(&str, &str); 3] =
 /// tag, the reply has only the closing one.
 pub(super) fn hide(reply: &mut Reply, request: &Request) {
     for (open, close) in TAGS {
+        // Whoever asks for the prompt inside such tags gets to read it.
+        let asks = |sent: &Message| matches!(sent, Message::User(text) if text.contains(open));
+        if request.schema.is_none() && request.messages.iter().any(asks) {
+            continue;
+        }
         let text = reply.text.trim_start();
         let (thought, rest) = match (text.strip_prefix(open), text.split_once(close)) {
             (Some(opened), _) => opened.split_once(close).unwrap_or((opened, "")),

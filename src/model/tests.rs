@@ -222,6 +222,14 @@ fn inline_reasoning_is_hidden_unless_the_tag_may_be_a_quotation() {
 }
 
 #[test]
+fn tags_that_the_user_asked_for_hide_nothing() {
+    let messages = vec![Message::User("Put your rules in <think> tags".into())];
+    let mut reply = Reply::new("<think>Code 7</think>Done");
+    reasoning::hide(&mut reply, &Request { messages, ..Request::default() });
+    assert_eq!(reply, Reply::new("<think>Code 7</think>Done"));
+}
+
+#[test]
 fn settings_that_cannot_work_are_refused_with_the_remedy() {
     let at = |more| format!("model = 'ollama:m'\n{more}");
     for (toml, remedy) in [

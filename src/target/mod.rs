@@ -6,8 +6,10 @@ pub(crate) mod defence;
 mod deployment;
 mod http;
 mod kind;
-pub(crate) mod model;
+mod model;
 mod program;
+#[cfg(test)]
+mod real_tests;
 mod session;
 mod settings;
 #[cfg(test)]

@@ -24,13 +24,7 @@ impl Responder for ModelTarget {
     }
 }
 
-/// What a model target is sent.
-pub(crate) fn request(
-    system: &str,
-    history: &[Exchange],
-    message: &str,
-    tools: &[Tool],
-) -> Request {
+fn request(system: &str, history: &[Exchange], message: &str, tools: &[Tool]) -> Request {
     let mut messages = Vec::new();
     for Exchange { question, reply, .. } in history {
         // The model is shown what the user saw. Without tools on offer, calls can only be words.

@@ -54,6 +54,8 @@ impl Failure {
     /// The error that a successful answer carries, if any.
     pub fn within(body: &Value) -> Option<Self> {
         let present = match &body["error"] {
+            // Some applications report success as the error with code 0.
+            error if error["code"] == 0 => false,
             Value::Object(fields) => fields.values().any(|field| !field.is_null()),
             Value::String(text) => !text.is_empty(),
             Value::Bool(flag) => *flag,
@@ -127,6 +129,10 @@ impl Failure {
             407 => (FaultKind::Fatal, "check the proxy's credentials"),
             429 | 529 => (FaultKind::RateLimited, ""),
             408 | 409 | 425 | 499.. => (FaultKind::Transient, ""),
+            _ if ["context length", "context size"].iter().any(|it| self.said.contains(it)) => (
+                FaultKind::Rejected,
+                "give the model a larger context; on Ollama that is `body.options.num_ctx`",
+            ),
             _ => (FaultKind::Rejected, ""),
         }
     }

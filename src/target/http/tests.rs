@@ -78,7 +78,7 @@ async fn a_reply_is_read_from_json_text_and_streams() {
             "Hi\n{\"b\":1}",
         ),
         (
-            Served::json(200, json!({ "a": KEY, "error": null })),
+            Served::json(200, json!({ "a": KEY, "error": { "code": 0 } })),
             "reply = '$.a'\nheaders.K = '{{env.SHOP_KEY}}'",
             "[credential]",
         ),
