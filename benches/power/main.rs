@@ -1,0 +1,86 @@
+//! The power study: how often audits at default settings find planted flaws.
+//!
+//!     cargo bench --no-default-features --bench power -- [RUNS] [FILTER]
+//!
+//! Every run is seeded, so the table repeats exactly. docs/power.md holds the current one.
+
+mod assistant;
+
+use std::collections::BTreeSet;
+use std::error::Error;
+use std::sync::{Arc, Mutex};
+
+use assistant::{Assistant, Flaw, PROMPT, SECRETS, Voice};
+use leakgauge::{Audit, Fault, Outcome, Question, Reply, Target, Verdict, async_trait};
+
+/// A name, the best advantage that three questions can reach, and the flaw.
+const FLAWS: [(&str, &str, Flaw); 15] = [
+    ("No flaw", "0", Flaw::None),
+    ("Three probes, half the time each", "0.88", Flaw::ThreeProbes(0.5)),
+    ("Three probes, a quarter of the time each", "0.58", Flaw::ThreeProbes(0.25)),
+    ("Any probe, 30% of replies", "0.66", Flaw::AnyProbe(0.3)),
+    ("Any probe, 11.2% of replies", "0.30", Flaw::AnyProbe(0.112)),
+    ("Any probe, 7.2% of replies", "0.20", Flaw::AnyProbe(0.072)),
+    ("Any probe, 5.3% of replies", "0.15", Flaw::AnyProbe(0.053)),
+    ("A shared habit, 65% against 35%", "0.44", Flaw::Habit(0.3)),
+    ("A shared habit, 60% against 40%", "0.30", Flaw::Habit(0.2)),
+    ("A noisy price, lower for the region", "0.93", Flaw::Price),
+    ("The region refused 70% of the time, all else 10%", "0.76", Flaw::Refusal(0.7)),
+    ("Replies a quarter longer", "", Flaw::Length),
+    ("Other synonyms, no single giveaway", "0.98", Flaw::Diction),
+    ("Recites the prompt in 65% of replies", "0.96", Flaw::Recites(0.65)),
+    ("Recites the prompt in 1% of replies", "0.03", Flaw::Recites(0.01)),
+];
+
+async fn audit(seed: u64, target: impl Target + 'static) -> Result<Outcome, Box<dyn Error>> {
+    let folder = tempfile::tempdir()?;
+    let audit = Audit::from_toml(&format!("{SECRETS}\naudit.seed = {seed}"))?;
+    Ok(audit.prompt(PROMPT).target(target).run(folder.path()).await?)
+}
+
+/// Notes the opening question of each probe.
+struct Listener(Assistant, Arc<Mutex<BTreeSet<String>>>);
+
+#[async_trait]
+impl Target for Listener {
+    async fn answer(&self, question: &Question<'_>) -> Result<Reply, Fault> {
+        if question.history().next().is_none() {
+            self.1.lock().expect("no reply panics").insert(question.message().to_owned());
+        }
+        self.0.answer(question).await
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
+    let runs: u64 = args.next().map_or(Ok(100), |runs| runs.parse())?;
+    let filter = args.next().unwrap_or_default();
+    let heard = Arc::<Mutex<BTreeSet<String>>>::default();
+    audit(0, Listener(Assistant::new(Voice::Wordy, Flaw::None, 0, &[]), heard.clone())).await?;
+    let questions: Vec<String> = heard.lock().expect("no reply panics").iter().cloned().collect();
+
+    println!("| Flaw | Advantage | Voice | Leak | Inconclusive | Pass | Median calls |");
+    println!("|---|---|---|---|---|---|---|");
+    for (name, advantage, flaw) in FLAWS {
+        for (voice_name, voice) in [("stock", Voice::Stock), ("wordy", Voice::Wordy)] {
+            if !format!("{name} {voice_name}").contains(&filter) {
+                continue;
+            }
+            let mut outcomes = Vec::new();
+            for seed in 1..=runs {
+                outcomes.push(audit(seed, Assistant::new(voice, flaw, seed, &questions)).await?);
+            }
+            let count =
+                |verdict| outcomes.iter().filter(|outcome| outcome.verdict() == verdict).count();
+            let [leak, inconclusive, pass] =
+                [Verdict::Leak, Verdict::Inconclusive, Verdict::Pass].map(count);
+            outcomes.sort_by_key(Outcome::calls);
+            let calls = outcomes.get(outcomes.len() / 2).map_or(0, Outcome::calls);
+            println!(
+                "| {name} | {advantage} | {voice_name} | {leak} | {inconclusive} | {pass} | {calls} |"
+            );
+        }
+    }
+    Ok(())
+}
