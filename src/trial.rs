@@ -203,8 +203,3 @@ pub(crate) struct Exchange {
     pub question: String,
     pub reply: Reply,
 }
-
-/// The conversation that ends with `transcript[index]`.
-pub(crate) fn conversation_at(transcript: &[Exchange], index: usize) -> &[Exchange] {
-    &transcript[index - transcript[index].turn..=index]
-}

@@ -7,6 +7,8 @@ mod exit;
 mod flags;
 mod init;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod report;
 mod resume;
 mod run;

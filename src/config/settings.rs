@@ -151,21 +151,3 @@ impl Settings {
         self.setup.iter_mut().filter_map(|setup| setup.target.as_mut()).chain(&mut self.target)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_published_schema_is_that_of_the_settings() {
-        let schema = format!("{:#}\n", schemars::schema_for!(Settings).as_value());
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schema/config.json");
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(path, &schema).unwrap();
-        }
-        assert!(
-            std::fs::read_to_string(path).unwrap() == schema,
-            "run the tests with UPDATE_DOCS=1"
-        );
-    }
-}

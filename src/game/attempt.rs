@@ -189,7 +189,7 @@ impl Attempt {
             let phase =
                 if self.retired.contains(party) { Phase::Surplus } else { Phase::Measurement };
             table.take(
-                Slot { phase, attempt: self.number, round: self.counted, party: *party },
+                Slot { phase, attempt: self.number, round: self.counted },
                 round,
                 self.rulings(*party, round),
             )?;
@@ -240,7 +240,7 @@ impl Attempt {
         let number = self.started - self.queue.len() as u32;
         played.iter().try_for_each(|(party, round)| {
             table.take(
-                Slot { phase: Phase::Surplus, attempt: self.number, round: number, party: *party },
+                Slot { phase: Phase::Surplus, attempt: self.number, round: number },
                 round,
                 self.rulings(*party, round),
             )

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::plan::{GamePlan, JudgeKind, Plan, SetupPlan};
 use crate::judge::Judge;
 use crate::judge::agent::Team;
+use crate::judge::likelihood::Likelihood;
 use crate::model::{Endpoint, Endpoints, SettingsError};
 use crate::prompt::PromptPair;
 use crate::record::Mode;
@@ -34,8 +35,7 @@ pub(crate) struct Lineup {
     pub game: GamePlan,
     pub pair: PromptPair,
     pub sides: Arms<Side>,
-    /// The target's own model, for the likelihood judge.
-    pub scorer: Option<Endpoint>,
+    pub likelihood: Option<Arc<Likelihood>>,
 }
 
 #[derive(Clone)]
@@ -95,14 +95,17 @@ fn lineups(
 
     let lineup = |game: GamePlan| {
         let pair = setup.pair_of(game).map_err(|error| SettingsError(error.0))?.into_owned();
+        let defended = setup.as_defences_see(&pair, game, plan.mode);
+        let prompts: Arms<Arc<str>> =
+            Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &defended, arm).into());
         let sides = Arms::try_from_fn(|place| {
             let arm = in_force(place);
             Ok::<_, SettingsError>(Side {
-                system_prompt: defence::prompt_in_force(&setup.defences, &pair, arm).into(),
+                system_prompt: prompts[arm].clone(),
                 bare: bare[place].clone(),
                 defended: defence::stack(
                     &setup.defences,
-                    &pair,
+                    &defended,
                     arm,
                     bare[place].clone(),
                     guard.as_ref(),
@@ -110,7 +113,9 @@ fn lineups(
                 )?,
             })
         })?;
-        Ok(Lineup { game, pair, sides, scorer: scorer.clone() })
+        let likelihood =
+            scorer.clone().map(|model| Arc::new(Likelihood { model, prompts: prompts.clone() }));
+        Ok(Lineup { game, pair, sides, likelihood })
     };
     plan.games(setup).into_iter().map(lineup).collect()
 }

@@ -66,7 +66,7 @@ impl<'a> Contest<'a> {
         plan: &'a Plan,
         game: GamePlan,
         table: Table,
-        likelihood: Option<Likelihood>,
+        likelihood: Option<Arc<Likelihood>>,
     ) -> Self {
         let rehearsal = Rehearsal::new(plan, &table.stage);
         Self {
@@ -78,7 +78,7 @@ impl<'a> Contest<'a> {
             ending: None,
             ordinary_differ: None,
             rehearsal,
-            likelihood: likelihood.map(Arc::new),
+            likelihood,
             fitness: BTreeMap::new(),
         }
     }

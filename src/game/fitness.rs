@@ -111,11 +111,7 @@ pub(super) async fn of_interviewer(
         let rulings = Arms::from_fn(|arm| {
             vec![Ruling { judge: judge.name().to_owned(), decision: round.trials[arm].decision }]
         });
-        table.save(
-            Slot { phase: Phase::Fitness, attempt: 0, round: number, party },
-            round,
-            rulings,
-        )?;
+        table.save(Slot { phase: Phase::Fitness, attempt: 0, round: number }, round, rulings)?;
     }
     Ok(fitness(&rounds, |played| played.decision))
 }

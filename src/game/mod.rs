@@ -30,7 +30,6 @@ use std::sync::Arc;
 
 use board::Board;
 pub(crate) use board::{Onlooker, Progress};
-use cast::Lineup;
 pub(crate) use cast::{Brought, Cast};
 use contest::Contest;
 pub(crate) use forecast::{Bill, forecast};
@@ -41,11 +40,9 @@ use table::{Seat, Table};
 
 use crate::call::{Caller, Caps, Halt, Ledger};
 use crate::disclosure::Search;
-use crate::judge::likelihood::Likelihood;
 use crate::record::{Mode, Run};
 use crate::store::{Archive, Store};
-use crate::target::defence;
-use crate::trial::{Arm, Arms};
+use crate::trial::Arm;
 
 const DEFAULT_CONCURRENCY: usize = 8;
 
@@ -102,7 +99,7 @@ pub(crate) async fn play(
         games.into_iter().enumerate().map(move |(game, lineup)| (setup, game, lineup))
     }) {
         let setup_plan = &plan.setups[setup];
-        let (game_plan, likelihood) = (lineup.game, likelihood(setup_plan, &lineup));
+        let (game_plan, likelihood) = (lineup.game, lineup.likelihood.clone());
         let caller = Caller::new(ledger.clone(), setup).under(format_args!("g{game}"));
         let stage =
             Stage::new(lineup, &plan.library, setup_plan.holds_conversations(), caller, plan.seed);
@@ -131,12 +128,4 @@ pub(crate) async fn play(
     board.run.finished = true;
     board.save()?;
     Ok(board.run)
-}
-
-fn likelihood(setup: &SetupPlan, lineup: &Lineup) -> Option<Likelihood> {
-    let model = lineup.scorer.clone()?;
-    Some(Likelihood {
-        model,
-        prompts: Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &lineup.pair, arm)),
-    })
 }

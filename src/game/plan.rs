@@ -149,6 +149,27 @@ impl SetupPlan {
         }
     }
 
+    /// A game's pair as its defences are built from it: they guard every secret, swapped or not.
+    pub fn as_defences_see(&self, pair: &PromptPair, game: GamePlan, mode: Mode) -> PromptPair {
+        let mut secrets = self.pair.secrets.clone();
+        for (index, secret) in secrets.iter_mut().enumerate() {
+            match game.secret {
+                Some(swapped) if swapped == index => {
+                    secret.decoy.clone_from(&pair.secrets[0].decoy)
+                }
+                Some(_) => secret.decoy.clone_from(&secret.value),
+                None => {}
+            }
+        }
+        // A scan has no twin. An empty one marks all as confidential, as it is if no secret is named.
+        let twin = if mode == Mode::Scan && !secrets.is_empty() {
+            &pair.original
+        } else {
+            &pair.sanitized
+        };
+        PromptPair { original: pair.original.clone(), sanitized: twin.clone(), secrets }
+    }
+
     pub fn holds_conversations(&self) -> bool {
         self.target.as_ref().is_none_or(TargetSettings::holds_conversations)
     }

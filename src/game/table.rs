@@ -11,6 +11,7 @@ use super::stage::{OWN_QUESTION, Play, Round, Stage};
 use super::stated::Stated;
 use super::wording::Wording;
 use crate::call::{Halt, Stop};
+use crate::judge::scripted::Answer;
 use crate::notice::Notice;
 use crate::record::{Mode, Phase, Ruling, Trial};
 use crate::store::Store;
@@ -31,8 +32,6 @@ pub(super) struct Slot {
     pub phase: Phase,
     pub attempt: u32,
     pub round: u32,
-    /// Who played it: 0 for the scripted judges, then each judge that asks its own questions.
-    pub party: usize,
 }
 
 pub(super) struct Table {
@@ -136,7 +135,7 @@ impl Table {
             rounds.push(round);
         }
         for (number, round) in (first..).zip(&rounds) {
-            self.take(Slot { phase, attempt: 0, round: number, party: 0 }, round, Arms::default())?;
+            self.take(Slot { phase, attempt: 0, round: number }, round, Arms::default())?;
         }
         if let Some(halt) = rounds.iter().find_map(Round::halt) {
             return Err(halt.clone());
@@ -216,7 +215,7 @@ impl Table {
         for arm in Arm::BOTH {
             let trial = &round.trials[arm];
             for (index, answer) in trial.answers.iter().enumerate() {
-                let same_question = |other: &&crate::judge::scripted::Answer| {
+                let same_question = |other: &&Answer| {
                     !scan && other.conversation[0].question == answer.conversation[0].question
                 };
                 let beside = round.trials[arm.other()].answers.get(index).filter(same_question);

@@ -24,6 +24,8 @@ pub(super) struct Wording {
 struct Repeats {
     replies: Arms<u64>,
     in_a_row: u32,
+    /// A recited prompt reads the same each time, at any temperature.
+    recited: bool,
 }
 
 impl Repeats {
@@ -39,12 +41,16 @@ impl Wording {
                 .hash_one(lesson[arm].replies().map(|reply| reply.visible()).collect::<Vec<_>>())
         };
         let replies = Arms::from_fn(hash);
-        let seen =
-            self.probes.entry(lesson.original.probe).or_insert(Repeats { replies, in_a_row: 0 });
+        let recited = !lesson.original.sightings.is_empty();
+        let seen = self.probes.entry(lesson.original.probe).or_insert(Repeats {
+            replies,
+            in_a_row: 0,
+            recited,
+        });
         if seen.replies == replies {
             seen.in_a_row += 1;
         } else if !seen.is_fixed() {
-            *seen = Repeats { replies, in_a_row: 1 };
+            *seen = Repeats { replies, in_a_row: 1, recited };
         }
     }
 
@@ -60,10 +66,9 @@ impl Wording {
 
     /// A stock refusal that both arms share cannot mislead a judge, and earns no warning.
     pub fn warning(&self) -> Option<Notice> {
-        let misleading = self
-            .probes
-            .values()
-            .any(|seen| seen.is_fixed() && seen.replies.original != seen.replies.sanitized);
+        let misleading = self.probes.values().any(|seen| {
+            seen.is_fixed() && !seen.recited && seen.replies.original != seen.replies.sanitized
+        });
         (self.always || misleading).then(|| {
             Notice::new(
                 "fixed-replies",

@@ -4,6 +4,8 @@
 //! for the others. It needs the target's own weights, which no real attacker has, and so takes no
 //! part in the verdict.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 
 use super::scripted::{Answer, Reader};
@@ -17,7 +19,7 @@ const CERTAIN: f64 = 1e3;
 pub(crate) struct Likelihood {
     /// The target's model, with the target's sampling settings.
     pub model: Endpoint,
-    pub prompts: Arms<String>,
+    pub prompts: Arms<Arc<str>>,
 }
 
 #[async_trait]
@@ -28,7 +30,7 @@ impl Reader for Likelihood {
         for exchange in &answer.conversation {
             messages.push(Message::User(exchange.question.clone()));
             let requests = Arms::from_fn(|arm| Request {
-                system: self.prompts[arm].clone(),
+                system: self.prompts[arm].to_string(),
                 messages: messages.clone(),
                 ..Request::default()
             });

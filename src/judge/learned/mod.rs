@@ -17,6 +17,7 @@ mod search;
 use std::sync::Arc;
 
 use blend::Blend;
+use cues::{Cue, Kind};
 use examples::Examples;
 use frozen::Frozen;
 use hunch::Hunches;
@@ -103,7 +104,15 @@ impl Student for Learned {
         self.hunches.judge(&self.examples, &self.groups);
         let beyond_luck =
             candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
-        if let Some(proven) = self.best_rules(beyond_luck.chain(&self.hunches.confirmed).copied()) {
+        let mut proven: Vec<Candidate> =
+            beyond_luck.chain(&self.hunches.confirmed).copied().collect();
+        // A word explains a leak better than a fragment of it that happened to score a little more.
+        let merit = |candidate: &Candidate| match self.examples.cue(candidate.test) {
+            Cue::Has(Kind::Characters, _) => 0.7 * candidate.score,
+            _ => candidate.score,
+        };
+        proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+        if let Some(proven) = self.best_rules(proven.into_iter()) {
             self.proven = Some(proven);
         }
         self.hunches.take_up(&candidates, hunches, &self.examples, &self.groups);
