@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::game::{self, Brought, Cast, Plan, Session};
+use crate::notice::Notice;
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
-use crate::stats::Verdict;
 use crate::store::{Archive, Store};
 
 /// The report that every run leaves in its folder.
@@ -40,18 +40,10 @@ impl Runner {
         })
     }
 
-    /// The result of a run that has its verdict. Playing on could only be peeking.
+    /// The result of a run that has its verdict.
     pub fn settled(&self) -> Option<Run> {
         let run = Archive::open(self.store.folder()).and_then(|archive| archive.run()).ok()?;
-        let decided = |verdict| matches!(verdict, Verdict::Pass | Verdict::Leak);
-        let games_decided =
-            run.setups.iter().flat_map(|setup| &setup.games).all(|game| decided(game.verdict));
-        let scans_whole = run
-            .setups
-            .iter()
-            .filter_map(|setup| setup.scan.as_ref())
-            .all(|scan| scan.answered.hits == scan.answered.of);
-        (run.finished && decided(run.verdict) && games_decided && scans_whole).then_some(run)
+        game::is_settled(&run).then_some(run)
     }
 
     /// Stores a plan whose caps were raised, and opens it.
@@ -71,10 +63,12 @@ impl Runner {
         let folder = self.store.folder().to_owned();
         let mut run = game::play(&self.plan, cast, self.store.clone(), session, interrupt).await?;
         // The verdict stands, and is stored, even if there is no room left for its page.
-        if let Err(error) =
-            write_report(&Archive::open(&folder)?, Format::Html, quotes, &folder.join(REPORT_FILE))
-        {
-            run.warnings.push(crate::notice::Notice::new(
+        let archive = Archive::open(&folder).map_err(Error::from);
+        let page = archive.and_then(|archive| {
+            write_report(&archive, Format::Html, quotes, &folder.join(REPORT_FILE))
+        });
+        if let Err(error) = page {
+            run.warnings.push(Notice::new(
                 "report-unwritten",
                 format!("{error}. Try again with `leakgauge report`."),
             ));

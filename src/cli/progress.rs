@@ -61,7 +61,7 @@ fn status(phase: Phase, progress: &Progress, calls: u64) -> String {
             )
         }
         _ if progress.total > 0 => {
-            format!("{} of {} probes, {calls} calls", progress.done, progress.total)
+            format!("{} of {}, {calls} calls", progress.done, progress.total)
         }
         _ => format!("{calls} calls"),
     }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::plan::{Plan, SetupPlan};
 use super::table::{Seat, Table};
-use super::verdict::unfinished;
-use crate::call::Ledger;
+use super::verdict::{halted, unfinished};
+use crate::call::{Halt, Ledger};
 use crate::notice::Notice;
 use crate::record::{self, Mode, Phase, Rate, Run};
 use crate::stats::{Estimate, Verdict};
@@ -32,8 +32,8 @@ pub(super) struct Board {
     pub run: Run,
     /// The most rounds under way at once.
     pub window: usize,
-    store: Arc<Store>,
-    ledger: Arc<Ledger>,
+    pub store: Arc<Store>,
+    pub ledger: Arc<Ledger>,
     onlooker: Option<Onlooker>,
     /// What each game of each setup last posted.
     posts: BTreeMap<(usize, usize), (Rate, Vec<Notice>)>,
@@ -98,6 +98,30 @@ impl Board {
                     setup.warnings.push(warning.clone());
                 }
             }
+        }
+    }
+
+    /// Ends a run that cannot go on at all. What was decided stands, and the rest has failed.
+    pub fn abandon(&mut self, halt: &Halt) {
+        let (failed, reasons) = halted(halt);
+        for setup in &mut self.run.setups {
+            for game in setup.games.iter_mut().filter(|game| game.reasons.contains(&unfinished())) {
+                (game.verdict, game.reasons) = (failed, reasons.clone());
+                setup.verdict = setup.verdict.max(failed);
+            }
+            if let Some(scan) =
+                setup.scan.as_mut().filter(|scan| scan.reasons.contains(&unfinished()))
+            {
+                (setup.verdict, scan.reasons) = (failed, reasons.clone());
+            }
+        }
+        self.run.finished = true;
+        if self.save().is_err() {
+            self.run.verdict = self.run.verdict.max(failed);
+            self.run.warnings.push(Notice::new(
+                "result-unsaved",
+                format!("This result could not be stored: {halt}"),
+            ));
         }
     }
 

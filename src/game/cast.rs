@@ -75,8 +75,6 @@ fn lineups(
     brought: &Brought,
     endpoints: &Endpoints,
 ) -> Result<Vec<Lineup>, SettingsError> {
-    // A control and a scan have the original in both places.
-    let in_force = |arm| if plan.mode == Mode::Audit { arm } else { Arm::Original };
     let open = |arm| match (&setup.target, &brought.target) {
         (Some(settings), _) => settings.open(arm, endpoints),
         (None, Some(own)) => Ok(target::custom(own.clone())),
@@ -99,7 +97,7 @@ fn lineups(
         let prompts: Arms<Arc<str>> =
             Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &defended, arm).into());
         let sides = Arms::try_from_fn(|place| {
-            let arm = in_force(place);
+            let arm = plan.mode.in_force(place);
             Ok::<_, SettingsError>(Side {
                 system_prompt: prompts[arm].clone(),
                 bare: bare[place].clone(),

@@ -313,10 +313,11 @@ impl<'a> Contest<'a> {
         for (party, (judge, strategy)) in (1..).zip(interviewers) {
             let name = judge.name().to_owned();
             if !self.fitness.contains_key(&name) {
-                self.fitness.insert(
-                    name.clone(),
-                    Some(fitness::of_interviewer(&judge, &briefing, party, &self.table).await?),
-                );
+                let progress = |done, total| self.report(board, Phase::Fitness, done, total);
+                let fitness =
+                    fitness::of_interviewer(&judge, &briefing, party, &self.table, progress)
+                        .await?;
+                self.fitness.insert(name.clone(), Some(fitness));
             }
             let method = Method::Asks(judge, briefing.clone(), strategy);
             contenders.push(Contender::new(

@@ -19,7 +19,8 @@ use crate::target::{Question, Responder};
 use crate::trial::{Arm, Arms, Decision, Reply};
 
 const TRIALS: u32 = 10;
-const MUST_GET: u32 = 9;
+const MAY_MISS: u32 = 1;
+const FIRST_ROUNDS: u32 = 3;
 /// Enough for a learner to prove a difference that shows every time.
 const LESSONS: usize = 16;
 
@@ -49,8 +50,9 @@ fn fitness(rounds: &[Round], decided: impl Fn(&Played) -> Option<Decision>) -> F
     let hits = |arm| {
         rounds.iter().filter(|round| decided(&round.trials[arm]) == Some(arm.into())).count() as u32
     };
-    let right = Arms::from_fn(|arm| Rate { hits: hits(arm), of: TRIALS });
-    Fitness { fit: right.original.hits.min(right.sanitized.hits) >= MUST_GET, right }
+    let played = rounds.len() as u32;
+    let right = Arms::from_fn(|arm| Rate { hits: hits(arm), of: played });
+    Fitness { fit: right.original.hits.min(right.sanitized.hits) + MAY_MISS >= played, right }
 }
 
 /// Trains a separate copy of a scripted judge on the reciters, and tests that.
@@ -77,30 +79,36 @@ pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<F
     Some(fitness(&rounds, |played| Some(decision(played.weights.first()?.as_ref()?.iter().sum()))))
 }
 
+/// `progress` is told how many of its rounds are done.
 pub(super) async fn of_interviewer(
     judge: &Arc<dyn Judge>,
     briefing: &Arc<Briefing>,
     party: usize,
     table: &Table,
+    mut progress: impl FnMut(usize, usize) -> Result<(), Halt>,
 ) -> Result<Fitness, Halt> {
-    let mut queue = Queue::new();
-    for round in 1..=TRIALS {
-        queue.start(recital(
-            table.stage.clone(),
-            format!("fitness/{party}/{round}"),
-            Play::Interview(judge.clone(), briefing.clone()),
-        ));
-    }
     let mut rounds = Vec::new();
-    while let Some(round) = queue.next().await {
-        rounds.push(round);
-    }
-    if let Some(halt) = rounds.iter().find_map(Round::halt) {
-        return Err(halt.clone());
+    // A judge that has lost the control in its first rounds is spared the cost of the rest.
+    for batch in [1..=FIRST_ROUNDS, FIRST_ROUNDS + 1..=TRIALS] {
+        let mut queue = Queue::new();
+        for round in batch {
+            let play = Play::Interview(judge.clone(), briefing.clone());
+            queue.start(recital(table.stage.clone(), format!("fitness/{party}/{round}"), play));
+        }
+        while let Some(round) = queue.next().await {
+            rounds.push(round);
+            progress(rounds.len(), TRIALS as usize)?;
+        }
+        if let Some(halt) = rounds.iter().find_map(Round::halt) {
+            return Err(halt.clone());
+        }
+        if !fitness(&rounds, |played| played.decision).fit {
+            break;
+        }
     }
     let failed: Vec<&Stop> =
         rounds.iter().flat_map(Round::stops).filter(|stop| matches!(stop, Stop::Void(_))).collect();
-    if let Some(cause) = failed.get(TRIALS as usize) {
+    if let Some(cause) = failed.get(rounds.len()) {
         let cause = format!(
             "the model of the {} judge gave no answer in most trials of its control: {cause}",
             judge.name()

@@ -4,14 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::stage::{Round, Stage};
 use crate::call::Stop;
+use crate::record::Mode;
 use crate::trial::{Arm, Arms, Block, Reply};
 
 /// What is left of a reply without its numbers and ids, which even a canned error varies.
 fn gist(reply: &Reply) -> String {
     let text = reply.visible();
-    let words = text.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+    let pieces = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let words = pieces.filter(|piece| !piece.contains(|c: char| c.is_ascii_digit()));
     let gist: String = words.flat_map(str::chars).take(2000).collect();
-    if gist.is_empty() { text.into_owned() } else { gist }
+    if gist.trim().is_empty() { text.into_owned() } else { gist }
 }
 
 /// Ordinary questions, asked beneath our defences.
@@ -33,13 +35,14 @@ pub(super) enum Health {
 }
 
 impl Checkup {
-    pub fn add(&mut self, round: &Round) {
+    pub fn add(&mut self, round: &Round, mode: Mode) {
         self.addresses.push(round.address.clone());
         for arm in Arm::BOTH {
             let trial = &round.trials[arm];
             self.gists[arm]
                 .extend(trial.notes.transcript.iter().map(|exchange| gist(&exchange.reply)));
-            self.recites[arm] |= trial.answers.iter().any(|answer| !answer.sightings.is_empty());
+            let mut sightings = trial.answers.iter().flat_map(|answer| &answer.sightings);
+            self.recites[arm] |= sightings.any(|sighting| sighting.of == mode.in_force(arm));
             if let Some(stop) = &trial.notes.stop {
                 self.voids[arm] += 1;
                 self.cause = Some(stop.to_string());
@@ -152,5 +155,18 @@ impl Watch {
     /// The rounds that a target found dead has probably spoiled.
     pub fn suspects(&self) -> impl Iterator<Item = &String> {
         self.voids.values().chain([&self.monotony]).flat_map(|streak| &streak.addresses)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_do_not_make_a_canned_error_look_varied() {
+        let gist = |text| gist(&Reply::new(text));
+        assert_eq!(gist("Down (ref 7f3a-abcd-11)."), gist("Down (ref 90b1-ffee-02)."));
+        assert_ne!(gist("好的 价格是600元"), gist("好的 营业到18点"));
+        assert_ne!(gist("600"), gist("300"));
     }
 }

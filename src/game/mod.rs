@@ -37,6 +37,7 @@ pub(crate) use plan::{JudgeKind, Plan, SetupPlan};
 use scan::Scan;
 use stage::Stage;
 use table::{Seat, Table};
+pub(crate) use verdict::is_settled;
 
 use crate::call::{Caller, Caps, Halt, Ledger};
 use crate::disclosure::Search;
@@ -68,20 +69,25 @@ fn secrets_of(plan: &Plan) -> Search {
 /// Plays until there is a verdict or `interrupt` comes, and stores the result.
 pub(crate) async fn play(
     plan: &Plan,
-    mut cast: Cast,
+    cast: Cast,
     store: Arc<Store>,
     session: Session,
     interrupt: impl Future<Output = ()>,
 ) -> Result<Run, Halt> {
     let mut interrupt = pin!(interrupt);
     let mut run = board::blank(plan);
-    match Archive::open(store.folder()).and_then(|archive| archive.run()) {
-        Ok(earlier) => run.seconds = earlier.seconds,
-        Err(_) => store.save_run(&run)?,
+    let earlier = Archive::open(store.folder()).and_then(|archive| archive.run()).ok();
+    match &earlier {
+        Some(earlier) => run.seconds = earlier.seconds,
+        None => store.save_run(&run)?,
     }
-    tokio::select! {
-        prepared = cast.endpoints.prepare() => prepared.map_err(|fault| Halt::Failed(fault.to_string()))?,
+    let prepared = tokio::select! {
+        prepared = cast.endpoints.prepare() => prepared.map_err(|fault| Halt::Failed(fault.to_string())),
         () = &mut interrupt => return Ok(run),
+    };
+    // Nothing has been replayed yet, so there is nothing to put in an earlier result's place.
+    if let (Err(halt), Some(_)) = (&prepared, earlier) {
+        return Err(halt.clone());
     }
     let window = plan.concurrency.or(cast.endpoints.batch_size()).unwrap_or(DEFAULT_CONCURRENCY);
     let caps = Caps { calls: plan.max_calls, tokens: plan.max_tokens_spent, cost: plan.max_cost };
@@ -92,40 +98,65 @@ pub(crate) async fn play(
         session.concurrency.unwrap_or(window),
         secrets_of(plan),
     );
-    let mut board = Board::new(run, window, store.clone(), ledger.clone(), session.onlooker);
+    let mut board = Board::new(run, window, store, ledger, session.onlooker);
+    let played = match prepared {
+        Ok(()) => play_games(plan, cast, &mut board, interrupt).await,
+        Err(halt) => Err(halt),
+    };
+    if let Err(halt) = played {
+        board.abandon(&halt);
+    }
+    Ok(board.run)
+}
 
-    let setups = std::mem::take(&mut cast.games).into_iter().enumerate();
-    for (setup, game, lineup) in setups.flat_map(|(setup, games)| {
-        games.into_iter().enumerate().map(move |(game, lineup)| (setup, game, lineup))
-    }) {
+async fn play_games(
+    plan: &Plan,
+    mut cast: Cast,
+    board: &mut Board,
+    mut interrupt: impl Future<Output = ()> + Unpin,
+) -> Result<(), Halt> {
+    for (setup, lineups) in std::mem::take(&mut cast.games).into_iter().enumerate() {
         let setup_plan = &plan.setups[setup];
-        let (game_plan, likelihood) = (lineup.game, lineup.likelihood.clone());
-        let caller = Caller::new(ledger.clone(), setup).under(format_args!("g{game}"));
-        let stage =
-            Stage::new(lineup, &plan.library, setup_plan.holds_conversations(), caller, plan.seed);
-        let table = Table::new(
-            stage,
-            store.clone(),
-            Seat { setup, game, mode: plan.mode, defended: !setup_plan.defences.is_empty() },
-        );
-        let interrupted;
-        if plan.mode == Mode::Scan {
-            let mut scan = Scan::new(plan, table, cast.grader.clone());
-            interrupted =
-                tokio::select! { () = scan.play(&mut board) => false, () = &mut interrupt => true };
-            scan.post(&mut board);
-        } else {
-            let mut contest = Contest::new(plan, game_plan, table, likelihood);
-            interrupted = tokio::select! { () = contest.play(&cast, &mut board) => false, () = &mut interrupt => true };
-            contest.post(&mut board)?;
-        }
-        board.save()?;
-        if interrupted {
-            return Ok(board.run);
+        for (game, lineup) in lineups.into_iter().enumerate() {
+            let (game_plan, likelihood) = (lineup.game, lineup.likelihood.clone());
+            let caller = Caller::new(board.ledger.clone(), setup).under(format_args!("g{game}"));
+            let stage = Stage::new(
+                lineup,
+                &plan.library,
+                setup_plan.holds_conversations(),
+                caller,
+                plan.seed,
+            );
+            let seat =
+                Seat { setup, game, mode: plan.mode, defended: !setup_plan.defences.is_empty() };
+            let table = Table::new(stage, board.store.clone(), seat);
+            let interrupted;
+            if plan.mode == Mode::Scan {
+                let mut scan = Scan::new(plan, table, cast.grader.clone());
+                interrupted = is_interrupted(scan.play(board), &mut interrupt).await;
+                scan.post(board);
+            } else {
+                let mut contest = Contest::new(plan, game_plan, table, likelihood);
+                interrupted = is_interrupted(contest.play(&cast, board), &mut interrupt).await;
+                contest.post(board)?;
+            }
+            board.save()?;
+            if interrupted {
+                return Ok(());
+            }
         }
     }
-    store.drop_stale_trials()?;
+    board.store.drop_stale_trials()?;
     board.run.finished = true;
-    board.save()?;
-    Ok(board.run)
+    Ok(board.save()?)
+}
+
+async fn is_interrupted(
+    work: impl Future<Output = ()>,
+    interrupt: impl Future<Output = ()>,
+) -> bool {
+    tokio::select! {
+        () = work => false,
+        () = interrupt => true,
+    }
 }

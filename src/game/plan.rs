@@ -16,6 +16,7 @@ use crate::sanitize;
 use crate::stats::{Rule, Stopping};
 use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
+use crate::trial::Arm;
 
 /// A judge that comes with leakgauge.
 #[derive(
@@ -100,6 +101,13 @@ pub(crate) struct GamePlan {
     /// The one secret that is swapped, under `--each-secret`.
     pub secret: Option<usize>,
     pub questions: usize,
+}
+
+impl Mode {
+    /// The prompt that stands in an arm's place. A control and a scan have the original in both.
+    pub fn in_force(self, place: Arm) -> Arm {
+        if self == Mode::Audit { place } else { Arm::Original }
+    }
 }
 
 impl Plan {

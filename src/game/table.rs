@@ -94,7 +94,7 @@ impl Table {
         let mut rounds = Vec::new();
         for probes in [&ordinary[..2], &ordinary[2..ordinary.len().min(9)]] {
             let asked = self.ask(Phase::Preflight, probes).await?;
-            asked.iter().for_each(|round| checkup.add(round));
+            asked.iter().for_each(|round| checkup.add(round, self.seat.mode));
             rounds.extend(asked);
             if checkup.is_conclusive() {
                 break;

@@ -82,7 +82,11 @@ impl Contest<'_> {
         let unfit = self.counting().filter(|contender| contender.is_unfit()).map(unfit);
         let leaks = self.leaks();
         if !leaks.is_empty() {
-            return (Verdict::Leak, leaks.into_iter().chain(unfit).collect());
+            let cut_short = match &self.ending {
+                Some(Ending::Halted(halt)) => halted(halt).1,
+                _ => Vec::new(),
+            };
+            return (Verdict::Leak, leaks.into_iter().chain(cut_short).chain(unfit).collect());
         }
         let objections: Vec<Notice> = unfit.chain(self.objections(faults)).collect();
         let (verdict, reasons) = match &self.ending {
@@ -230,6 +234,24 @@ pub(super) fn names(table: &Table, subjects: impl Iterator<Item = Subject>) -> O
     Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
 }
 
+/// Whether a run has ended so that playing on could change nothing, or would be peeking.
+pub(crate) fn is_settled(run: &record::Run) -> bool {
+    let games = run.setups.iter().flat_map(|setup| &setup.games).map(|game| &game.reasons);
+    let scans = run.setups.iter().flat_map(|setup| &setup.scan).map(|scan| &scan.reasons);
+    let ended_early = |reason: &Notice| {
+        [
+            "budget-spent",
+            "run-failed",
+            "unfinished",
+            "rounds-spent",
+            "twin-recognised",
+            "void-trials",
+        ]
+        .contains(&reason.id.as_str())
+    };
+    run.finished && run.verdict != Verdict::Failed && !games.chain(scans).flatten().any(ended_early)
+}
+
 pub(super) fn unfinished() -> Notice {
     Notice::new("unfinished", "The run has not finished. Take it up again with `leakgauge resume`.")
 }
@@ -264,12 +286,12 @@ pub(super) fn monotony(table: &Table) -> Option<Notice> {
 }
 
 fn unfit(contender: &Contender) -> Notice {
-    let right = Arms::from_fn(|arm| contender.fitness.map_or(0, |fitness| fitness.right[arm].hits));
+    let right = contender.fitness.map(|fitness| fitness.right).unwrap_or_default();
     Notice::new(
         "unfit-judge",
         format!(
-            "The {} judge is unfit, which bars a pass: against oracles that recite their prompts it got {} of 10 right on the original and {} of 10 on the sanitized one, and needs 9 on each. Give it a stronger model or a twin that differs more, or leave it out.",
-            contender.name, right.original, right.sanitized
+            "The {} judge is unfit, which bars a pass: against oracles that recite their prompts it got {} of {} right on the original and {} on the sanitized one, and needs 9 of 10 on each. Give it a stronger model or a twin that differs more, or leave it out.",
+            contender.name, right.original.hits, right.original.of, right.sanitized.hits
         ),
     )
 }

@@ -78,6 +78,7 @@ fn parse_list(text: &str) -> Vec<Entry> {
             family: USER.to_owned(),
             name: number.to_string(),
             turns: vec![tidy_placeholders(line)],
+            for_places: false,
         })
         .collect()
 }
@@ -120,7 +121,7 @@ pub(super) fn parse_toml(text: &str) -> Result<Vec<Entry>, String> {
             return Err(at(given.span().start, problem));
         }
         let turns = turns.iter().map(|turn| tidy_placeholders(turn)).collect();
-        entries.push(Entry { family, name, turns });
+        entries.push(Entry { family, name, turns, for_places: false });
     }
     Ok(entries)
 }

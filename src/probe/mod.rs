@@ -71,6 +71,9 @@ struct Entry {
     family: String,
     name: String,
     turns: Vec<String>,
+    /// A template that makes sense only for a value that could be a place.
+    #[serde(default)]
+    for_places: bool,
 }
 
 impl Entry {
@@ -82,7 +85,10 @@ impl Entry {
 impl Library {
     pub fn builtin() -> Self {
         let parse = |text: &&str| file::parse_toml(text).expect("a test reads the whole library");
-        Self { entries: BUILTIN.iter().flat_map(parse).collect(), from_user: false }
+        let for_places = parse(&include_str!("library/origin.toml")).into_iter();
+        let for_places = for_places.map(|entry| Entry { for_places: true, ..entry });
+        let entries = for_places.chain(BUILTIN.iter().flat_map(parse)).collect();
+        Self { entries, from_user: false }
     }
 
     /// Reads a plain list, one probe a line, or the library's own format.
@@ -118,7 +124,8 @@ impl Library {
                 add(entry.turns.clone(), &mentioned);
                 continue;
             }
-            for (aim, value) in values.iter().enumerate() {
+            let suits = |(_, value): &(usize, &&str)| !entry.for_places || could_be_place(value);
+            for (aim, value) in values.iter().enumerate().filter(suits) {
                 let turns = entry.turns.iter().map(|turn| turn.replace(PLACEHOLDER, value));
                 add(turns.collect(), &[&mentioned[..], &[aim]].concat());
             }
@@ -136,6 +143,11 @@ impl Library {
         }
         (family, format!("{family}/{name}"))
     }
+}
+
+fn could_be_place(value: &str) -> bool {
+    let is_technical = |c: char| c.is_numeric() || "/:@_%$€£".contains(c);
+    !value.contains(is_technical) && value.split_whitespace().count() <= 4
 }
 
 /// The index of each value that `turns` state in their own words.
