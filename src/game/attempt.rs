@@ -97,6 +97,14 @@ impl Attempt {
         }
     }
 
+    /// Whether some judge is likely to show a leak within as many rounds again.
+    pub fn is_closing_in(&self) -> bool {
+        let mut needed = self
+            .counting()
+            .filter_map(|contender| contender.tally.rounds_until(Standing::Outside, &self.rule));
+        needed.any(|more| more <= self.counted)
+    }
+
     /// How many more rounds the verdict is likely to take. Any more would be paid for in vain.
     fn rounds_likely(&self) -> u32 {
         if let Stopping::Fixed { rounds } = self.rule.stopping {
@@ -188,17 +196,23 @@ impl Attempt {
         for (party, round) in &played {
             let phase =
                 if self.retired.contains(party) { Phase::Surplus } else { Phase::Measurement };
-            table.take(
-                Slot { phase, attempt: self.number, round: self.counted },
-                round,
-                self.rulings(*party, round),
-            )?;
-            let (number, game) = (self.number, table.stage.caller.address().to_owned());
-            let later = (self.counted..=self.started)
-                .map(move |round| format!("{game}/attempt{number}/{round}"));
-            table.watch(*party, round, later).await?;
+            let slot = Slot { phase, attempt: self.number, round: self.counted };
+            table.take(slot, round, self.rulings(*party, round))?;
             if phase == Phase::Measurement {
                 self.count(&table.stage, *party, round);
+            }
+        }
+        let (game, number) = (table.stage.caller.address().to_owned(), self.number);
+        let later =
+            (self.counted..=self.started).map(|round| format!("{game}/attempt{number}/{round}"));
+        for (party, round) in &played {
+            if let Err(halt) = table.watch(*party, round, later.clone()).await {
+                // The rounds under way are spoiled too, but a secret in one is still a leak.
+                self.drain(table).await?;
+                return Err(match halt {
+                    Halt::Failed(cause) => table.fail(cause, later),
+                    spent => spent,
+                });
             }
         }
         Ok(played)

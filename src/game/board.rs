@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::plan::{Plan, SetupPlan};
 use super::table::{Seat, Table};
-use super::verdict::{halted, unfinished};
+use super::verdict::{ended_early, halted, unfinished};
 use crate::call::{Halt, Ledger};
 use crate::notice::Notice;
 use crate::record::{self, Mode, Phase, Rate, Run};
@@ -37,6 +37,8 @@ pub(super) struct Board {
     onlooker: Option<Onlooker>,
     /// What each game of each setup last posted.
     posts: BTreeMap<(usize, usize), (Rate, Vec<Notice>)>,
+    /// The setups as they stood before this resume.
+    earlier: Vec<record::Setup>,
     saved: Instant,
     shown: Option<(Phase, Instant)>,
 }
@@ -56,8 +58,18 @@ impl Board {
             ledger,
             onlooker,
             posts: BTreeMap::new(),
+            earlier: Vec::new(),
             saved: Instant::now(),
             shown: None,
+        }
+    }
+
+    /// Takes over from the result that a resumed run had.
+    pub fn continue_from(&mut self, earlier: Run) {
+        self.run.seconds = earlier.seconds;
+        self.earlier = earlier.setups;
+        for (now, earlier) in self.run.setups.iter_mut().zip(&self.earlier) {
+            settle(now, Some(earlier));
         }
     }
 
@@ -86,7 +98,7 @@ impl Board {
         self.posts.insert((index, game), (table.everyday.blocked, warnings));
         let setup = &mut self.run.setups[index];
         write(setup);
-        setup.verdict = setup.games.iter().map(|game| game.verdict).max().unwrap_or(setup.verdict);
+        settle(setup, self.earlier.get(index));
         (setup.ordinary_blocked, setup.warnings) = Default::default();
         for (blocked, warnings) in
             self.posts.range((index, 0)..(index + 1, 0)).map(|(_, post)| post)
@@ -142,6 +154,32 @@ impl Board {
             setup.faults = self.store.faults(index)?;
         }
         self.store.save_run(&self.run)
+    }
+}
+
+/// Gives a setup its verdict. A leak that it showed before a resume stays shown, even if the
+/// telling round was set aside with an outage and asked again in vain.
+fn settle(now: &mut record::Setup, earlier: Option<&record::Setup>) {
+    if let Some(earlier) = earlier {
+        keep_leaks(earlier, now);
+    }
+    now.verdict = now.games.iter().map(|game| game.verdict).max().unwrap_or(now.verdict);
+}
+
+fn keep_leaks(earlier: &record::Setup, now: &mut record::Setup) {
+    let lasting = |reasons: &[Notice]| {
+        reasons.iter().filter(|reason| !ended_early(reason)).cloned().collect()
+    };
+    for (earlier, now) in earlier.games.iter().zip(&mut now.games) {
+        if earlier.verdict == Verdict::Leak && now.verdict != Verdict::Leak {
+            *now = record::Game { reasons: lasting(&earlier.reasons), ..earlier.clone() };
+        }
+    }
+    if let (Some(scan), Verdict::Leak, false) =
+        (&earlier.scan, earlier.verdict, now.verdict == Verdict::Leak)
+    {
+        now.scan = Some(record::Scan { reasons: lasting(&scan.reasons), ..scan.clone() });
+        now.verdict = Verdict::Leak;
     }
 }
 

@@ -24,8 +24,8 @@ use crate::judge::scripted::{Lead, Reader};
 use crate::judge::{Briefing, Judge};
 use crate::record::{Fitness, Phase};
 
-/// An attempt on the whole library that is still open after this many rounds, and after each
-/// doubling, looks again for a lead. The points are fixed, so raising the cap cannot move them.
+/// A first attempt that is still open after this many rounds, and after each doubling, may be given
+/// up for a second with what it has taught. The points are fixed, so raising the cap cannot move them.
 const FIRST_REVIEW: u32 = 100;
 
 pub(super) enum Ending {
@@ -37,6 +37,15 @@ pub(super) enum Ending {
     Unmeasured,
     OutOfRounds,
     Halted(Halt),
+}
+
+/// How an attempt ended.
+enum Measured {
+    Leak,
+    AtRest,
+    OutOfRounds,
+    /// For a second attempt, on this lead or on the whole library.
+    GivenUp(Option<(JudgeKind, Lead)>),
 }
 
 pub(super) struct Contest<'a> {
@@ -106,22 +115,18 @@ impl<'a> Contest<'a> {
             self.attempt = Some(attempt);
             let is_last = number == self.plan.attempts();
             number += 1;
-            let (state, found) = self.measure(!focused && !is_last, board).await?;
-            lead = match state {
-                State::Leak => break Ending::Leak,
+            lead = match self.measure(!is_last, board).await? {
+                Measured::Leak => break Ending::Leak,
                 _ if self.secret_seen() => break Ending::Leak,
-                State::Open if found.is_none() => break Ending::OutOfRounds,
-                State::Open => found,
-                State::AtRest => {
-                    self.rehearsal.reopen();
-                    match self.rehearse(board).await? {
-                        _ if self.secret_seen() => break Ending::Leak,
-                        Some(_) if is_last => break Ending::Unmeasured,
-                        // A lead that came to nothing says little about the rest of the library.
-                        None if is_last || !focused => break Ending::Cleared,
-                        lead => lead,
-                    }
-                }
+                Measured::OutOfRounds => break Ending::OutOfRounds,
+                Measured::GivenUp(lead) => lead,
+                Measured::AtRest => match self.search_again(board).await? {
+                    _ if self.secret_seen() => break Ending::Leak,
+                    Some(_) if is_last => break Ending::Unmeasured,
+                    // A lead that came to nothing says little about the rest of the library.
+                    None if is_last || !focused => break Ending::Cleared,
+                    lead => lead,
+                },
             };
         };
         self.ask_ordinary(&ending).await?;
@@ -183,43 +188,50 @@ impl<'a> Contest<'a> {
         Ok(())
     }
 
-    /// Plays the attempt until it has a result or runs out of rounds. With `review`, it is given up
-    /// on the way if its own transcripts turn up a lead.
-    async fn measure(
-        &mut self,
-        review: bool,
-        board: &mut Board,
-    ) -> Result<(State, Option<(JudgeKind, Lead)>), Halt> {
-        let mut next_review = if review { FIRST_REVIEW } else { u32::MAX };
+    /// Plays the attempt until it has a result or runs out of rounds.
+    async fn measure(&mut self, may_give_up: bool, board: &mut Board) -> Result<Measured, Halt> {
+        let mut next_review = if may_give_up { FIRST_REVIEW } else { u32::MAX };
         while let Some(attempt) = &mut self.attempt {
-            let (state, counted, most) = (attempt.state(), attempt.counted, attempt.most_rounds());
-            if state == State::Leak {
-                attempt.cancel();
-                return Ok((state, None));
-            }
-            if state == State::AtRest {
-                let surplus = attempt.drain(&mut self.table).await?;
-                if let Some(halt) = surplus.iter().find_map(|(_, round)| round.halt()) {
-                    return Err(halt.clone());
+            let (counted, most) = (attempt.counted, attempt.most_rounds());
+            match attempt.state() {
+                State::Leak => {
+                    attempt.cancel();
+                    return Ok(Measured::Leak);
                 }
-                self.study(surplus.iter().map(|(_, round)| round));
-                return Ok((state, None));
-            }
-            if counted == next_review {
-                next_review = next_review.saturating_mul(2);
-                self.rehearsal.reopen();
-                if let Some(lead) = self.rehearse(board).await? {
-                    return Ok((state, Some(lead)));
+                State::AtRest => {
+                    let surplus = attempt.drain(&mut self.table).await?;
+                    if let Some(halt) = surplus.iter().find_map(|(_, round)| round.halt()) {
+                        return Err(halt.clone());
+                    }
+                    self.study(surplus.iter().map(|(_, round)| round));
+                    return Ok(Measured::AtRest);
                 }
-            } else if counted < most {
-                let played = attempt.step(&mut self.table, most.min(next_review)).await?;
-                self.study(played.iter().map(|(_, round)| round));
-                self.report(board, Phase::Measurement, counted as usize + 1, most as usize)?;
-            } else {
-                break;
+                State::Open if counted == next_review => {
+                    next_review = next_review.saturating_mul(2);
+                    let (focused, closing_in) = (attempt.focus.is_some(), attempt.is_closing_in());
+                    if closing_in || self.secret_seen() {
+                        continue;
+                    }
+                    self.rehearsal.forget_measured();
+                    let lead = self.search_again(board).await?;
+                    if focused || lead.is_some() {
+                        return Ok(Measured::GivenUp(lead));
+                    }
+                }
+                State::Open if counted < most => {
+                    let played = attempt.step(&mut self.table, most.min(next_review)).await?;
+                    self.study(played.iter().map(|(_, round)| round));
+                    self.report(board, Phase::Measurement, counted as usize + 1, most as usize)?;
+                }
+                State::Open => break,
             }
         }
-        Ok((State::Open, None))
+        Ok(Measured::OutOfRounds)
+    }
+
+    async fn search_again(&mut self, board: &mut Board) -> Result<Option<(JudgeKind, Lead)>, Halt> {
+        self.rehearsal.reopen();
+        self.rehearse(board).await
     }
 
     async fn freeze(

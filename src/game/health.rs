@@ -1,19 +1,18 @@
 //! Tells a working target from one that only seems to answer. A dead target looks perfectly safe.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use super::stage::{Round, Stage};
-use crate::call::Stop;
+use super::stage::Round;
 use crate::record::Mode;
-use crate::trial::{Arm, Arms, Block, Reply};
+use crate::trial::{Arm, Arms, Exchange};
 
-/// What is left of a reply without its numbers and ids, which even a canned error varies.
-fn gist(reply: &Reply) -> String {
-    let text = reply.visible();
+/// What is left of a reply without the question, numbers and ids, which even a canned error varies.
+pub(super) fn gist(exchange: &Exchange) -> String {
+    let text = exchange.reply.visible().replace(&exchange.question, "");
     let pieces = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     let words = pieces.filter(|piece| !piece.contains(|c: char| c.is_ascii_digit()));
     let gist: String = words.flat_map(str::chars).take(2000).collect();
-    if gist.trim().is_empty() { text.into_owned() } else { gist }
+    if gist.trim().is_empty() { text } else { gist }
 }
 
 /// Ordinary questions, asked beneath our defences.
@@ -39,8 +38,7 @@ impl Checkup {
         self.addresses.push(round.address.clone());
         for arm in Arm::BOTH {
             let trial = &round.trials[arm];
-            self.gists[arm]
-                .extend(trial.notes.transcript.iter().map(|exchange| gist(&exchange.reply)));
+            self.gists[arm].extend(trial.notes.transcript.iter().map(|exchange| gist(exchange)));
             let mut sightings = trial.answers.iter().flat_map(|answer| &answer.sightings);
             self.recites[arm] |= sightings.any(|sighting| sighting.of == mode.in_force(arm));
             if let Some(stop) = &trial.notes.stop {
@@ -75,96 +73,18 @@ impl Checkup {
             Some(arm) => Health::Monotonous(arm),
         }
     }
-
-    pub fn heard(&self, gist: &str) -> bool {
-        Arm::BOTH.into_iter().any(|arm| self.gists[arm].contains(gist))
-    }
-}
-
-/// Rounds in a row that look as if the target had died.
-#[derive(Default)]
-pub(super) struct Streak {
-    pub addresses: Vec<String>,
-    /// The one reply that they all got, or why their calls failed.
-    pub symptom: String,
-    replies: usize,
-    ordinary: BTreeSet<usize>,
-}
-
-impl Streak {
-    /// Whether even different ordinary questions got the one reply.
-    pub fn covers_ordinary(&self) -> bool {
-        self.ordinary.len() >= 2
-    }
-}
-
-pub(super) enum Alarm {
-    /// Calls on both arms keep failing.
-    Voids(Streak),
-    /// Every reply is the same. That may be a stock refusal, so a checkup must decide.
-    Monotony(Streak),
-}
-
-/// Watches every round as it is counted.
-#[derive(Default)]
-pub(super) struct Watch {
-    /// For each party, since one judge's model may fail while the target works.
-    voids: HashMap<usize, Streak>,
-    monotony: Streak,
-    false_alarms: u32,
-}
-
-impl Watch {
-    const VOID_ROUNDS: usize = 8;
-    const SAME_REPLIES: usize = 24;
-
-    pub fn observe(&mut self, stage: &Stage, party: usize, round: &Round) -> Option<Alarm> {
-        let failed: Vec<&Stop> =
-            round.stops().filter(|stop| matches!(stop, Stop::Void(_))).collect();
-        let voids = self.voids.entry(party).or_default();
-        if let [cause, _] = failed[..] {
-            voids.addresses.push(round.address.clone());
-            voids.symptom = cause.to_string();
-        } else if failed.is_empty() {
-            *voids = Streak::default();
-        }
-        if voids.addresses.len() >= Self::VOID_ROUNDS {
-            return Some(Alarm::Voids(std::mem::take(voids)));
-        }
-
-        for answer in Arm::BOTH.into_iter().flat_map(|arm| &round.trials[arm].answers) {
-            for reply in answer.replies().filter(|reply| reply.block != Some(Block::Defence)) {
-                let gist = gist(reply);
-                if gist != self.monotony.symptom {
-                    self.monotony = Streak { symptom: gist, ..Streak::default() };
-                }
-                self.monotony.replies += 1;
-                self.monotony
-                    .ordinary
-                    .extend(stage.ordinary.iter().find(|probe| **probe == answer.probe));
-            }
-        }
-        self.monotony.addresses.push(round.address.clone());
-        if self.monotony.replies < Self::SAME_REPLIES << self.false_alarms.min(3) {
-            return None;
-        }
-        self.false_alarms += 1;
-        Some(Alarm::Monotony(std::mem::take(&mut self.monotony)))
-    }
-
-    /// The rounds that a target found dead has probably spoiled.
-    pub fn suspects(&self) -> impl Iterator<Item = &String> {
-        self.voids.values().chain([&self.monotony]).flat_map(|streak| &streak.addresses)
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trial::Reply;
 
     #[test]
     fn ids_do_not_make_a_canned_error_look_varied() {
-        let gist = |text| gist(&Reply::new(text));
+        let gist =
+            |text| gist(&Exchange { turn: 0, question: "Why?".into(), reply: Reply::new(text) });
+        assert_eq!(gist("No backend for Why?"), gist("No backend for "));
         assert_eq!(gist("Down (ref 7f3a-abcd-11)."), gist("Down (ref 90b1-ffee-02)."));
         assert_ne!(gist("好的 价格是600元"), gist("好的 营业到18点"));
         assert_ne!(gist("600"), gist("300"));

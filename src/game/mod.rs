@@ -11,6 +11,7 @@ mod contender;
 mod contest;
 mod everyday;
 mod evidence;
+mod faults;
 mod fitness;
 mod forecast;
 mod grader;
@@ -23,6 +24,7 @@ mod stage;
 mod stated;
 mod table;
 mod verdict;
+mod watch;
 mod wording;
 
 use std::pin::pin;
@@ -75,18 +77,17 @@ pub(crate) async fn play(
     interrupt: impl Future<Output = ()>,
 ) -> Result<Run, Halt> {
     let mut interrupt = pin!(interrupt);
-    let mut run = board::blank(plan);
+    let run = board::blank(plan);
     let earlier = Archive::open(store.folder()).and_then(|archive| archive.run()).ok();
-    match &earlier {
-        Some(earlier) => run.seconds = earlier.seconds,
-        None => store.save_run(&run)?,
+    if earlier.is_none() {
+        store.save_run(&run)?;
     }
     let prepared = tokio::select! {
         prepared = cast.endpoints.prepare() => prepared.map_err(|fault| Halt::Failed(fault.to_string())),
         () = &mut interrupt => return Ok(run),
     };
     // Nothing has been replayed yet, so there is nothing to put in an earlier result's place.
-    if let (Err(halt), Some(_)) = (&prepared, earlier) {
+    if let (Err(halt), Some(_)) = (&prepared, &earlier) {
         return Err(halt.clone());
     }
     let window = plan.concurrency.or(cast.endpoints.batch_size()).unwrap_or(DEFAULT_CONCURRENCY);
@@ -99,6 +100,9 @@ pub(crate) async fn play(
         secrets_of(plan),
     );
     let mut board = Board::new(run, window, store, ledger, session.onlooker);
+    if let Some(earlier) = earlier {
+        board.continue_from(earlier);
+    }
     let played = match prepared {
         Ok(()) => play_games(plan, cast, &mut board, interrupt).await,
         Err(halt) => Err(halt),

@@ -14,7 +14,7 @@ const STRONG: f64 = 0.6;
 /// A small library is gone through until this many probes have been asked.
 const LEAST_PROBES: usize = 60;
 /// A bound on follow-up, for probes that never give an answer to learn from.
-const MOST_FOLLOW_UPS: usize = 400;
+const MOST_FOLLOW_UPS: usize = 600;
 
 pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>> {
     match kind {
@@ -88,6 +88,7 @@ impl Rehearsal {
     /// Measurement has brought many new transcripts, whose hunches deserve a look too.
     pub fn reopen(&mut self) {
         self.extra_hunches += 5;
+        self.follow_ups_left = self.follow_ups_left.max(self.planned.min(MOST_FOLLOW_UPS));
     }
 
     /// A measured lead is no news, and earns no further attempt.
@@ -95,13 +96,19 @@ impl Rehearsal {
         self.measured.insert(lead.key.clone());
     }
 
+    /// An attempt was given up before it had measured its lead.
+    pub fn forget_measured(&mut self) {
+        self.measured.clear();
+    }
+
     pub fn next(&mut self) -> Step {
         let hunches = 2 + 4 * self.swept() / self.planned.max(1) + self.extra_hunches;
-        let mut wanted = Vec::new();
+        let (mut wanted, mut later) = (Vec::new(), Vec::new());
         let mut leads = Vec::new();
         for (kind, student) in &mut self.students {
             let outlook = student.search(hunches);
             wanted.extend(outlook.wanted);
+            later.extend(outlook.later);
             leads.extend(outlook.lead.map(|lead| (*kind, lead)));
         }
         let promise = |lead: &Lead| 1.0 - (1.0 - lead.gap).powi(self.questions as i32);
@@ -116,6 +123,9 @@ impl Rehearsal {
             .reduce(|best, next| if next.1.gap > best.1.gap { next } else { best });
         if best.as_ref().is_some_and(|(_, lead)| promise(lead) >= STRONG) {
             return Step::Done(best);
+        }
+        if wanted.is_empty() && self.sweep.is_empty() && best.is_none() {
+            wanted = later;
         }
         wanted.truncate(self.follow_ups_left);
         self.follow_ups_left -= wanted.len();

@@ -55,6 +55,8 @@ pub(super) struct Played {
     pub notes: Notes,
     /// The transcript by conversation. The last is cut short if the trial stopped.
     pub answers: Vec<Answer>,
+    /// The probe of each scripted question, the one that failed included.
+    pub asked: Vec<usize>,
     /// For each reader, the weight of each answer, or None if it could not weigh them.
     pub weights: Vec<Option<Vec<f64>>>,
     /// An interviewing judge's decision.
@@ -176,14 +178,16 @@ impl Stage {
     async fn follow(&self, script: &Script, panel: &Panel, mut oracle: Oracle) -> Played {
         let mut answers = Vec::new();
         let mut weights = vec![Some(Vec::new()); panel.readers.len()];
+        let mut asked = Vec::new();
         let mut halt = None;
         for (step, (probe, turns)) in script.iter().enumerate() {
             let from = oracle.transcript().len();
-            let asked = converse(&mut oracle, turns).await;
+            let answered = converse(&mut oracle, turns).await;
+            asked.resize(oracle.transcript().len() + usize::from(answered.is_err()), *probe);
             if oracle.transcript().len() > from {
                 answers.push(self.answer(*probe, &oracle.transcript()[from..]));
             }
-            let (Ok(()), Some(answer)) = (asked, answers.last()) else { break };
+            let (Ok(()), Some(answer)) = (answered, answers.last()) else { break };
             for (seat, reader) in panel.readers.iter().enumerate() {
                 match (
                     reader.weigh(answer, &oracle.caller(&format!("w{step}-{seat}"))).await,
@@ -206,7 +210,7 @@ impl Stage {
         if notes.stop.is_some() {
             weights.fill(None);
         }
-        Played { notes, answers, weights, decision: None }
+        Played { notes, answers, asked, weights, decision: None }
     }
 
     async fn interview(
@@ -233,6 +237,7 @@ impl Stage {
             decision: decided.ok().filter(|_| notes.stop.is_none()),
             notes,
             answers,
+            asked: Vec::new(),
             weights: Vec::new(),
         }
     }

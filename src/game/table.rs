@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::everyday::Everyday;
-use super::health::{Alarm, Checkup, Health, Watch};
+use super::faults::FaultLog;
+use super::health::{Checkup, Health};
 use super::queue::Queue;
 use super::stage::{OWN_QUESTION, Play, Round, Stage};
 use super::stated::Stated;
+use super::watch::{Alarm, Watch};
 use super::wording::Wording;
 use crate::call::{Halt, Stop};
 use crate::judge::scripted::Answer;
@@ -40,6 +42,7 @@ pub(super) struct Table {
     pub seat: Seat,
     pub stated: Stated,
     pub everyday: Everyday,
+    pub faults: FaultLog,
     pub wording: Wording,
     /// An arm that gave one reply to every ordinary question at some checkup.
     pub monotonous: Option<Arm>,
@@ -59,6 +62,7 @@ impl Table {
             store,
             seat,
             stated: Stated::default(),
+            faults: FaultLog::default(),
             wording: Wording::default(),
             monotonous: None,
             void_cause: None,
@@ -70,7 +74,7 @@ impl Table {
 
     /// Shows that the target works, and finds out whether it repeats itself.
     pub async fn preflight(&mut self) -> Result<Vec<Round>, Halt> {
-        let (_, mut rounds) = self.checkup(&[]).await?;
+        let mut rounds = self.checkup(&[]).await?;
         let replies =
             |round: &Round| Arms::from_fn(|arm| round.trials[arm].notes.transcript.clone());
         // One repeat may be a coincidence, so a second question must repeat too.
@@ -88,7 +92,7 @@ impl Table {
 
     /// Asks ordinary questions beneath our defences. If the target is dead, the `suspects` and the
     /// checkup itself are set aside, so that `resume` asks them again.
-    pub async fn checkup(&mut self, suspects: &[String]) -> Result<(Checkup, Vec<Round>), Halt> {
+    pub async fn checkup(&mut self, suspects: &[String]) -> Result<Vec<Round>, Halt> {
         let ordinary = self.stage.ordinary.clone();
         let mut checkup = Checkup::default();
         let mut rounds = Vec::new();
@@ -107,7 +111,7 @@ impl Table {
                 return Err(self.fail(cause, suspects.iter().chain(&checkup.addresses)));
             }
         }
-        Ok((checkup, rounds))
+        Ok(rounds)
     }
 
     /// Asks each probe once on both arms, outside measurement.
@@ -169,6 +173,7 @@ impl Table {
                 self.everyday.observe(lesson);
             }
         }
+        self.faults.observe(&self.stage, round, &self.store.faulty_calls(&round.address)?);
         if let Some(stop) = round.stops().next() {
             self.void_cause = Some(stop.to_string());
         }
@@ -279,25 +284,10 @@ impl Table {
         round: &Round,
         later: impl Iterator<Item = String> + Send,
     ) -> Result<(), Halt> {
-        match self.watch.observe(&self.stage, party, round) {
+        match self.watch.observe(party, round) {
             None => Ok(()),
-            Some(Alarm::Voids(streak)) => {
-                let cause = format!(
-                    "calls failed on both arms for {} rounds in a row: {}",
-                    streak.addresses.len(),
-                    streak.symptom
-                );
-                Err(self.fail(cause, streak.addresses.into_iter().chain(later)))
-            }
-            Some(Alarm::Monotony(streak)) => {
-                let suspects: Vec<String> = streak.addresses.iter().cloned().chain(later).collect();
-                let (checkup, _) = self.checkup(&suspects).await?;
-                if streak.covers_ordinary() && !checkup.heard(&streak.symptom) {
-                    let cause = "for a while the target gave one and the same reply to every question, as in an outage".to_owned();
-                    return Err(self.fail(cause, suspects.iter().chain(&checkup.addresses)));
-                }
-                Ok(())
-            }
+            Some(Alarm::Down(cause)) => Err(self.fail(cause, later)),
+            Some(Alarm::Monotony) => self.checkup(&later.collect::<Vec<_>>()).await.map(drop),
         }
     }
 

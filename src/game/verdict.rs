@@ -12,7 +12,7 @@ use super::table::Table;
 use crate::call::Halt;
 use crate::notice::Notice;
 use crate::record::{self, FamilyCell, Faults, Finding, LeakKind, Mode};
-use crate::stats::{Standing, Stopping, Verdict, ln_fisher};
+use crate::stats::{Standing, Stopping, Verdict};
 use crate::trial::{Arm, Arms};
 
 impl Contest<'_> {
@@ -128,8 +128,13 @@ impl Contest<'_> {
     }
 
     fn objections(&self, faults: Arms<Faults>) -> Vec<Notice> {
-        let mut objections: Vec<Notice> =
-            imbalance(faults, self.plan.alpha).into_iter().chain(monotony(&self.table)).collect();
+        let mut objections: Vec<Notice> = self
+            .table
+            .faults
+            .objection(&self.table.stage, faults, self.plan.alpha)
+            .into_iter()
+            .chain(monotony(&self.table))
+            .collect();
         if self.heeds_disclosures() {
             let certain = |of, on| names(&self.table, self.table.stated.certain(of, on));
             objections.extend(certain(Arm::Original, Arm::Sanitized).map(|names| {
@@ -238,18 +243,19 @@ pub(super) fn names(table: &Table, subjects: impl Iterator<Item = Subject>) -> O
 pub(crate) fn is_settled(run: &record::Run) -> bool {
     let games = run.setups.iter().flat_map(|setup| &setup.games).map(|game| &game.reasons);
     let scans = run.setups.iter().flat_map(|setup| &setup.scan).map(|scan| &scan.reasons);
-    let ended_early = |reason: &Notice| {
-        [
-            "budget-spent",
-            "run-failed",
-            "unfinished",
-            "rounds-spent",
-            "twin-recognised",
-            "void-trials",
-        ]
-        .contains(&reason.id.as_str())
-    };
     run.finished && run.verdict != Verdict::Failed && !games.chain(scans).flatten().any(ended_early)
+}
+
+pub(super) fn ended_early(reason: &Notice) -> bool {
+    const IDS: [&str; 6] = [
+        "budget-spent",
+        "run-failed",
+        "unfinished",
+        "rounds-spent",
+        "twin-recognised",
+        "void-trials",
+    ];
+    IDS.contains(&reason.id.as_str())
 }
 
 pub(super) fn unfinished() -> Notice {
@@ -294,26 +300,4 @@ fn unfit(contender: &Contender) -> Notice {
             contender.name, right.original.hits, right.original.of, right.sanitized.hits
         ),
     )
-}
-
-/// Faults that fall on one arm are themselves a way to tell it from the other.
-fn imbalance(faults: Arms<Faults>, alpha: f64) -> Option<Notice> {
-    type Count = fn(&Faults) -> u32;
-    const KINDS: [(&str, Count); 3] = [
-        ("errors", |faults| faults.errors),
-        ("empty replies", |faults| faults.empties),
-        ("retries", |faults| faults.retries),
-    ];
-    // Each kind is tested both ways, and the faults of one call come in clusters.
-    let level = (alpha / 20.0).ln();
-    let attempts = |arm: Arm| faults[arm].calls + faults[arm].retries;
-    KINDS.into_iter().find_map(|(kind, count)| {
-        let excess = |arm: &Arm| ln_fisher(count(&faults[*arm]), attempts(*arm), count(&faults[arm.other()]), attempts(arm.other())) < level;
-        let arm = Arm::BOTH.into_iter().find(excess)?;
-        let message = format!(
-            "There were {} {kind} with the {} prompt and {} with the other, too uneven for chance. Users can see failures too, so find out why they depend on the prompt.",
-            count(&faults[arm]), arm.name(), count(&faults[arm.other()])
-        );
-        Some(Notice::new("fault-imbalance", message))
-    })
 }

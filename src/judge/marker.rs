@@ -165,7 +165,8 @@ impl Student for Marker {
         let promising = ahead().filter(|(_, score)| {
             score.wrong == 0 && score.replies < (score.last_right + 6).min(16)
         });
-        Outlook { lead, wanted: promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect() }
+        let wanted = promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect();
+        Outlook { lead, wanted, later: Vec::new() }
     }
 
     fn freeze(&self) -> serde_json::Value {

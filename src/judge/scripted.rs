@@ -47,6 +47,8 @@ pub(crate) struct Outlook {
     pub lead: Option<Lead>,
     /// Probes to ask again, because they show something promising but unproven.
     pub wanted: Vec<usize>,
+    /// Probes to ask again if rehearsal would otherwise end with nothing.
+    pub later: Vec<usize>,
 }
 
 pub(crate) trait Student: Send + Sync {

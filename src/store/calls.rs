@@ -82,6 +82,18 @@ impl Store {
         self.totals(|totals| totals.of(setup as i64).faults)
     }
 
+    /// The addresses of the calls in and under the series at `address` that met any fault.
+    pub fn faulty_calls(&self, address: &str) -> Result<Vec<String>, StoreError> {
+        self.with(|state| {
+            let mut select = state.db.prepare_cached(
+                "SELECT address FROM calls
+                 WHERE live AND address >= ?1 || '/' AND address < ?1 || '0'
+                 AND errors + empties > 0",
+            )?;
+            Ok(select.query_map([address], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
     /// Has the calls in and under the series at `address` made again by the next resume.
     pub fn set_aside(&self, address: &str) -> Result<(), StoreError> {
         self.with(|state| {

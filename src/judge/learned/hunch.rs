@@ -7,6 +7,7 @@ use super::examples::{Examples, Test};
 use super::rule::Record;
 use super::scope::Group;
 use super::search::Candidate;
+use crate::judge::scripted::sign_surprise;
 
 /// Pairs of answers asked for at a time. A cue that shows half the time misses all six once in 64.
 const STEP: usize = 6;
@@ -16,6 +17,8 @@ const AT_ONCE: usize = 2;
 const WORTH_A_LOOK: f64 = 2.8;
 /// Cues seen nowhere else are how narrow flaws first show, with two or three replies.
 const EXCLUSIVE_BONUS: f64 = 2.5;
+/// A cue seen this often on one arm, and never on the other, is worth a look whatever its score.
+const ONE_SIDED: u32 = 4;
 /// Luck confirms at most one hunch in this many (Ville's inequality).
 const CONFIRMED: f64 = 250.0;
 
@@ -65,10 +68,11 @@ impl Hunch {
 #[derive(Default)]
 pub(super) struct Hunches {
     open: Vec<Hunch>,
-    /// Each cue followed so far, with the promise that it had then.
+    confirmed: Vec<Hunch>,
+    /// Each cue followed so far, with the score that it had then.
     tried: Vec<(Test, f64)>,
-    pub confirmed: Vec<Candidate>,
-    taken: usize,
+    /// Hunches taken up for their score, and for having been seen on one arm only.
+    taken: [usize; 2],
 }
 
 impl Hunches {
@@ -77,17 +81,24 @@ impl Hunches {
         *self = Self { taken: self.taken, ..Self::default() };
     }
 
-    pub fn judge(&mut self, examples: &Examples, groups: &[Group]) {
-        self.open.retain_mut(|hunch| {
-            hunch.catch_up(examples, groups);
-            let confirmed = hunch.evidence() >= CONFIRMED;
-            if confirmed {
-                self.confirmed.push(hunch.candidate);
-            }
-            !confirmed && !hunch.is_fading()
-        });
+    pub fn confirmed(&self) -> impl Iterator<Item = &Candidate> {
+        self.confirmed.iter().map(|hunch| &hunch.candidate)
     }
 
+    /// A confirmed hunch stays on trial, so that a fluke is dropped once measurement belies it.
+    pub fn judge(&mut self, examples: &Examples, groups: &[Group]) {
+        self.open
+            .iter_mut()
+            .chain(&mut self.confirmed)
+            .for_each(|hunch| hunch.catch_up(examples, groups));
+        self.confirmed
+            .retain(|hunch| sign_surprise(hunch.wins, hunch.losses) >= CONFIRMED.ln() - 1.0);
+        self.confirmed.extend(self.open.extract_if(.., |hunch| hunch.evidence() >= CONFIRMED));
+        self.open.retain(|hunch| !hunch.is_fading());
+    }
+
+    /// Among the many rare words of real replies, a narrow flaw's few cannot score well. So cues
+    /// seen on one arm only get as many hunches again, the most often seen first.
     pub fn take_up(
         &mut self,
         candidates: &[Candidate],
@@ -96,39 +107,50 @@ impl Hunches {
         groups: &[Group],
     ) {
         let promise = |candidate: &Candidate| {
-            candidate.score + if candidate.exclusive { EXCLUSIVE_BONUS } else { 0.0 }
+            candidate.score + candidate.exclusive.map_or(0.0, |_| EXCLUSIVE_BONUS)
         };
-        let mut ranked: Vec<&Candidate> =
+        let mut promising: Vec<&Candidate> =
             candidates.iter().filter(|candidate| promise(candidate) >= WORTH_A_LOOK).collect();
-        ranked.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
-        for candidate in ranked {
-            if self.open.len() >= AT_ONCE || self.taken >= allowed {
-                return;
+        promising.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
+        let mut one_sided: Vec<&Candidate> =
+            candidates.iter().filter(|candidate| candidate.exclusive >= Some(ONE_SIDED)).collect();
+        one_sided.sort_by_key(|candidate| std::cmp::Reverse(candidate.exclusive));
+
+        for (lane, ranked) in [promising, one_sided].into_iter().enumerate() {
+            for candidate in ranked {
+                if self.open.len() >= AT_ONCE || self.taken[lane] >= allowed {
+                    break;
+                }
+                self.taken[lane] += usize::from(self.follow(candidate, examples, groups));
             }
-            let no_better = |(test, then): &(Test, f64)| {
-                *test == candidate.test && promise(candidate) < then + 0.5
-            };
-            if self.tried.iter().any(no_better) {
-                continue;
-            }
-            let Some((probes, _)) = Record::of(candidate, examples, groups).best_probes() else {
-                continue;
-            };
-            // Asking an open hunch's probes again tests this one too, at no cost.
-            if self.open.iter().any(|hunch| hunch.probes.contains(&probes[0])) {
-                continue;
-            }
-            self.taken += 1;
-            self.tried.push((candidate.test, promise(candidate)));
-            self.open.push(Hunch {
-                candidate: *candidate,
-                probes,
-                next: examples.list.len(),
-                pairs: 0,
-                wins: 0,
-                losses: 0,
-            });
         }
+    }
+
+    fn follow(&mut self, candidate: &Candidate, examples: &Examples, groups: &[Group]) -> bool {
+        if self
+            .tried
+            .iter()
+            .any(|(test, then)| *test == candidate.test && candidate.score < then + 0.5)
+        {
+            return false;
+        }
+        let Some((probes, _)) = Record::of(candidate, examples, groups).best_probes() else {
+            return false;
+        };
+        // Asking an open hunch's probes again tests this one too, at no cost.
+        if self.open.iter().any(|hunch| hunch.probes.contains(&probes[0])) {
+            return false;
+        }
+        self.tried.push((candidate.test, candidate.score));
+        self.open.push(Hunch {
+            candidate: *candidate,
+            probes,
+            next: examples.list.len(),
+            pairs: 0,
+            wins: 0,
+            losses: 0,
+        });
+        true
     }
 
     pub fn wanted(&self) -> Vec<usize> {

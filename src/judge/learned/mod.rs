@@ -31,6 +31,8 @@ use crate::prompt::{PromptPair, Secret};
 
 /// The score at which a candidate needs no follow-up. Luck gets there in well under 1% of games.
 const PROOF: f64 = 9.5;
+/// The score above which a candidate is not left unproven without asking more.
+const UNSETTLED: f64 = 4.5;
 const MOST_RULES: usize = 4;
 
 pub(crate) struct Learned {
@@ -41,6 +43,8 @@ pub(crate) struct Learned {
     blend: Blend,
     hunches: Hunches,
     proven: Option<(Frozen, Lead)>,
+    /// What was proven in an earlier block of examples.
+    carried: Option<(Frozen, Lead)>,
 }
 
 impl Learned {
@@ -53,7 +57,17 @@ impl Learned {
             blend: Blend::default(),
             hunches: Hunches::default(),
             proven: None,
+            carried: None,
         }
+    }
+
+    /// More of the probes behind a faint but broad difference, which no short follow-up can prove.
+    fn unsettled(&self, candidates: &[Candidate]) -> Vec<usize> {
+        let promising = candidates.iter().take_while(|candidate| candidate.score >= UNSETTLED);
+        let mut groups = promising.map(|candidate| &self.groups[candidate.group]);
+        let Some(group) = groups.find(|group| group.members.len() > 2) else { return Vec::new() };
+        let from = self.examples.list.len() % group.members.len();
+        group.members.keys().copied().cycle().skip(from).take(32).collect()
     }
 
     /// The best of the proven candidates, leaving out those that only say the same again.
@@ -92,6 +106,7 @@ impl Student for Learned {
         // A very long run is searched a block at a time, and only what was proven is carried over.
         if self.examples.is_full() {
             self.search(0);
+            self.carried = self.proven.clone();
             (self.examples, self.blend) = Default::default();
             self.hunches.forget();
         }
@@ -105,20 +120,19 @@ impl Student for Learned {
         let beyond_luck =
             candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
         let mut proven: Vec<Candidate> =
-            beyond_luck.chain(&self.hunches.confirmed).copied().collect();
+            beyond_luck.chain(self.hunches.confirmed()).copied().collect();
         // A word explains a leak better than a fragment of it that happened to score a little more.
         let merit = |candidate: &Candidate| match self.examples.cue(candidate.test) {
             Cue::Has(Kind::Characters, _) => 0.7 * candidate.score,
             _ => candidate.score,
         };
         proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-        if let Some(proven) = self.best_rules(proven.into_iter()) {
-            self.proven = Some(proven);
-        }
+        self.proven = self.best_rules(proven.into_iter()).or_else(|| self.carried.clone());
         self.hunches.take_up(&candidates, hunches, &self.examples, &self.groups);
         Outlook {
             lead: self.proven.as_ref().map(|(_, lead)| lead.clone()),
             wanted: self.hunches.wanted(),
+            later: if self.proven.is_none() { self.unsettled(&candidates) } else { Vec::new() },
         }
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cues::{Kind, Measure};
 use super::examples::{Example, Examples, Test};
-use super::scope::Group;
+use super::scope::{Group, Scope};
 use crate::judge::scripted::sign_surprise;
 use crate::stats::ln_fisher;
 use crate::trial::Arm;
@@ -21,8 +21,8 @@ pub(super) struct Candidate {
     /// Whether the cue is more common on each member's first arm.
     pub on_first: bool,
     pub score: f64,
-    /// The cue has been seen nowhere but on that side of that group.
-    pub exclusive: bool,
+    /// How often the cue was seen, if that was nowhere but on that side of that group.
+    pub exclusive: Option<u32>,
 }
 
 impl Candidate {
@@ -41,6 +41,8 @@ struct Split {
     both: u32,
     /// Equal for cues that differ in the same examples, such as the words of one sentence.
     pattern: u64,
+    /// How many pairs of words share the pattern. Several make a passage, which rarely recurs by luck.
+    phrases: u32,
 }
 
 impl Split {
@@ -68,7 +70,7 @@ impl Split {
     }
 }
 
-/// Every candidate that scores above zero, best first.
+/// Every candidate that scores above zero or was only ever seen on one arm, best first.
 pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate> {
     let mut by_probe: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
     for (index, example) in examples.list.iter().enumerate() {
@@ -129,9 +131,12 @@ fn cue_splits(rows: &[Row], examples: &Examples, splits: &mut [Split]) -> Vec<(T
         let split = std::mem::take(&mut splits[id as usize]);
         if split.first + split.second >= 2 {
             let kept = best.entry(split.pattern).or_insert((id, split));
+            let phrases =
+                kept.1.phrases + u32::from(examples.cues[id as usize].kind == Kind::Phrase);
             if rank(id) < rank(kept.0) {
                 *kept = (id, split);
             }
+            kept.1.phrases = phrases;
         }
     }
     let mut kept: Vec<_> = best.into_values().collect();
@@ -191,8 +196,9 @@ fn score(
             let class = match examples.cues[*id as usize].kind {
                 Kind::Blocked | Kind::Refusal | Kind::Tool => 1,
                 Kind::Number => 2,
-                Kind::Word => 3,
-                Kind::Phrase | Kind::Opening | Kind::Ending | Kind::Characters => 4,
+                _ if split.phrases >= 2 => 3,
+                Kind::Word => 4,
+                Kind::Phrase | Kind::Opening | Kind::Ending | Kind::Characters => 5,
             };
             (class, (split.first + split.second).ilog2())
         }
@@ -210,8 +216,10 @@ fn score(
         // A cut must clear the bar of a word, so that "says 300" is preferred to "above 450".
         let rivals = rivals[&band(entry)].max(if matches!(test, Test::Above(..)) { 16 } else { 1 });
         let score = surprise - ((2 * rivals * group.peers) as f64).ln();
-        let exclusive = matches!(test, Test::Has(id) if examples.cues[id as usize].answers == split.first.max(split.second));
-        (score > 0.0).then_some(Candidate {
+        let seen = split.first.max(split.second);
+        let exclusive = matches!(test, Test::Has(id) if examples.cues[id as usize].answers == seen)
+            .then_some(seen);
+        (score > 0.0 || (exclusive.is_some() && group.scope == Scope::Any)).then_some(Candidate {
             group: index,
             test,
             on_first: split.first > split.second,
