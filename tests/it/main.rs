@@ -9,6 +9,7 @@ mod confidentiality;
 mod disclosures;
 mod examples;
 mod faults;
+mod format_1;
 mod games;
 mod library;
 mod outages;
