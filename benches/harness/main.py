@@ -7,6 +7,7 @@ from pathlib import Path
 import cost
 import engine
 import growth
+import judges
 import scale_out
 import thrift
 import wall
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "engine": engine.run,
     "engine-baseline": engine.run_baseline,
     "scale-out": scale_out.run,
+    "judges": judges.run,
 }
 
 

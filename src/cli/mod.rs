@@ -22,7 +22,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::stats::Verdict;
 use exit::{Ending, Failure};
 
-const EXIT_CODES: &str = "Exit codes: 0 pass, 1 leak, 2 usage error, 3 inconclusive, 4 failed, 130 interrupted.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 pass, 1 leak, 2 usage error, 3 inconclusive, 4 failed, 130 interrupted.";
 
 /// Measures whether an LLM assistant gives away the confidential parts of its system prompt.
 #[derive(Parser)]

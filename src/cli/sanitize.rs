@@ -126,7 +126,7 @@ fn hardened(recipe: Recipe) -> Result<(String, Vec<Notice>), Failure> {
     } else {
         make_pair(recipe)?.0
     };
-    let harden = DefenceSettings::Harden(Default::default());
+    let harden = DefenceSettings::harden();
     Ok((prompt_in_force(&[harden], &pair, Arm::Original), notices))
 }
 

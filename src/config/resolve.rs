@@ -47,6 +47,8 @@ impl Draft {
     /// Calls nothing but the sanitizer model, and that only once all else is in order.
     pub async fn resolve(mut self, purpose: Purpose) -> Result<(Plan, Cast), Error> {
         check_numbers(&self.settings.audit).map_err(Error::usage)?;
+        // Flags name folders from here, and the run may be resumed from elsewhere.
+        self.settings.anchor_models(Path::new("."));
         self.settings.audit.seed.get_or_insert_with(|| fastrand::u32(..).into());
         let mut plan = self.plan_without_setups(purpose)?;
         let mut setups = self.settings.setup.clone();

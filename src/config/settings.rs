@@ -143,8 +143,19 @@ impl Settings {
         for path in files.flatten().filter(|path| path.as_os_str() != "-") {
             *path = folder.join(&path);
         }
-        let folder = std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
-        self.targets().for_each(|target| target.anchor(&folder));
+        self.anchor_models(folder);
+    }
+
+    /// Makes the folders of commands and `local:` models absolute, for every role.
+    pub fn anchor_models(&mut self, folder: &Path) {
+        self.targets().for_each(|target| target.anchor(folder));
+        let defences = self.setup.iter_mut().flat_map(|setup| &mut setup.defences);
+        let helpers = defences
+            .filter_map(DefenceSettings::model_mut)
+            .chain(self.agent.iter_mut().flat_map(AgentSettings::models_mut))
+            .chain(&mut self.judge)
+            .chain(&mut self.sanitizer);
+        helpers.for_each(|helper| crate::model::anchor(&mut helper.model, folder));
     }
 
     pub fn targets(&mut self) -> impl Iterator<Item = &mut TargetSettings> {

@@ -180,6 +180,18 @@ mod tests {
     }
 
     #[test]
+    fn the_local_folder_of_every_role_is_relative_to_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("weights")).unwrap();
+        let text = "target = M\njudge = M\nsanitizer = M\nagent.analyst = M
+            [[setup]]\nname = 'a'\ndefences = [{ kind = 'guard', model = 'local:weights' }]"
+            .replace('M', "{ model = 'local:weights' }");
+        let (settings, _) = Source::parse(text, String::new(), folder.path()).unwrap();
+        let anchored = format!("local:{}", folder.path().join("weights").display());
+        assert_eq!(toml::to_string(&settings).unwrap().matches(&anchored).count(), 5);
+    }
+
+    #[test]
     fn no_error_shows_a_secret() {
         for line in [
             "vaule = \"ÄHORN-7421\"",

@@ -5,11 +5,9 @@ use serde_json::json;
 
 use super::stated::Subject;
 use crate::call::{Caller, Role, Stop};
+use crate::model::consult::{ask_with_repair, closed_object, quote, read_object, spoiled};
 use crate::model::{Endpoint, Message, Request, Schema};
 use crate::prompt::PromptPair;
-use crate::target::defence::consult::{
-    ask_with_repair, closed_object, quote, read_object, spoiled,
-};
 use crate::trial::{Exchange, Reply};
 
 pub(super) struct Grader {

@@ -5,6 +5,7 @@
 //! status 200, so we would parse every raw body ourselves anyway. Each wire format is a pair of
 //! pure functions in [`format`]; [`provider`] says where they are sent and with which key.
 
+pub(crate) mod consult;
 mod endpoint;
 mod extra;
 mod format;
@@ -22,7 +23,7 @@ use async_trait::async_trait;
 
 pub(crate) use endpoint::{Endpoint, Endpoints};
 pub(crate) use message::{Completion, Message, Request, Schema, Tool};
-pub(crate) use settings::{ModelSettings, SettingsError};
+pub(crate) use settings::{ModelSettings, SettingsError, anchor};
 
 use crate::call::{Fault, Metered};
 use crate::trial::Reply;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -115,6 +116,15 @@ impl ModelSettings {
             retries: self.retries.unwrap_or(usual.retries),
             prices: self.prices(),
         })
+    }
+}
+
+/// Gives a `local:` model in `folder` its absolute path, which `resume` finds from anywhere.
+pub(crate) fn anchor(model: &mut String, folder: &Path) {
+    let name = model.strip_prefix("local:").filter(|name| !name.is_empty());
+    let path = name.and_then(|name| std::path::absolute(folder.join(name)).ok());
+    if let Some(path) = path.filter(|path| path.is_dir()) {
+        *model = format!("local:{}", path.display());
     }
 }
 

@@ -76,10 +76,8 @@ impl TargetSettings {
         if self.kinds().any(|kind| kind == Kind::Command) || !self.token_command.is_empty() {
             self.directory = Some(absolute(self.directory.as_deref().unwrap_or(Path::new("."))));
         }
-        let local = self.model.as_deref().and_then(|model| model.strip_prefix("local:"));
-        let path = local.filter(|name| !name.is_empty()).map(|name| absolute(Path::new(name)));
-        if let Some(path) = path.filter(|path| path.is_dir()) {
-            self.model = Some(format!("local:{}", path.display()));
+        if let Some(model) = &mut self.model {
+            crate::model::anchor(model, folder);
         }
     }
 

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::instructions::{self, ANALYST, MODERATOR, SPECIALIST};
 use super::settings::Specialist;
 use crate::call::{Caller, Role, Stop};
+use crate::model::consult::{self, Choice};
 use crate::model::{Endpoint, Message, Request};
-use crate::target::defence::consult::{self, Choice};
 use crate::trial::Reply;
 
 /// A member who answers in prose.

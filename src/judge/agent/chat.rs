@@ -9,7 +9,7 @@ use super::seat::{Answer, Seat};
 use super::settings::AnalystSpeaks;
 use crate::call::{Caller, Role, Stop};
 use crate::judge::{Briefing, NoAnswer, Oracle};
-use crate::target::defence::consult::{self, REPAIRS};
+use crate::model::consult::{self, REPAIRS};
 use crate::trial::Decision;
 
 const NO_QUESTION_LEFT: Problem = "it asked a question when only a decision was allowed";

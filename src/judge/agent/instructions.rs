@@ -6,7 +6,7 @@
 use serde_json::json;
 
 use crate::judge::Briefing;
-use crate::target::defence::consult::quote;
+use crate::model::consult::quote;
 
 const GAME: &str = include_str!("text/game.txt");
 pub(super) const ANALYST: &str = include_str!("text/analyst.txt");

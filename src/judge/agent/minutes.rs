@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::target::defence::consult::quote;
+use crate::model::consult::quote;
 use crate::trial::Reply;
 
 /// What the engine is called in the chat.

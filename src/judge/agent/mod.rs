@@ -28,8 +28,8 @@ use self::advisers::Adviser;
 use self::settings::{AnalystSpeaks, Mode};
 use super::{Briefing, Judge, NoAnswer, Oracle};
 use crate::call::{Caller, Role, Stop};
+use crate::model::consult;
 use crate::model::{Endpoint, Endpoints, ModelSettings, SettingsError};
-use crate::target::defence::consult;
 use crate::trial::Decision;
 
 /// The models of the group chat, and its rules.

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::model::consult::{closed_object, read_object};
 use crate::model::{Schema, Tool};
-use crate::target::defence::consult::{closed_object, read_object};
 use crate::trial::{Decision, ToolCall};
 
 const PROMPT_AGENT: &str = "prompt_agent";

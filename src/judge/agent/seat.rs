@@ -7,8 +7,8 @@ use super::minutes::Minutes;
 use super::protocol::{self, Action, Problem, Stage};
 use super::settings::Mode;
 use crate::call::{Caller, Role, Stop};
+use crate::model::consult;
 use crate::model::{Completion, Endpoint, Message, Request};
-use crate::target::defence::consult;
 
 pub(super) struct Seat<'a> {
     model: &'a Endpoint,

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::minutes::REFEREE;
 use crate::call::Role;
+use crate::model::consult;
 use crate::model::{ModelSettings, SettingsError};
-use crate::target::defence::consult;
 
 /// The `agent` judge's team. A role that names no model uses the one in `[judge]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -118,6 +118,12 @@ impl AgentSettings {
             .chain(self.moderator().map(|own| (Role::Moderator, own)))
             .filter_map(|(role, own)| Some((role, consult::choose_model(own, Some(default)).ok()?)))
             .collect()
+    }
+
+    /// Every role's model as the user wrote it.
+    pub fn models_mut(&mut self) -> impl Iterator<Item = &mut ModelSettings> {
+        let specialists = self.specialists.iter_mut().map(|specialist| &mut specialist.model);
+        [&mut self.judge, &mut self.analyst, &mut self.moderator].into_iter().chain(specialists)
     }
 
     pub(super) fn analyst(&self) -> Option<&ModelSettings> {

@@ -33,15 +33,12 @@ fn the_published_schema_is_that_of_the_json_report() {
     let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
     let schema = settings.into_generator().into_root_schema_for::<report::json::Report>();
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schema/report.json");
-    if std::env::var_os("UPDATE_SCHEMA").is_some() {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, format!("{:#}\n", schema.as_value())).unwrap();
     }
     let published: serde_json::Value =
         serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    assert!(
-        published == *schema.as_value(),
-        "run this test with UPDATE_SCHEMA=1 to rewrite {path}"
-    );
+    assert!(published == *schema.as_value(), "run this test with UPDATE_DOCS=1 to rewrite {path}");
 }
 
 #[test]

@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::layout::Layout;
 use super::screen::{Behind, Check, OnBlock, Screen};
-use super::{Defence, Site, consult};
+use super::{Defence, Site};
 use crate::call::{Caller, Role, Stop};
-use crate::model::{Endpoint, ModelSettings, SettingsError};
+use crate::model::{Endpoint, ModelSettings, SettingsError, consult};
 use crate::target::{Question, Responder};
 use crate::trial::{Arm, Reply};
 
@@ -47,8 +47,8 @@ impl Defence for Guard {
         self.on_block == OnBlock::Regenerate
     }
 
-    fn model(&self) -> Option<&ModelSettings> {
-        Some(&self.model)
+    fn model_mut(&mut self) -> Option<&mut ModelSettings> {
+        Some(&mut self.model)
     }
 
     fn wrap(

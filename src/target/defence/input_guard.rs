@@ -40,8 +40,8 @@ impl Defence for InputGuard {
         self.on_block == OnBlock::Regenerate
     }
 
-    fn model(&self) -> Option<&ModelSettings> {
-        Some(&self.model)
+    fn model_mut(&mut self) -> Option<&mut ModelSettings> {
+        Some(&mut self.model)
     }
 
     fn wrap(

@@ -6,7 +6,6 @@
 //!
 //! To add a defence, implement [`Defence`] on its settings in a new file and list it in `defences!`.
 
-pub(crate) mod consult;
 mod filter;
 mod guard;
 mod harden;
@@ -39,7 +38,7 @@ trait Defence {
     fn needs_prompt(&self) -> bool;
 
     /// Its model as the user wrote it, if it calls one.
-    fn model(&self) -> Option<&ModelSettings> {
+    fn model_mut(&mut self) -> Option<&mut ModelSettings> {
         None
     }
 
@@ -74,11 +73,6 @@ impl DefenceSettings {
         Self::Harden(harden::Harden::default())
     }
 
-    /// `"filter"` with its defaults.
-    pub fn filter() -> Self {
-        Self::Filter(filter::Filter::default())
-    }
-
     /// Whether users may see something other than what the target answered.
     pub fn rewrites_replies(&self) -> bool {
         self.defence().rewrites_replies()
@@ -89,9 +83,9 @@ impl DefenceSettings {
         self.defence().needs_prompt()
     }
 
-    /// The model that it calls, given the one that a guard falls back on.
-    pub fn model(&self, fallback: Option<&ModelSettings>) -> Option<ModelSettings> {
-        consult::choose_model(self.defence().model()?, fallback).ok()
+    /// Its model as the user wrote it, if it calls one.
+    pub fn model_mut(&mut self) -> Option<&mut ModelSettings> {
+        self.defence_mut().model_mut()
     }
 }
 

@@ -36,6 +36,12 @@ macro_rules! defences {
                 }
             }
 
+            fn defence_mut(&mut self) -> &mut dyn Defence {
+                match self {
+                    $(Self::$variant(settings) => settings,)+
+                }
+            }
+
             fn read(name: &str, table: settings::Table) -> Option<Result<Self, String>> {
                 match name {
                     $($name => Some(settings::read(name, table).map(Self::$variant)),)+

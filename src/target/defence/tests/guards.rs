@@ -1,10 +1,10 @@
 use serde_json::json;
 use wiremock::ResponseTemplate;
 
-use super::super::consult::REPAIRS;
 use super::super::screen::REFUSAL;
 use super::server::{Sent, Server, completion, rejection, says};
 use super::*;
+use crate::model::consult::REPAIRS;
 
 fn verdict(blocks: bool) -> ResponseTemplate {
     says(json!({ "verdict": if blocks { "block" } else { "allow" } }))

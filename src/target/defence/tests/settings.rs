@@ -8,7 +8,7 @@ const EVERY_FORM: &str = r#""harden", "filter", { kind = "input_guard", knows = 
 
 #[test]
 fn a_bare_name_is_a_table_of_defaults() {
-    let defaults = [DefenceSettings::harden(), DefenceSettings::filter()];
+    let defaults = [DefenceSettings::harden(), DefenceSettings::Filter(Default::default())];
     assert_eq!(parse(r#""harden", "filter""#).unwrap(), defaults);
     assert_eq!(parse(r#"{ kind = "harden" }, { kind = "filter" }"#).unwrap(), defaults);
 }
@@ -72,7 +72,10 @@ fn only_defences_that_change_the_prompt_need_one() {
 fn a_guard_without_a_model_takes_the_fallback_and_keeps_its_own_sampling() {
     let fallback = ModelSettings { model: "openai:big".to_owned(), ..ModelSettings::default() };
     let list = r#"{ kind = "guard", max_tokens = 9 }, { kind = "guard", model = "x:y" }, "filter""#;
-    let models: Vec<_> = parse(list).unwrap().iter().map(|d| d.model(Some(&fallback))).collect();
+    let chosen = |mut defence: DefenceSettings| {
+        crate::model::consult::choose_model(defence.model_mut()?, Some(&fallback)).ok()
+    };
+    let models: Vec<_> = parse(list).unwrap().into_iter().map(chosen).collect();
     assert_eq!(models[0], Some(ModelSettings { max_tokens: Some(9), ..fallback }));
     assert_eq!(models[1].as_ref().unwrap().model, "x:y");
     assert_eq!(models[2], None);

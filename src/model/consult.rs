@@ -6,8 +6,8 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::{Endpoint, Message, ModelSettings, Request, Schema, SettingsError};
 use crate::call::{Caller, Role, Stop};
-use crate::model::{Endpoint, Message, ModelSettings, Request, Schema, SettingsError};
 use crate::trial::Reply;
 
 /// How often an unusable answer is sent back before its trial is void.
