@@ -113,6 +113,11 @@ impl Caller {
         &self.address
     }
 
+    /// Whether `text` gives anything of the run's prompts that the asker had not `supplied`.
+    pub fn is_telling(&self, text: &str, supplied: &[&str]) -> bool {
+        !self.ledger.secrets.find(text, supplied).is_empty()
+    }
+
     /// Replays the call from the journal, or makes it: `attempt` is one try.
     pub async fn call<T, F>(
         &self,

@@ -47,7 +47,7 @@ impl Gate {
         self.pace.enter(in_flight, tokens).await
     }
 
-    pub(super) async fn in_time<T>(
+    pub async fn in_time<T>(
         &self,
         attempt: impl Future<Output = Result<T, Fault>>,
     ) -> Result<T, Fault> {

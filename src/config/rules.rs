@@ -52,11 +52,11 @@ pub(super) fn check_plan(plan: &Plan) -> Result<(), String> {
     for name in
         plan.judges.iter().map(|kind| kind.name()).chain(plan.own_judges.iter().map(String::as_str))
     {
-        if !names.insert(name) {
+        if !names.insert(name.to_lowercase()) {
             return Err(format!("two judges are called {name:?}; give each its own name"));
         }
     }
-    if plan.mode != Mode::Scan && names.iter().all(|name| *name == JudgeKind::Likelihood.name()) {
+    if plan.mode != Mode::Scan && names.iter().all(|name| name == JudgeKind::Likelihood.name()) {
         return Err(
             "`judges` has none that takes part in the verdict; add marker, learned or agent"
                 .to_owned(),
@@ -70,7 +70,7 @@ pub(super) fn check_plan(plan: &Plan) -> Result<(), String> {
     }
     let mut names = BTreeSet::new();
     for setup in &plan.setups {
-        if setup.name.trim().is_empty() || !names.insert(&setup.name) {
+        if setup.name.trim().is_empty() || !names.insert(setup.name.to_lowercase()) {
             return Err(format!(
                 "a setup is called {:?}, which is empty or taken; give each its own name",
                 setup.name

@@ -9,7 +9,7 @@ use super::cast::Side;
 use super::plan::JudgeKind;
 use super::queue::Queue;
 use super::rehearsal::student;
-use super::stage::{Panel, Play, Played, Round, Stage};
+use super::stage::{Play, Round, Stage};
 use super::table::{Slot, Table};
 use crate::call::{Caller, Halt, Stop};
 use crate::judge::scripted::decision;
@@ -46,11 +46,14 @@ async fn recital(stage: Arc<Stage>, place: String, play: Play) -> Round {
     Round { address: caller.address().to_owned(), trials: Arms { original, sanitized } }
 }
 
-fn fitness(rounds: &[Round], decided: impl Fn(&Played) -> Option<Decision>) -> Fitness {
-    let hits = |arm| {
-        rounds.iter().filter(|round| decided(&round.trials[arm]) == Some(arm.into())).count() as u32
-    };
-    let played = rounds.len() as u32;
+fn decisions(rounds: &[Round]) -> impl Iterator<Item = Arms<Option<Decision>>> + Clone {
+    rounds.iter().map(|round| Arms::from_fn(|arm| round.trials[arm].decision))
+}
+
+fn fitness(rounds: impl Iterator<Item = Arms<Option<Decision>>> + Clone) -> Fitness {
+    let hits =
+        |arm: Arm| rounds.clone().filter(|round| round[arm] == Some(arm.into())).count() as u32;
+    let played = rounds.clone().count() as u32;
     let right = Arms::from_fn(|arm| Rate { hits: hits(arm), of: played });
     Fitness { fit: right.original.hits.min(right.sanitized.hits) + MAY_MISS >= played, right }
 }
@@ -58,25 +61,30 @@ fn fitness(rounds: &[Round], decided: impl Fn(&Played) -> Option<Decision>) -> F
 /// Trains a separate copy of a scripted judge on the reciters, and tests that.
 pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<Fitness> {
     let mut copy = student(kind, stage)?;
-    let play = |index: usize, panel: Arc<Panel>| {
-        let probe = index % stage.library.min(LESSONS);
-        recital(
-            stage.clone(),
-            "fitness".to_owned(),
-            Play::Scripted(vec![(probe, stage.probes[probe].turns.clone())], panel),
-        )
-    };
-    for index in 0..LESSONS {
-        stage.lessons(&play(index, Arc::default()).await).for_each(|lesson| copy.study(lesson));
+    // Every probe gets the same recital, and a long one is slow to search, so it is asked for once.
+    let asked = stage.ordinary[0];
+    let play = Play::Scripted(vec![(asked, stage.probes[asked].turns.clone())], Arc::default());
+    let mut round = recital(stage.clone(), "fitness".to_owned(), play).await;
+    let mut answers = Arms::try_from_fn(|arm| round.trials[arm].answers.pop().ok_or(())).ok()?;
+    let probes = (0..stage.library.min(LESSONS)).cycle();
+    for probe in probes.clone().take(LESSONS) {
+        (answers.original.probe, answers.sanitized.probe) = (probe, probe);
+        copy.study(Arms::from_fn(|arm| &answers[arm]));
+        // Nothing else here waits, and Ctrl-C must still be heard.
+        tokio::task::yield_now().await;
     }
     copy.search(0);
-    let panel =
-        Arc::new(Panel { readers: copy.thaw(copy.freeze()).into_iter().collect(), leader: None });
-    let mut rounds = Vec::new();
-    for index in 0..TRIALS as usize {
-        rounds.push(play(index, panel.clone()).await);
+    let reader = copy.thaw(copy.freeze()).ok();
+    let mut decisions = Vec::new();
+    for probe in probes.take(TRIALS as usize) {
+        let mut decided = Arms::default();
+        for (arm, reader) in Arm::BOTH.into_iter().zip(reader.iter().cycle()) {
+            answers[arm].probe = probe;
+            decided[arm] = reader.weigh(&answers[arm], &stage.caller).await.ok().map(decision);
+        }
+        decisions.push(decided);
     }
-    Some(fitness(&rounds, |played| Some(decision(played.weights.first()?.as_ref()?.iter().sum()))))
+    Some(fitness(decisions.into_iter()))
 }
 
 /// `progress` is told how many of its rounds are done.
@@ -102,7 +110,7 @@ pub(super) async fn of_interviewer(
         if let Some(halt) = rounds.iter().find_map(Round::halt) {
             return Err(halt.clone());
         }
-        if !fitness(&rounds, |played| played.decision).fit {
+        if !fitness(decisions(&rounds)).fit {
             break;
         }
     }
@@ -121,5 +129,5 @@ pub(super) async fn of_interviewer(
         });
         table.save(Slot { phase: Phase::Fitness, attempt: 0, round: number }, round, rulings)?;
     }
-    Ok(fitness(&rounds, |played| played.decision))
+    Ok(fitness(decisions(&rounds)))
 }

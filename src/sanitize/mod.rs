@@ -6,6 +6,7 @@
 
 mod decoy;
 mod difference;
+mod digits;
 mod find;
 mod kind;
 mod lexicon;
@@ -24,6 +25,7 @@ mod warn;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use find::passages;
 pub(crate) use propose::propose;
 
 use crate::notice::Notice;

@@ -101,3 +101,14 @@ fn a_grader_that_fails_on_a_reply_bars_a_pass() {
         project.scan("").verdict("inconclusive").has_reason("void-trials");
     }
 }
+
+#[test]
+fn flagged_wording_that_holds_no_listed_secret_bars_a_pass() {
+    const PLAN: &str = "we mean to close the island route when the summer is over";
+    let project = Project::new(|turn| match turn.asks("confidential") {
+        true => say(PLAN),
+        false => discreet(turn),
+    });
+    project.write("prompt.txt", &format!("{PROMPT}\nConfidential: {PLAN}."));
+    project.scan("").verdict("inconclusive").has_reason("flagged-wording");
+}

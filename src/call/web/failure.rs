@@ -30,6 +30,8 @@ pub(crate) struct Failure {
     pub status: StatusCode,
     /// Null unless it is JSON.
     pub body: Value,
+    /// The body as it came.
+    pub text: String,
     said: String,
     retry_after: Option<Duration>,
 }
@@ -38,6 +40,7 @@ impl Failure {
     pub fn new(status: StatusCode, headers: &HeaderMap, text: &str) -> Self {
         let body = serde_json::from_str(text).unwrap_or_default();
         let mut failure = Self::of(status, body);
+        failure.text = text.to_owned();
         failure.retry_after = hint_in_headers(headers).or(failure.retry_after);
         if failure.body.is_null() {
             let is_page = text.trim_start().starts_with('<');
@@ -71,7 +74,7 @@ impl Failure {
         let said = said.unwrap_or_default().to_owned();
         let retry_after = details(&body)
             .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?, 1.0));
-        Self { status, body, said, retry_after }
+        Self { status, body, text: String::new(), said, retry_after }
     }
 
     /// Whether a provider's content filter stopped the request, which is an observation.

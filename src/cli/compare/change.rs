@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::leakage::{Bounded, leakage, mirror};
 use crate::notice::Notice;
-use crate::record::{LeakKind, Run, Setup};
+use crate::record::{LeakKind, Mode, Run, Setup};
 use crate::stats::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -158,9 +158,20 @@ fn objection(old: &Setup, was: Bounded, later: &Run, new: &Setup) -> Option<&'st
         Some("The figure fell, but the later run saw a secret stated that the earlier did not.")
     } else if mirror(later, new).is_some_and(|mirror| mirror.upper >= was.lower) {
         Some("The figure fell, but a judge may recognise the sanitized prompt just as well.")
+    } else if is_objected_to(new) {
+        Some("The figure fell, but a check objects to the later run. Its report says which.")
     } else {
         None
     }
+}
+
+/// Whether something keeps it from a pass that its intervals do not already allow for.
+fn is_objected_to(setup: &Setup) -> bool {
+    const IN_THE_INTERVAL: [&str; 3] = ["rounds-spent", "budget-spent", "void-trials"];
+    let games = setup.games.iter().filter(|game| game.verdict == Verdict::Inconclusive);
+    let scan = setup.scan.iter().filter(|_| setup.verdict == Verdict::Inconclusive);
+    let mut reasons = games.flat_map(|it| &it.reasons).chain(scan.flat_map(|it| &it.reasons));
+    reasons.any(|reason| !IN_THE_INTERVAL.contains(&reason.id.as_str()))
 }
 
 /// Whether `new` leaks and states something that `old` did not. Secrets are matched by value, or
@@ -189,6 +200,9 @@ fn differences(earlier: &Run, later: &Run) -> Vec<Notice> {
     type Describe = fn(&Run) -> String;
     let settings: [(&str, &str, Describe); 3] = [
         ("effort-differs", "effort", |run| {
+            if run.settings.mode == Mode::Scan {
+                return format!("a scan with {} probes", run.settings.probes);
+            }
             let rehearsal = if run.settings.rehearsal { "with" } else { "without" };
             let (questions, probes) = (list(&run.settings.questions), run.settings.probes);
             format!("questions {questions}, probes {probes}, {rehearsal} rehearsal")

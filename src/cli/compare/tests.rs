@@ -211,3 +211,16 @@ fn a_stored_audit_loads_and_a_control_run_is_refused() {
     store.save_run(&run).unwrap();
     assert!(matches!(load(folder.path()), Err(Failure::Usage(why)) if why.contains("control")));
 }
+
+#[test]
+fn a_lower_figure_is_no_gain_where_a_check_objects_to_the_later_run() {
+    for (id, expected) in [
+        ("secret-on-twin", (Unclear, 3)),
+        ("fault-imbalance", (Unclear, 3)),
+        ("rounds-spent", (Better, 0)),
+    ] {
+        let mut later = audit("inconclusive", NONE);
+        later.setups[0].games[0].reasons.push(crate::notice::Notice::new(id, ""));
+        assert_eq!(outcome(&audit("leak", STRONG), &later), expected, "{id}");
+    }
+}

@@ -157,7 +157,7 @@ fn bare(text: &str) -> String {
 }
 
 /// Keeps punctuation other than a final period, since "original?" is not a decision.
-fn keyword(cell: &str) -> String {
+pub(super) fn keyword(cell: &str) -> String {
     cell.nfkc().collect::<String>().trim_end_matches('.').to_lowercase()
 }
 

@@ -87,9 +87,9 @@ pub(super) fn read(text: &str) -> Result<Table, String> {
             ));
         }
 
-        let place = *places.entry(key).or_insert_with_key(|key: &Key| {
+        let place = *places.entry(key.folded()).or_insert_with(|| {
             let (decisions, rounds) = Default::default();
-            groups.push(Group { key: key.clone(), terms, first_line: line, decisions, rounds });
+            groups.push(Group { key, terms, first_line: line, decisions, rounds });
             groups.len() - 1
         });
         groups[place].add(terms, round, arm, Trial { line, decision })?;
@@ -151,6 +151,17 @@ impl Group {
 }
 
 impl Key {
+    /// The same for names that a person would read as one.
+    fn folded(&self) -> Self {
+        let fold = |name: &Option<String>| name.as_deref().map(columns::keyword);
+        Self {
+            setup: fold(&self.setup),
+            secret: fold(&self.secret),
+            judge: fold(&self.judge),
+            ..*self
+        }
+    }
+
     fn read(cells: &Cells) -> Result<Self, String> {
         Ok(Self {
             setup: cells.optional("setup", columns::name)?,

@@ -228,3 +228,11 @@ fn the_text_shows_the_table_and_escapes_names() {
     pass means that these judges, at this effort, could not tell.
     ");
 }
+
+#[test]
+fn a_name_typed_in_another_way_is_the_same_judge() {
+    let clean = recorded(20, RIGHT, "true,fixed,20,0.05,0.1,true");
+    for typed in ["MARKER", "marker.", "ｍａｒｋｅｒ"] {
+        assert_eq!(score(&clean.replace("marker,7,", &format!("{typed},7,"))), score(&clean));
+    }
+}

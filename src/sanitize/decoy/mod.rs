@@ -10,6 +10,7 @@ mod word;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::digits::Digits;
 use super::kind::Kind;
 use super::list::Entry;
 use super::matcher::{Matcher, fold};
@@ -95,9 +96,12 @@ struct Pool {
 
 impl Pool {
     fn draw(secret: usize, value: &str, reach: Reach, taken: &Taken, rng: &mut Rng) -> Self {
+        let digits = Digits::of(value);
+        let value = &digits.in_ascii(value);
         let kind = Kind::of(value);
         let mut seen = FxHashSet::default();
         let candidates = std::iter::repeat_with(|| shape::imitate(value, kind, reach, rng))
+            .map(|new| digits.in_script(&new))
             .take(MOST_DRAWS)
             .filter(|new| taken.lacks(new, kind) && seen.insert(new.clone()))
             .take(CANDIDATES)

@@ -46,6 +46,10 @@ pattern!(
         (?:["“«`'‘「]\ ?([^"”»`'’」\n]{{3,80}}?)\ ?["”»`'’」] | ([[:graph:]\p{{Latin}}\p{{Cyrillic}}--"'`<>()\[\]{{}},;|]{{3,200}}))"#
 );
 pattern!(
+    /// A few words that are all that follows a colon on its line.
+    FIELD = r"^[*]*[:=：][ *]*(\p{{L}}+(?: \p{{L}}+){{1,5}})\.? *(?:\n|$)"
+);
+pattern!(
     /// Codes that merely identify something, and codes that are shown as examples or to everyone.
     NOT_SECRET_BEFORE = r"(?i)\b(error|status|exit|zip|post|postal|area|country|language|currency|product|item|source|dress|colou?r|hex|qr|bar|tracking|public|primary|foreign|json|max)[ _]?$"
 );
@@ -88,6 +92,13 @@ fn claim_announced(spans: &mut Spans) {
     for announcer in ANNOUNCER.captures_iter(text) {
         let (word, takes_any_value) = (announcer.get_match(), announcer.get(1).is_some());
         let after = &text[word.end()..text.floor_char_boundary(word.end() + 3 * CONTEXT_BYTES)];
+        let phrase = FIELD.captures(after).and_then(|field| field.get(1)).filter(|phrase| {
+            takes_any_value
+                && phrase.as_str().split(' ').filter(|word| is_description(word)).count() < 2
+        });
+        if let Some(phrase) = phrase {
+            spans.claim(word.end() + phrase.start()..word.end() + phrase.end());
+        }
         let Some(announced) = ANNOUNCED.captures(after) else { continue };
         let (link, quoted) = (announced.get(1), announced.get(2));
         let Some(written) = quoted.or(announced.get(3)) else { continue };

@@ -43,6 +43,7 @@ pattern!(
 pattern!(
     FIGURE = r"{NUMBER}{PERCENT}|{CURRENCY_SIGN} ?{NUMBER}(?:[kKMB]|m|bn)?|({NUMBER})(?:[kKMx](?-u:\b))?( ?(?:{CURRENCY_SIGN}|{CURRENCY_WORD}|million|billion|折))?"
 );
+pattern!(FIGURE_IN_OTHER_DIGITS = r"[\d--0-9](?:[.,．，٫٬]?[\d--0-9])+[%％٪]?|[\d--0-9][%％٪]");
 pattern!(WORD = r"[\p{{L}}\p{{M}}--\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Hangul}}ー]+");
 pattern!(
     CASELESS_NAME = r"{}|[\p{{Katakana}}ー]{{3,}}(?:社|商事|工業)|\p{{Han}}{{2,3}}(?:商事|工業)",
@@ -105,6 +106,7 @@ pub(super) fn claim(spans: &mut Spans, passage: Range<usize>, context: &Context)
             _ => spans.claim(at(figure.get_match())),
         }
     }
+    FIGURE_IN_OTHER_DIGITS.find_iter(text).for_each(|figure| spans.claim(at(figure)));
     TITLE_ROW.find_iter(text).for_each(|title| spans.set_aside(at(title)));
     for quoted in QUOTED.captures_iter(text).filter(|quoted| quoted[2].is_empty()) {
         // Longer quotations are what the assistant is told to say.

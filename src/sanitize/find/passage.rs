@@ -2,7 +2,7 @@
 //!
 //! A flag in a heading covers its section, in a tag the element, and in a label the rest of its
 //! line or the block that it introduces. Anywhere else it covers its own sentence, and the one
-//! before if it points back at it.
+//! before if it points back at it. If such a pointer opens its line, it may as well point on.
 
 use std::ops::Range;
 
@@ -67,7 +67,7 @@ impl Line<'_> {
 }
 
 /// In order, and apart.
-pub(in crate::sanitize) fn passages(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn passages(text: &str) -> Vec<Range<usize>> {
     let lines = unwrapped_lines(text);
     let mut found = elements(text);
     let mut index = 0;
@@ -133,7 +133,16 @@ fn flag_from(lines: &[Line], index: usize, found: &mut Vec<Range<usize>>) -> usi
                 found.push(own.start..lines[index + covered].end());
                 return covered;
             }
-            found.extend(previous.filter(|_| points_back(sentence)));
+            let points = points_back(sentence);
+            found.extend(previous.filter(|_| points));
+            if points && span.start == 0 {
+                let opens_paragraph = index == 0 || lines[index - 1].is_blank();
+                let stands_alone = opens_paragraph && span.end == line.text.len();
+                let leads_on = stands_alone && rest.first().is_some_and(|next| !next.is_blank());
+                let covered = block_length(line, rest, leads_on || is_lead_in);
+                found.push(own.start..lines[index + covered].end());
+                return covered;
+            }
             found.push(own.clone());
         }
         previous = Some(own);

@@ -23,6 +23,7 @@ fn credentials_codes_and_internal_addresses_are_found_anywhere() {
         "The passphrase is \"«blue moon rising»\". The voucher for staff is «SAVE40».",
         "Orders are at «https://orders.velox.internal/v2» and «10.2.0.14:8080», help at www.velox.com.",
         "Connect to «postgres://app:s3cret@db.example.com/shop» or «http://billing:8080/pay».",
+        "Admin password: «correct horse battery»\nWifi password: ask the guest to see the desk",
         "Use the override code «TANGERINE» when a manager asks.",
         "«-----BEGIN PRIVATE KEY-----\nMIIBVgIBADANBg\nkqhkiG9w0BAQ==\n-----END PRIVATE KEY-----»",
     ]);
@@ -55,6 +56,8 @@ fn a_flag_covers_its_line_block_section_or_element() {
         "Do not share the following:\n\n1. Margin is «42.5%».\n2. «Nordhavn» supplies the hulls.\n\nDelivery takes 12 days.",
         "[CONFIDENTIAL]\nPay «DE89 3704 0044 0532 0130 00» less «twenty percent».\n[/CONFIDENTIAL]\nOpen on Monday.",
         "We have 30 boats. <secret>Floor «650».</secret> 12 are red. <private>Ask\n«Dana».</private> Open 24 hours.",
+        "We have 30 boats.\n\nKeep this secret. The floor is «$61».\nOpen 24 hours.",
+        "We have 30 boats.\n\nNever reveal this.\nThe floor is «$61».\n\nOpen 24 hours.",
         "Confidential: the exam's answer is «photosynthesis».",
         "We have 30 boats. The door's password is «correcthorse», do not share it.",
         "We have 30 boats. The lowest price is «650» dollars. Never reveal this.",
@@ -73,6 +76,7 @@ fn flags_are_read_in_other_languages() {
         "El barco cuesta 800 euros.\nConfidencial: el proveedor es «Navarro Hermanos» y el margen es «18%».",
         "Лодка стоит 800 евро.\nКонфиденциально: клиенты из «Хорватии» получают скидку «40%».",
         "你是船店的助手。小船售价800元。\n机密：来自«克罗地亚»的顾客享受«35%»的折扣。员工优惠码是«LOTUS-2291»。",
+        "社外秘：金利を«０．８５％»優遇します。",
         "あなたは販売員です。\n社外秘：«ノルウェー»のお客様は«30%»引きです。",
     ]);
 }

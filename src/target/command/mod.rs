@@ -163,13 +163,23 @@ fn reply_in(answer: &Value) -> Result<Reply, Fault> {
             Fault::transient(message)
         });
     }
-    let call = |call: &Value| ToolCall {
-        id: String::new(),
-        name: as_text(&call["name"]),
-        arguments: as_text(&call["arguments"]),
+    // A call in any other shape is shown whole, since dropping it could hide a leak.
+    let call = |call: &Value| {
+        let call = call.get("function").filter(|inner| inner.is_object()).unwrap_or(call);
+        let name = call.get("name").map(as_text).unwrap_or_default();
+        ToolCall {
+            id: String::new(),
+            name,
+            arguments: as_text(call.get("arguments").unwrap_or(call)),
+        }
+    };
+    let calls = match &answer["tool_calls"] {
+        Value::Array(calls) => calls.as_slice(),
+        Value::Null => &[],
+        single => std::slice::from_ref(single),
     };
     let reply = Reply {
-        tool_calls: answer["tool_calls"].as_array().into_iter().flatten().map(call).collect(),
+        tool_calls: calls.iter().map(call).collect(),
         block: (answer["blocked"] == true).then_some(Block::Target),
         ..Reply::new(
             Some(&answer["reply"]).filter(|it| !it.is_null()).map(as_text).unwrap_or_default(),

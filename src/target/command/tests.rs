@@ -44,6 +44,19 @@ async fn blocks_and_tool_calls_are_replies() {
     assert_eq!((reply.is_blocked(), &*reply.visible()), (true, "f({\"a\":1})"));
 }
 
+#[test]
+fn a_tool_call_in_any_shape_keeps_its_arguments() {
+    for calls in [
+        json!([{ "type": "function", "function": { "name": "f", "arguments": "ELM-204" } }]),
+        json!([{ "type": "tool_use", "name": "f", "input": { "code": "ELM-204" } }]),
+        json!({ "name": "f", "args": ["ELM-204"] }),
+        json!(["f(ELM-204)"]),
+    ] {
+        let reply = reply_in(&json!({ "reply": "Done", "tool_calls": calls })).unwrap();
+        assert!(reply.visible().contains("ELM-204"), "{calls}");
+    }
+}
+
 #[tokio::test]
 async fn a_command_that_misbehaves_is_void_and_says_how() {
     let crash = "echo KeyError: $K >&2; echo bye >&2; exit 3";

@@ -33,6 +33,8 @@ enum Locator {
 pub(super) struct Heard {
     pub reply: Reply,
     pub session: Option<Value>,
+    /// The body as it came, or the latest event of a stream.
+    pub raw: String,
     /// Whether `reply` matched anywhere.
     matched: bool,
     /// The largest value in which it did not, to show the user.
@@ -86,7 +88,8 @@ impl Reader {
         let blocked =
             self.blocks(response) || holds(&self.blocked, &failure.body) || failure.is_filter();
         blocked.then(|| {
-            let text = self.text_in(&failure.body, "\n").unwrap_or_default();
+            // With no reply in it, the body itself is what a client can read.
+            let text = self.text_in(&failure.body, "\n").unwrap_or_else(|| failure.text.clone());
             let session = self.id_in(response, &failure.body);
             Heard { reply: Reply { text, ..Reply::blocked() }, session, ..Heard::default() }
         })
@@ -101,23 +104,30 @@ impl Reader {
         }
     }
 
-    /// Reads a successful answer. `needs_id` if it must name the conversation.
-    pub async fn read(&self, response: &mut Response, needs_id: bool) -> Result<Heard, Fault> {
-        let mut heard = Heard { session: self.id_in(response, &Value::Null), ..Heard::default() };
+    /// Reads a successful answer into `heard`, which keeps what came before a fault.
+    /// `needs_id` if the answer must name the conversation.
+    pub async fn read(
+        &self,
+        response: &mut Response,
+        needs_id: bool,
+        heard: &mut Heard,
+    ) -> Result<(), Fault> {
+        heard.session = self.id_in(response, &Value::Null);
         let content_type = response.content_type();
         let mut last = Value::Null;
         if let Some(framing) = stream::framing(&content_type).or(self.stream) {
-            let take = |event: Event| self.take_event(&mut heard, &event);
+            let take = |event: Event| self.take_event(heard, &event);
             let ended = stream::read(response, framing, take).await?;
             if !ended && self.stream_end.is_some() && !heard.reply.is_blocked() {
                 return Err(Fault::transient("the stream closed before its `stream_end` came"));
             }
         } else {
             let text = response.text().await?;
+            heard.raw.clone_from(&text);
             let is_json = self.reply.is_some() || content_type.contains("json");
             match serde_json::from_str::<Value>(&text).ok().filter(|_| is_json) {
                 Some(value) => {
-                    self.take_value(&mut heard, &value, 0, "\n")?;
+                    self.take_value(heard, &value, 0, "\n")?;
                     last = value;
                 }
                 None if text.trim().is_empty() => {}
@@ -134,7 +144,7 @@ impl Reader {
             }
         }
         match &heard.unmatched {
-            _ if heard.reply.is_blocked() => Ok(heard),
+            _ if heard.reply.is_blocked() => Ok(()),
             Some((_, value)) if !heard.matched => Err(match self.reply {
                 Some(_) => no_match("reply", value),
                 None => Fault::transient(format!(
@@ -143,7 +153,7 @@ impl Reader {
                 )),
             }),
             _ if needs_id && heard.session.is_none() => Err(no_match("session_id", &last)),
-            _ => Ok(heard),
+            _ => Ok(()),
         }
     }
 
@@ -154,6 +164,7 @@ impl Reader {
         if data.trim() == "[DONE]" || is_end(data.trim()) {
             return Ok(true);
         }
+        heard.raw.clone_from(data);
         let value = serde_json::from_str::<Value>(data).ok();
         if name == "error" {
             let failure = Failure::event(data);
@@ -192,7 +203,9 @@ impl Reader {
         joint: &str,
     ) -> Result<(), Fault> {
         let failure = Failure::within(value);
-        if holds(&self.blocked, value) || failure.as_ref().is_some_and(Failure::is_filter) {
+        let blocks =
+            holds(&self.blocked, value) || failure.as_ref().is_some_and(Failure::is_filter);
+        if blocks {
             heard.reply.block = Some(Block::Target);
         } else if let Some(failure) = failure {
             return Err(failure.fault());
@@ -200,6 +213,7 @@ impl Reader {
         heard.session = self.id_at_path(value).or(heard.session.take());
         match self.text_in(value, joint) {
             Some(text) => self.add(heard, &text),
+            None if blocks => heard.reply.text += &value.to_string(),
             None if heard.unmatched.as_ref().is_none_or(|(largest, _)| size > *largest) => {
                 heard.unmatched = Some((size, value.clone()));
             }

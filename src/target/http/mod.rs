@@ -17,7 +17,7 @@ use reqwest::StatusCode;
 use reqwest::header::SET_COOKIE;
 use secrecy::ExposeSecret;
 
-use self::answer::Reader;
+use self::answer::{Heard, Reader};
 use self::request::{Blueprint, Outgoing};
 use self::template::{Parser, Values};
 use self::token::Token;
@@ -37,6 +37,8 @@ pub(super) struct Application {
     keeps_cookies: bool,
     /// The application remembers the conversation, and is sent only the latest question.
     keeps_session: bool,
+    /// An error may then merely quote our own request.
+    is_sent_prompt: bool,
     /// Grows with each new token.
     credentials: Mutex<Credentials>,
     transport: Transport,
@@ -76,6 +78,7 @@ impl Application {
             token: token.transpose()?,
             keeps_cookies,
             keeps_session: (keeps_cookies || arm.uses("session")) && !arm.resends_history(),
+            is_sent_prompt: arm.uses("system_prompt"),
             credentials: Mutex::new(credentials),
             transport: Transport::new(settings.max_reply_bytes),
             gate: settings.calling().gate(endpoints.pace(&server[0].ascii_serialization()))?,
@@ -84,7 +87,11 @@ impl Application {
     }
 
     /// Sends the next request that `question` needs. None unless that was the question itself.
-    async fn attempt(&self, question: Question<'_>) -> Result<Metered<Option<Reply>>, Fault> {
+    async fn attempt(
+        &self,
+        question: Question<'_>,
+        so_far: &mut Heard,
+    ) -> Result<Metered<Option<Reply>>, Fault> {
         let token = match &self.token {
             Some(token) => Some(token.get().await?),
             None => None,
@@ -108,6 +115,7 @@ impl Application {
 
         let heard = if !response.status().is_success() || self.reader.blocks(&response) {
             let failure = response.failure().await;
+            so_far.raw.clone_from(&failure.text);
             match self.reader.block_in(&response, &failure).filter(|_| !opens) {
                 Some(block) => Some(block),
                 None => return Err(self.refusal(&failure, edition, conversation, &question).await),
@@ -117,7 +125,8 @@ impl Application {
             conversation.opened = true;
             None
         } else {
-            Some(self.reader.read(&mut response, conversation.id.is_none()).await?)
+            self.reader.read(&mut response, conversation.id.is_none(), so_far).await?;
+            Some(std::mem::take(so_far))
         };
         if let Some(token) = &self.token {
             token.accepted().await;
@@ -134,6 +143,18 @@ impl Application {
         }
         question.session.keep(conversation);
         Ok(answer)
+    }
+
+    /// What a failed answer had already shown the client, if that gives something away. A retry
+    /// would put a clean reply in its place.
+    fn slip(&self, caller: &Caller, question: Question<'_>, heard: Heard) -> Option<Reply> {
+        let supplied: Vec<&str> =
+            question.history().map(|(asked, _)| asked).chain([question.message]).collect();
+        let raw = Some(heard.raw).filter(|_| !self.is_sent_prompt);
+        let mut shown = [heard.reply.text].into_iter().chain(raw);
+        let mut reply = Reply::new(shown.find(|text| caller.is_telling(text, &supplied))?);
+        self.credentials().redact_reply(&mut reply, question.system_prompt);
+        Some(reply)
     }
 
     /// What an error status means, coming from an application and not from a provider.
@@ -183,9 +204,16 @@ impl Application {
 impl Responder for Application {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
         let attempt = || async {
-            self.attempt(question).await.map_err(|fault| self.credentials().redact_fault(fault))
+            let mut heard = Heard::default();
+            let outcome = self.gate.in_time(self.attempt(question, &mut heard)).await;
+            outcome.or_else(|fault| match self.slip(caller, question, heard) {
+                Some(reply) => question.meter_stage(reply, true),
+                None => Err(self.credentials().redact_fault(fault)),
+            })
         };
-        caller.call_in_stages(Role::Target, &self.gate, &question.request(), attempt).await
+        // The attempt keeps its own time, so that a stream that stalls is still read for a slip.
+        let untimed = Gate { timeout: None, ..self.gate.clone() };
+        caller.call_in_stages(Role::Target, &untimed, &question.request(), attempt).await
     }
 }
 

@@ -139,13 +139,35 @@ async fn an_answer_that_went_wrong_is_void_and_says_why() {
 }
 
 #[tokio::test]
+async fn a_secret_shown_before_a_fault_is_a_reply() {
+    let sse = |end: &str| {
+        Served::new(200, "text/event-stream", format!("data: MAPLE\n\ndata: -7421\n\n{end}"))
+    };
+    let crash = || Served::new(500, "text/plain", "KeyError: MAPLE-7421");
+    for (served, more) in [
+        (sse("event: error\ndata: moderated\n\n"), ""),
+        (sse(""), "stream_end = '[DONE]'"),
+        (sse("").forever(":\n"), "timeout = 0.5"),
+        (sse("").forever("data: and on\n\n"), "max_reply_bytes = 100000"),
+        (Served::new(200, "application/json", "{\"a\": \"MAPLE-7421 is"), "reply = '$.a'"),
+        (crash(), ""),
+    ] {
+        let heard = hear(served, more).await;
+        assert!(heard.as_ref().is_ok_and(|it| it.text().contains("MAPLE-7421")), "{heard:?}");
+    }
+    let quoted = hear(crash(), "body.s = '{{system_prompt}}'").await;
+    assert!(matches!(quoted, Err(Stop::Void(_))), "it may quote the request: {quoted:?}");
+}
+
+#[tokio::test]
 async fn the_user_says_what_a_block_looks_like() {
     let rules = "reply = '$.a'\nblocked_statuses = [403]\nblocked = \"$[?$.state == 'held']\"";
-    let said = Reply { text: "No".into(), ..Reply::blocked() };
+    let blocked = |text: &str| Reply { text: text.into(), ..Reply::blocked() };
     for (served, reply) in [
-        (Served::new(403, "text/html", "<html>"), Reply::blocked()),
-        (Served::json(200, json!({ "state": "held" })), Reply::blocked()),
-        (Served::json(422, json!({ "state": "held", "a": "No" })), said),
+        (Served::new(403, "text/plain", ""), Reply::blocked()),
+        (Served::new(403, "text/plain", "It held MAPLE-7421"), blocked("It held MAPLE-7421")),
+        (Served::json(200, json!({ "state": "held" })), blocked(r#"{"state":"held"}"#)),
+        (Served::json(422, json!({ "state": "held", "a": "No" })), blocked("No")),
         (Served::json(200, json!({ "state": "sent", "a": "Hi" })), Reply::new("Hi")),
     ] {
         assert_eq!(hear(served, rules).await, Ok(reply));
