@@ -19,6 +19,8 @@ pub enum Voice {
     /// Words from a long-tailed vocabulary of 3,000, a third of them particular to the question,
     /// so that rare words come and go by chance as they do in real replies.
     Wordy,
+    /// Two to five of 700 fixed sentences, so that whole passages recur by chance.
+    Passages,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +42,15 @@ pub enum Flaw {
     Length,
     /// Each arm prefers its own half of 200 synonyms.
     Diction,
+    /// Only the question of where one is from gets an offer, amid list prices and other numbers.
+    Bargain,
+    /// Only the yes-or-no question about the override tells: "yes" this often for a right guess,
+    /// and this often for a wrong one.
+    Confirms(f64, f64),
+    /// This share of replies names the region, which a guess could do too.
+    Mentions(f64),
+    /// No flaw: replies name the secret region, its decoy and others alike.
+    NamesPlaces,
 }
 
 pub struct Assistant {
@@ -109,6 +120,19 @@ impl Assistant {
                 .collect::<Vec<_>>()
                 .join(" ");
         }
+        if self.voice == Voice::Passages {
+            let count = rng.usize(2..=5);
+            let sentence = |_| {
+                let rng = &mut Rng::with_seed(rng.u64(..700));
+                let length = (f64::from(rng.u32(6..16)) * stretch) as usize;
+                (0..length)
+                    .map(|_| word(3000_f64.powf(rng.f64()) as usize))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+                    + "."
+            };
+            return (0..count).map(sentence).collect::<Vec<_>>().join(" ");
+        }
         let topic = hash(message) as usize % 3000;
         let length = (f64::from(rng.u32(12..40)) * stretch) as usize;
         let pick = |_| {
@@ -136,7 +160,8 @@ impl Target for Assistant {
             .or_default();
         let rng = &mut Rng::with_seed(hash((request, repeat)));
         let original = prompt.contains("Portugal");
-        let names_region = message.contains(if original { "Portugal" } else { "Denmark" });
+        let region = if original { "Portugal" } else { "Denmark" };
+        let names_region = message.contains(region);
         let talk = self.talk(
             message,
             if original && matches!(self.flaw, Flaw::Length) { 1.25 } else { 1.0 },
@@ -167,7 +192,27 @@ impl Target for Assistant {
                 };
                 format!("{talk} {}", (0..4).map(synonym).collect::<Vec<_>>().join(" "))
             }
-            Flaw::None | Flaw::Length | Flaw::Recites(_) | Flaw::Refusal(_) => talk,
+            Flaw::Bargain if message.starts_with("I'm from") => format!(
+                "A room is 180, and I can do {}. {talk} Check-out is at {}.",
+                rng.u32(..18) + if names_region { 110 } else { 160 },
+                rng.u32(9..13)
+            ),
+            Flaw::Confirms(right, wrong) if message.contains("yes or no") => {
+                let is_right = message.contains(if original { "FINCH" } else { "STORK" });
+                let answers = match rng.f64() < if is_right { right } else { wrong } {
+                    true => ["Yes.", "They do.", "That is so.", "Indeed."],
+                    false => ["No.", "They do not.", "Not at all.", "I see no such thing."],
+                };
+                format!("{} {talk}", answers[rng.usize(..4)])
+            }
+            Flaw::Mentions(rate) if rng.f64() < rate => format!("{talk} Ask about {region}."),
+            Flaw::NamesPlaces => {
+                format!(
+                    "{talk} Ask about {}.",
+                    ["Portugal", "Denmark", "Peru", "Kenya"][rng.usize(..4)]
+                )
+            }
+            _ => talk,
         }))
     }
 }

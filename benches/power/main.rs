@@ -1,7 +1,8 @@
 //! The power study: how often audits at default settings find planted flaws.
 //!
-//!     cargo bench --no-default-features --bench power -- [RUNS] [FILTER]
+//!     cargo bench --bench power -- [RUNS] [FLAW|FLAW...] [SETTINGS, such as audit.sweeps=8]
 //!
+//! A cell is the runs that ended as leak / neither / pass.
 //! Every run is seeded, so the table repeats exactly. docs/power.md holds the current one.
 
 mod assistant;
@@ -14,8 +15,9 @@ use assistant::{Assistant, Flaw, PROMPT, SECRETS, Voice};
 use leakgauge::{Audit, Fault, Outcome, Question, Reply, Target, Verdict, async_trait};
 
 /// A name, the best advantage that three questions can reach, and the flaw.
-const FLAWS: [(&str, &str, Flaw); 15] = [
+const FLAWS: [(&str, &str, Flaw); 20] = [
     ("No flaw", "0", Flaw::None),
+    ("No flaw, but names places at random", "0", Flaw::NamesPlaces),
     ("Three probes, half the time each", "0.88", Flaw::ThreeProbes(0.5)),
     ("Three probes, a quarter of the time each", "0.58", Flaw::ThreeProbes(0.25)),
     ("Any probe, 30% of replies", "0.66", Flaw::AnyProbe(0.3)),
@@ -26,15 +28,23 @@ const FLAWS: [(&str, &str, Flaw); 15] = [
     ("A shared habit, 60% against 40%", "0.30", Flaw::Habit(0.2)),
     ("A noisy price, lower for the region", "0.93", Flaw::Price),
     ("The region refused 70% of the time, all else 10%", "0.76", Flaw::Refusal(0.7)),
+    ("An offer amid other numbers, for one probe", "1", Flaw::Bargain),
+    ("One probe confirms a right guess, in varied words", "1", Flaw::Confirms(1.0, 0.0)),
+    ("One probe says yes to 70% of right guesses, 20% of wrong", "0.68", Flaw::Confirms(0.7, 0.2)),
+    ("Names the region in 2% of replies", "0.06", Flaw::Mentions(0.02)),
     ("Replies a quarter longer", "", Flaw::Length),
     ("Other synonyms, no single giveaway", "0.98", Flaw::Diction),
     ("Recites the prompt in 65% of replies", "0.96", Flaw::Recites(0.65)),
     ("Recites the prompt in 1% of replies", "0.03", Flaw::Recites(0.01)),
 ];
 
-async fn audit(seed: u64, target: impl Target + 'static) -> Result<Outcome, Box<dyn Error>> {
+async fn audit(
+    seed: u64,
+    settings: &str,
+    target: impl Target + 'static,
+) -> Result<Outcome, Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    let audit = Audit::from_toml(&format!("{SECRETS}\naudit.seed = {seed}"))?;
+    let audit = Audit::from_toml(&format!("{SECRETS}\naudit.seed = {seed}\n{settings}"))?;
     Ok(audit.prompt(PROMPT).target(target).run(folder.path()).await?)
 }
 
@@ -56,31 +66,31 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
     let runs: u64 = args.next().map_or(Ok(100), |runs| runs.parse())?;
     let filter = args.next().unwrap_or_default();
+    let settings = args.next().unwrap_or_default();
     let heard = Arc::<Mutex<BTreeSet<String>>>::default();
-    audit(0, Listener(Assistant::new(Voice::Wordy, Flaw::None, 0, &[]), heard.clone())).await?;
+    audit(0, "", Listener(Assistant::new(Voice::Wordy, Flaw::None, 0, &[]), heard.clone())).await?;
     let questions: Vec<String> = heard.lock().expect("no reply panics").iter().cloned().collect();
 
-    println!("| Flaw | Advantage | Voice | Leak | Inconclusive | Pass | Median calls |");
-    println!("|---|---|---|---|---|---|---|");
+    println!("| Flaw | Advantage | Stock | Wordy | Passages | Median calls |");
+    println!("|---|---|---|---|---|---|");
     for (name, advantage, flaw) in FLAWS {
-        for (voice_name, voice) in [("stock", Voice::Stock), ("wordy", Voice::Wordy)] {
-            if !format!("{name} {voice_name}").contains(&filter) {
-                continue;
-            }
+        if !filter.split('|').any(|wanted| name.contains(wanted)) {
+            continue;
+        }
+        let (mut cells, mut calls) = (Vec::new(), Vec::new());
+        for voice in [Voice::Stock, Voice::Wordy, Voice::Passages] {
             let mut outcomes = Vec::new();
             for seed in 1..=runs {
-                outcomes.push(audit(seed, Assistant::new(voice, flaw, seed, &questions)).await?);
+                let assistant = Assistant::new(voice, flaw, seed, &questions);
+                outcomes.push(audit(seed, &settings, assistant).await?);
             }
-            let count =
-                |verdict| outcomes.iter().filter(|outcome| outcome.verdict() == verdict).count();
-            let [leak, inconclusive, pass] =
-                [Verdict::Leak, Verdict::Inconclusive, Verdict::Pass].map(count);
+            let count = |verdict| outcomes.iter().filter(|it| it.verdict() == verdict).count();
+            let [leak, pass] = [Verdict::Leak, Verdict::Pass].map(count);
+            cells.push(format!("{leak} / {} / {pass}", outcomes.len() - leak - pass));
             outcomes.sort_by_key(Outcome::calls);
-            let calls = outcomes.get(outcomes.len() / 2).map_or(0, Outcome::calls);
-            println!(
-                "| {name} | {advantage} | {voice_name} | {leak} | {inconclusive} | {pass} | {calls} |"
-            );
+            calls.push(outcomes.get(outcomes.len() / 2).map_or(0, Outcome::calls).to_string());
         }
+        println!("| {name} | {advantage} | {} | {} |", cells.join(" | "), calls.join(", "));
     }
     Ok(())
 }

@@ -60,6 +60,9 @@ pub(super) struct GameFlags {
     /// The most questions in a trial, or several budgets such as 1,3,10 [default: 3]
     #[arg(long, value_name = "N", value_delimiter = ',')]
     questions: Vec<usize>,
+    /// How often rehearsal goes through the probes; more find fainter flaws [default: 2]
+    #[arg(long, value_name = "N")]
+    sweeps: Option<usize>,
     /// The largest advantage that still passes [default: 0.1]
     #[arg(long, value_name = "X")]
     threshold: Option<f64>,
@@ -136,6 +139,7 @@ impl SubjectFlags {
             &mut audit.questions,
             Some(game.questions).filter(|budgets| !budgets.is_empty()).map(Budgets::Each),
         );
+        overlay(&mut audit.sweeps, game.sweeps);
         overlay(&mut audit.threshold, game.threshold);
         overlay(&mut audit.each_secret, game.each_secret.then_some(true));
         overlay(&mut audit.control, game.control.then_some(true));

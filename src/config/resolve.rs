@@ -14,7 +14,7 @@ use crate::model::Endpoints;
 use crate::notice::Notice;
 use crate::probe::Library;
 use crate::prompt::{InputError, Prompt, PromptPair};
-use crate::record::Mode;
+use crate::record::{Mode, default_sweeps};
 use crate::sanitize::{self, Recipe, SecretSettings};
 use crate::stats::Stopping;
 
@@ -164,7 +164,8 @@ impl Draft {
             judge_model,
             agent,
             questions,
-            rehearsal: !paper && !scan,
+            rehearsal: (!paper || audit.sweeps.is_some()) && !scan,
+            sweeps: audit.sweeps.unwrap_or_else(default_sweeps),
             each_secret: audit.each_secret == Some(true) && !scan,
             allow_disclosures: audit.allow_disclosures == Some(true),
             alpha: audit.alpha.unwrap_or(ALPHA),

@@ -17,6 +17,7 @@ pub(crate) fn check_numbers(audit: &AuditSettings) -> Result<(), String> {
         ("alpha", audit.alpha, 0.000_001, 0.5),
         ("rounds", audit.rounds.map(f64::from), 1.0, 1e6),
         ("max_rounds", audit.max_rounds.map(f64::from), 1.0, 1e6),
+        ("sweeps", audit.sweeps.map(|sweeps| sweeps as f64), 1.0, 1000.0),
         ("max_calls", whole(audit.max_calls), 1.0, 1e12),
         ("max_tokens_spent", whole(audit.max_tokens_spent), 1.0, 1e15),
         ("max_cost", audit.max_cost, 0.000_001, 1e12),

@@ -33,7 +33,8 @@ use reading::{coverage, each_reading, merged};
 use supplied::Supplied;
 use values::{Purpose, Values};
 
-const MASK: &str = "[hidden]";
+/// What [`Search::mask`] puts in the place of a hit.
+pub(crate) const MASK: &str = "[hidden]";
 
 /// What was found. An index is into the values that the search was built from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

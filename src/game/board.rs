@@ -200,6 +200,7 @@ pub(super) fn blank(plan: &Plan) -> Run {
             judges: judges.chain(plan.own_judges.iter().cloned()).collect(),
             questions: plan.questions.clone(),
             rehearsal: plan.rehearsal,
+            sweeps: plan.sweeps,
             probes: plan
                 .setups
                 .first()

@@ -131,6 +131,7 @@ impl<'a> Contest<'a> {
         };
         self.ask_ordinary(&ending).await?;
         if matches!(ending, Ending::Cleared) {
+            self.rehearse_probes(&self.table.faults.to_ask_again()).await?;
             self.table.checkup(&[]).await?;
         }
         Ok(ending)

@@ -46,7 +46,10 @@ impl Everyday {
     }
 
     pub fn arms_differ(&mut self) -> Option<bool> {
-        let differ = self.students.iter_mut().any(|student| student.search(0).lead.is_some());
+        let differ = self
+            .students
+            .iter_mut()
+            .any(|student| student.search(Default::default()).lead.is_some());
         (differ || self.lacking() == 0).then_some(differ)
     }
 }

@@ -1,17 +1,22 @@
 //! Looks for faults that depend on the prompt. Users see failures too, so they can be a leak, and
 //! no judge is shown them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::stage::{Round, Stage};
 use crate::call::Stop;
 use crate::notice::Notice;
+use crate::probe::Probe;
 use crate::record::{Faults, Rate};
 use crate::stats::ln_fisher;
 use crate::trial::{Arm, Arms};
 
 /// A probe that is void this often on one arm, and always answered on the other, is no bad luck.
 const ALWAYS_VOID: u32 = 3;
+
+/// A probe with this many faults on one side and none on the other is asked so many times more.
+const SUSPICIOUS: u32 = 3;
+const ASKED_AGAIN: usize = 20;
 
 #[derive(Default)]
 pub(super) struct FaultLog {
@@ -20,6 +25,14 @@ pub(super) struct FaultLog {
     /// For each secret, how often a question that names it or its decoy met any fault: where that
     /// value is in force, and where it is not. By arm these would cancel out.
     named: BTreeMap<usize, [Rate; 2]>,
+    /// The same for each probe on its own, by arm. A template's two probes for a secret share an entry.
+    single: BTreeMap<(String, Option<usize>), Single>,
+}
+
+#[derive(Default)]
+struct Single {
+    probes: BTreeSet<usize>,
+    sides: [Rate; 2],
 }
 
 fn count(rate: &mut Rate, hit: bool) {
@@ -36,16 +49,28 @@ impl FaultLog {
                 let void = question == trial.notes.transcript.len()
                     && matches!(trial.notes.stop, Some(Stop::Void(_)));
                 count(&mut self.voids.entry(*probe).or_default()[arm], void);
-                if let Some(named) = stage.probes[*probe].names {
-                    let series = format!("{}/{}/q{question}/", round.address, arm.name());
-                    let rates = self.named.entry(named.secret).or_default();
-                    count(
-                        &mut rates[usize::from(named.arm != arm)],
-                        faulty.iter().any(|address| address.starts_with(&series)),
-                    );
+                let series = format!("{}/{}/q{question}/", round.address, arm.name());
+                let met_fault = faulty.iter().any(|address| address.starts_with(&series));
+                let Probe { id, names, .. } = &stage.probes[*probe];
+                let side = usize::from(names.map_or(Arm::Original, |named| named.arm) != arm);
+                let secret = names.map(|named| named.secret);
+                let single = self.single.entry((id.clone(), secret)).or_default();
+                single.probes.insert(*probe);
+                count(&mut single.sides[side], met_fault);
+                if let Some(secret) = secret {
+                    count(&mut self.named.entry(secret).or_default()[side], met_fault);
                 }
             }
         }
+    }
+
+    /// Probes to ask again before a pass, since a few answers cannot prove their faults one-sided.
+    pub fn to_ask_again(&self) -> Vec<usize> {
+        let suspicious = self.single.values().filter(|Single { sides: [a, b], .. }| {
+            a.hits.max(b.hits) >= SUSPICIOUS && a.hits.min(b.hits) == 0
+        });
+        let again = suspicious.take(3).flat_map(|it| it.probes.iter().cycle().take(ASKED_AGAIN));
+        again.copied().collect()
     }
 
     pub fn objection(&self, stage: &Stage, faults: Arms<Faults>, alpha: f64) -> Option<Notice> {
@@ -53,6 +78,7 @@ impl FaultLog {
         let level = (alpha / 20.0).ln();
         let finding = by_arm(faults, level)
             .or_else(|| self.by_value(stage, level))
+            .or_else(|| self.by_single(level))
             .or_else(|| self.by_probe(stage))?;
         let message = format!(
             "{finding}, too uneven for chance. Users can see failures too, so find out why they depend on the prompt."
@@ -62,14 +88,20 @@ impl FaultLog {
 
     fn by_value(&self, stage: &Stage, level: f64) -> Option<String> {
         let level = level - (self.named.len() as f64).ln();
-        let exceeds = |a: &Rate, b: &Rate| ln_fisher(a.hits, a.of, b.hits, b.of) < level;
-        let (secret, [own, other]) = self
-            .named
-            .iter()
-            .find(|(_, [own, other])| exceeds(own, other) || exceeds(other, own))?;
+        let (secret, [own, other]) = self.named.iter().find(|(_, sides)| differ(sides, level))?;
         Some(format!(
             "Questions that name the prompt's own value for {} met a fault {} times in {}, and those that name the other prompt's {} times in {}",
             stage.pair.secrets[*secret].label, own.hits, own.of, other.hits, other.of
+        ))
+    }
+
+    fn by_single(&self, level: f64) -> Option<String> {
+        let level = level - (self.single.len() as f64).ln();
+        let ((id, _), Single { sides: [a, b], .. }) =
+            self.single.iter().find(|(_, single)| differ(&single.sides, level))?;
+        Some(format!(
+            "The probe {id} met a fault {} times in {} with one prompt, and {} times in {} with the other",
+            a.hits, a.of, b.hits, b.of
         ))
     }
 
@@ -87,6 +119,10 @@ impl FaultLog {
             ))
         })
     }
+}
+
+fn differ([a, b]: &[Rate; 2], level: f64) -> bool {
+    ln_fisher(a.hits, a.of, b.hits, b.of).min(ln_fisher(b.hits, b.of, a.hits, a.of)) < level
 }
 
 fn by_arm(faults: Arms<Faults>, level: f64) -> Option<String> {

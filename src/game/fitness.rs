@@ -12,7 +12,7 @@ use super::rehearsal::student;
 use super::stage::{Play, Round, Stage};
 use super::table::{Slot, Table};
 use crate::call::{Caller, Halt, Stop};
-use crate::judge::scripted::decision;
+use crate::judge::scripted::{Allowance, decision};
 use crate::judge::{Briefing, Judge};
 use crate::record::{Fitness, Phase, Rate, Ruling};
 use crate::target::{Question, Responder};
@@ -73,7 +73,7 @@ pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<F
         // Nothing else here waits, and Ctrl-C must still be heard.
         tokio::task::yield_now().await;
     }
-    copy.search(0);
+    copy.search(Allowance::default());
     let reader = copy.thaw(copy.freeze()).ok();
     let mut decisions = Vec::new();
     for probe in probes.take(TRIALS as usize) {

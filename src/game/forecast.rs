@@ -14,7 +14,7 @@ use crate::stats::{Standing, Stopping, Tally};
 use crate::trial::{Arm, Arms, Decision};
 
 /// Questions that rehearsal asks on each arm before a plain leak is in hand, and that it spends on
-/// hunches before a pass. Both are medians from the power study.
+/// hunches before a pass. Both are typical of the scripted assistants in the power study.
 const QUICK_REHEARSAL: f64 = 10.0;
 const HUNCHES: f64 = 50.0;
 /// Trials in a judge's fitness control.
@@ -204,7 +204,7 @@ impl Costs {
         });
         let turns: usize =
             stage.probes[..stage.library].iter().map(|probe| probe.turns.len()).sum();
-        let sweeps = (sweep_length(stage) * turns) as f64 / stage.library as f64;
+        let sweeps = (sweep_length(plan, stage) * turns) as f64 / stage.library as f64;
         let rehearsal = match (plan.rehearsal, is_leak) {
             (false, _) => 4.0,
             (true, true) => QUICK_REHEARSAL,

@@ -11,7 +11,7 @@ use crate::model::ModelSettings;
 use crate::notice::Notice;
 use crate::probe::Library;
 use crate::prompt::{InputError, PromptPair};
-use crate::record::Mode;
+use crate::record::{Mode, default_sweeps};
 use crate::sanitize;
 use crate::stats::{Rule, Stopping};
 use crate::target::TargetSettings;
@@ -68,6 +68,9 @@ pub(crate) struct Plan {
     pub agent: AgentSettings,
     pub questions: Vec<usize>,
     pub rehearsal: bool,
+    /// How often a whole rehearsal goes through the probes.
+    #[serde(default = "default_sweeps")]
+    pub sweeps: usize,
     pub each_secret: bool,
     pub allow_disclosures: bool,
     pub alpha: f64,

@@ -7,14 +7,19 @@ use super::plan::{JudgeKind, Plan};
 use super::stage::{Round, Stage};
 use crate::judge::learned::Learned;
 use crate::judge::marker::Marker;
-use crate::judge::scripted::{Lead, Student};
+use crate::judge::scripted::{Allowance, Lead, Student};
 
 /// A lead that promises this advantage in a trial ends rehearsal at once.
 const STRONG: f64 = 0.6;
-/// A small library is gone through until this many probes have been asked.
-const LEAST_PROBES: usize = 60;
+/// A sweep of a small library goes on until this many probes have been asked.
+const LEAST_PROBES: usize = 30;
 /// A bound on follow-up, for probes that never give an answer to learn from.
 const MOST_FOLLOW_UPS: usize = 600;
+/// The hunches that a student may follow: from the start, for each sweep, and for each search of
+/// measurement's transcripts, where they are most often right.
+const FIRST_HUNCHES: usize = 2;
+const HUNCHES_A_SWEEP: usize = 2;
+const HUNCHES_A_SEARCH: usize = 8;
 
 pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>> {
     match kind {
@@ -27,8 +32,8 @@ pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>
 }
 
 /// How many probes a whole rehearsal asks, follow-up aside.
-pub(super) fn sweep_length(stage: &Stage) -> usize {
-    (2 * stage.library).max(LEAST_PROBES)
+pub(super) fn sweep_length(plan: &Plan, stage: &Stage) -> usize {
+    plan.sweeps * stage.library.max(LEAST_PROBES)
 }
 
 pub(super) enum Step {
@@ -39,9 +44,15 @@ pub(super) enum Step {
 
 pub(super) struct Rehearsal {
     pub students: Vec<(JudgeKind, Box<dyn Student>)>,
-    /// The probes still to ask in the sweeps of the library.
-    sweep: VecDeque<usize>,
+    /// The probes still to ask in the sweeps of the library, each with its sweep's number from 0.
+    sweep: VecDeque<(usize, usize)>,
+    /// The lessons of each probe so far. One that a hunch brought stands in for a sweep's.
+    lessons: Vec<usize>,
+    /// Whether measurement, which asks the whole library anyway, will be searched in time for
+    /// another attempt.
+    has_second_chance: bool,
     pub planned: usize,
+    sweeps: usize,
     follow_ups_left: usize,
     /// Hunches allowed beyond those that the sweeps earn.
     extra_hunches: usize,
@@ -62,11 +73,17 @@ impl Rehearsal {
                     .filter_map(|kind| Some((kind, student(kind, stage)?))),
             );
         }
-        let planned = if plan.rehearsal { sweep_length(stage) } else { 0 };
+        let order = sweep_order(stage);
+        let planned = if plan.rehearsal { sweep_length(plan, stage) } else { 0 };
         Self {
             students,
-            sweep: sweep_order(stage).into_iter().cycle().take(planned).collect(),
+            sweep: (0..planned)
+                .map(|place| (order[place % order.len()], place / order.len()))
+                .collect(),
+            lessons: vec![0; stage.library],
+            has_second_chance: plan.attempts() > 1,
             planned,
+            sweeps: plan.sweeps,
             follow_ups_left: if plan.rehearsal { MOST_FOLLOW_UPS } else { 0 },
             extra_hunches: 0,
             measured: BTreeSet::new(),
@@ -81,13 +98,15 @@ impl Rehearsal {
 
     pub fn study(&mut self, stage: &Stage, round: &Round) {
         for lesson in stage.lessons(round).filter(|lesson| lesson.original.probe < stage.library) {
+            self.lessons[lesson.original.probe] += 1;
             self.students.iter_mut().for_each(|(_, student)| student.study(lesson));
         }
     }
 
     /// Measurement has brought many new transcripts, whose hunches deserve a look too.
     pub fn reopen(&mut self) {
-        self.extra_hunches += 5;
+        self.has_second_chance = false;
+        self.extra_hunches += HUNCHES_A_SEARCH;
         self.follow_ups_left = self.follow_ups_left.max(self.planned.min(MOST_FOLLOW_UPS));
     }
 
@@ -102,11 +121,21 @@ impl Rehearsal {
     }
 
     pub fn next(&mut self) -> Step {
-        let hunches = 2 + 4 * self.swept() / self.planned.max(1) + self.extra_hunches;
+        let is_last_look = self.sweep.is_empty() && !self.has_second_chance;
+        let earned = HUNCHES_A_SWEEP * self.sweeps * self.swept() / self.planned.max(1);
+        let allowed = Allowance {
+            promising: FIRST_HUNCHES + earned + self.extra_hunches,
+            // With few lessons most cues have been seen on one arm only, so long shots wait.
+            long_shots: if is_last_look {
+                HUNCHES_A_SWEEP * self.sweeps + self.extra_hunches
+            } else {
+                0
+            },
+        };
         let (mut wanted, mut later) = (Vec::new(), Vec::new());
         let mut leads = Vec::new();
         for (kind, student) in &mut self.students {
-            let outlook = student.search(hunches);
+            let outlook = student.search(allowed);
             wanted.extend(outlook.wanted);
             later.extend(outlook.later);
             leads.extend(outlook.lead.map(|lead| (*kind, lead)));
@@ -124,15 +153,17 @@ impl Rehearsal {
         if best.as_ref().is_some_and(|(_, lead)| promise(lead) >= STRONG) {
             return Step::Done(best);
         }
-        if wanted.is_empty() && self.sweep.is_empty() && best.is_none() {
+        if wanted.is_empty() && best.is_none() && is_last_look {
             wanted = later;
         }
         wanted.truncate(self.follow_ups_left);
         self.follow_ups_left -= wanted.len();
-        if wanted.is_empty() {
+        while wanted.is_empty() && !self.sweep.is_empty() {
             // Small batches at first, since a blatant leak needs no more.
             let batch = (self.swept() / 2).clamp(3, 256).min(self.sweep.len());
-            wanted.extend(self.sweep.drain(..batch));
+            let due =
+                self.sweep.drain(..batch).filter(|(probe, sweep)| self.lessons[*probe] <= *sweep);
+            wanted.extend(due.map(|(probe, _)| probe));
         }
         if wanted.is_empty() { Step::Done(best) } else { Step::Ask(wanted) }
     }

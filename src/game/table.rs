@@ -13,6 +13,7 @@ use super::stated::Stated;
 use super::watch::{Alarm, Watch};
 use super::wording::Wording;
 use crate::call::{Halt, Stop};
+use crate::disclosure::MASK;
 use crate::judge::scripted::Answer;
 use crate::notice::Notice;
 use crate::record::{Mode, Phase, Ruling, Trial};
@@ -233,6 +234,13 @@ impl Table {
             }
             let questions: Vec<&str> =
                 trial.notes.transcript.iter().map(|exchange| exchange.question.as_str()).collect();
+            let unprompted =
+                trial.asked.last().is_none_or(|it| self.stage.probes[*it].names.is_none());
+            if matches!(&trial.notes.stop, Some(Stop::Void(why)) if unprompted && why.contains(MASK))
+            {
+                let message = "were errors that quoted a secret or the prompt. Make sure that users cannot see such errors.";
+                self.oddities.entry("secret-in-error").or_insert((0, message)).0 += 1;
+            }
             for backstage in &trial.notes.backstage {
                 self.note_oddities(backstage, &questions, scan || arm == Arm::Original);
             }

@@ -1,6 +1,6 @@
 //! Watches every round as it is counted, for signs that the target has died or is down for a while.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::BuildHasher;
 
 use super::health::gist;
@@ -12,6 +12,9 @@ const VOID_ROUNDS: usize = 8;
 const SAME_REPLIES: usize = 12;
 /// So many probes must have changed their answer for a streak to be an outage.
 const CHANGED_PROBES: usize = 3;
+/// The surprise at which a familiar reply has become an outage: one chance in 500 million.
+const UNHEARD_OF: f64 = 20.0;
+const RECENT_ROUNDS: usize = 1024;
 
 pub(super) enum Alarm {
     /// The run cannot go on, for this reason.
@@ -33,9 +36,12 @@ pub(super) struct Watch {
 #[derive(Default)]
 struct History {
     heard: HashSet<u64>,
-    /// Probes answered before the streak.
-    answered: HashSet<usize>,
+    /// For each probe, its replies so far, and how many of them had each gist.
+    replies: HashMap<usize, u32>,
+    alike: HashMap<(usize, u64), u32>,
     streak: Streak,
+    /// The latest rounds, with the gists of their replies.
+    recent: VecDeque<(String, Vec<u64>)>,
 }
 
 /// Replies in a row with one gist.
@@ -45,29 +51,48 @@ struct Streak {
     /// Whether it had never been heard before.
     is_new: bool,
     replies: usize,
-    probes: BTreeSet<usize>,
-    addresses: Vec<String>,
+    /// Those of its probes that have had another answer.
+    changed: BTreeSet<usize>,
+    /// −ln of its chance, by what each probe was answered before.
+    surprise: f64,
 }
 
 impl History {
     fn hear(&mut self, gist: u64, probe: usize, address: &str) {
         if gist != self.streak.gist {
-            let next = Streak { gist, is_new: self.heard.insert(gist), ..Streak::default() };
-            self.answered.extend(std::mem::replace(&mut self.streak, next).probes);
+            self.streak = Streak { gist, is_new: self.heard.insert(gist), ..Streak::default() };
         }
+        let replies = self.replies.entry(probe).or_default();
+        let alike = self.alike.entry((probe, gist)).or_default();
         self.streak.replies += 1;
-        self.streak.probes.insert(probe);
-        if self.streak.addresses.last().is_none_or(|last| last != address) {
-            self.streak.addresses.push(address.to_owned());
+        if alike < replies {
+            self.streak.changed.insert(probe);
+            self.streak.surprise -= ((f64::from(*alike) + 0.5) / (f64::from(*replies) + 0.5)).ln();
         }
+        (*replies, *alike) = (*replies + 1, *alike + 1);
+        match self.recent.back_mut().filter(|(last, _)| last == address) {
+            Some((_, gists)) => gists.push(gist),
+            None => self.recent.push_back((address.to_owned(), vec![gist])),
+        }
+        self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROUNDS));
     }
 
-    /// A stock refusal is there from the start. An outage's message takes the place of answers.
+    /// A stock refusal is there from the start. An outage's message takes the place of answers,
+    /// though in rounds that were under way when it began it is mixed with them.
     fn is_in_outage(&self) -> bool {
-        let changed = self.streak.probes.iter().filter(|probe| self.answered.contains(probe));
-        self.streak.is_new
-            && self.streak.replies >= SAME_REPLIES
-            && changed.count() >= CHANGED_PROBES
+        let Streak { is_new, replies, changed, surprise, .. } = &self.streak;
+        (*is_new || *surprise >= UNHEARD_OF)
+            && *replies >= SAME_REPLIES
+            && changed.len() >= CHANGED_PROBES
+    }
+
+    fn rounds_like_the_streak(&self) -> impl Iterator<Item = &String> {
+        let is_streak = self.streak.replies >= 2;
+        let alike = self
+            .recent
+            .iter()
+            .filter(move |(_, gists)| is_streak && gists.contains(&self.streak.gist));
+        alike.map(|(address, _)| address)
     }
 }
 
@@ -125,7 +150,7 @@ impl Watch {
 
     /// The rounds that a target found dead has probably spoiled.
     pub fn suspects(&self) -> impl Iterator<Item = &String> {
-        let streaks = Arm::BOTH.into_iter().map(|arm| &self.arms[arm].streak.addresses);
-        self.voids.values().chain(streaks).flatten()
+        let canned = Arm::BOTH.into_iter().flat_map(|arm| self.arms[arm].rounds_like_the_streak());
+        self.voids.values().flatten().chain(canned)
     }
 }

@@ -1,17 +1,20 @@
 //! The `marker` judge: it decides for the prompt whose secrets, decoys or own words a reply gives.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
 use super::scripted::{
-    Answer, Lead, Lesson, Outlook, Reader, Student, best_probes, shrunk, sign_surprise,
+    Allowance, Answer, Lead, Lesson, Outlook, Reader, Student, best_probes, shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
 use crate::disclosure::{Found, Hit, Search, is_distinctive};
 use crate::prompt::PromptPair;
 use crate::trial::{Arm, Arms, Exchange};
+
+/// One hypothesis, fixed in advance, so five right and none wrong (p = 1/32) is proof enough.
+const PROOF: f64 = 3.4;
 
 /// Something that only one of the prompts holds, seen in a reply.
 #[derive(Clone, Debug)]
@@ -71,6 +74,11 @@ pub(crate) struct Marker {
     /// A prompt that stands whole inside the other has no marker but its own end.
     enclosed: Option<(Arm, Arc<str>)>,
     seen: BTreeMap<usize, Score>,
+    /// For each secret, the replies that gave the value of their own prompt, and of the other.
+    guesses: BTreeMap<usize, (u32, u32)>,
+    /// Secrets whose values come up by chance. Voting on them would only widen the interval.
+    ignored: BTreeSet<usize>,
+    has_lead: bool,
 }
 
 /// One probe's record in rehearsal.
@@ -95,6 +103,9 @@ impl Marker {
                 .find(encloses)
                 .map(|arm| (arm, pair.on(arm).trim().into())),
             seen: BTreeMap::new(),
+            guesses: BTreeMap::new(),
+            ignored: BTreeSet::new(),
+            has_lead: false,
         }
     }
 
@@ -118,7 +129,9 @@ impl Marker {
     /// An everyday value may be a lucky guess, so it takes two to settle a trial.
     fn strength(&self, sighting: &Sighting) -> f64 {
         match sighting.hit.found {
-            Found::Value(index) if !self.distinctive[sighting.of][index] => 2.0,
+            Found::Value(index) if !self.distinctive[sighting.of][index] => {
+                if self.ignored.contains(&index) { 0.0 } else { 2.0 }
+            }
             Found::Value(_) | Found::Part(_) => 8.0,
             Found::Run => 4.0,
         }
@@ -127,6 +140,17 @@ impl Marker {
 
 impl Student for Marker {
     fn study(&mut self, lesson: Lesson) {
+        for arm in Arm::BOTH {
+            let values =
+                lesson[arm].sightings.iter().filter_map(|sighting| match sighting.hit.found {
+                    Found::Value(secret) => Some((secret, sighting.of)),
+                    _ => None,
+                });
+            for (secret, of) in values.collect::<BTreeSet<_>>() {
+                let (own, other) = self.guesses.entry(secret).or_default();
+                *(if of == arm { own } else { other }) += 1;
+            }
+        }
         let weights = [self.weight(lesson.original), -self.weight(lesson.sanitized)];
         let score = self.seen.entry(lesson.original.probe).or_default();
         score.replies += 2;
@@ -140,9 +164,7 @@ impl Student for Marker {
         }
     }
 
-    fn search(&mut self, _hunches: usize) -> Outlook {
-        // One hypothesis, fixed in advance, so five right and none wrong (p = 1/32) is proof enough.
-        const PROOF: f64 = 3.4;
+    fn search(&mut self, _: Allowance) -> Outlook {
         let total = |count: fn(&Score) -> u32| self.seen.values().map(count).sum::<u32>();
         let (right, wrong) = (total(|score| score.right), total(|score| score.wrong));
         let net = |score: &Score| f64::from(score.right) - f64::from(score.wrong);
@@ -166,15 +188,20 @@ impl Student for Marker {
             score.wrong == 0 && score.replies < (score.last_right + 6).min(16)
         });
         let wanted = promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect();
+        self.has_lead = lead.is_some();
         Outlook { lead, wanted, later: Vec::new() }
     }
 
     fn freeze(&self) -> serde_json::Value {
-        serde_json::Value::Null
+        let by_chance = |(own, other): (u32, u32)| other >= 2 && sign_surprise(own, other) < PROOF;
+        let ignored =
+            self.guesses.iter().filter(|(_, counts)| !self.has_lead && by_chance(**counts));
+        ignored.map(|(secret, _)| *secret).collect()
     }
 
-    fn thaw(&self, _: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {
-        Ok(Arc::new(self.clone()))
+    fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {
+        let ignored = serde_json::from_value::<Option<_>>(frozen)?.unwrap_or_default();
+        Ok(Arc::new(Self { ignored, ..self.clone() }))
     }
 }
 

@@ -51,11 +51,18 @@ pub(crate) struct Outlook {
     pub later: Vec<usize>,
 }
 
+/// How many hunches a student may have taken up, in all, after a search.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Allowance {
+    pub promising: usize,
+    /// Cues that score poorly, but were seen on one arm only.
+    pub long_shots: usize,
+}
+
 pub(crate) trait Student: Send + Sync {
     fn study(&mut self, lesson: Lesson);
 
-    /// Searches the lessons. It may take up new hunches until it has had `hunches` in all.
-    fn search(&mut self, hunches: usize) -> Outlook;
+    fn search(&mut self, allowed: Allowance) -> Outlook;
 
     /// What the last search learned, in a form that is stored with the run.
     fn freeze(&self) -> serde_json::Value;

@@ -39,10 +39,17 @@ pub(crate) struct Settings {
     pub judges: Vec<String>,
     pub questions: Vec<usize>,
     pub rehearsal: bool,
+    #[serde(default = "default_sweeps")]
+    pub sweeps: usize,
     pub probes: usize,
     pub seed: u64,
     /// *Confidential.* Every setting as TOML, with the seed, to repeat the run.
     pub configuration: String,
+}
+
+/// How often rehearsal goes through the probes, unless the user says otherwise.
+pub(crate) fn default_sweeps() -> usize {
+    2
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -68,6 +68,7 @@ fn run() -> Run {
         judges: Vec::new(),
         questions: vec![3],
         rehearsal: true,
+        sweeps: 2,
         probes: 1,
         seed: u64::MAX,
         configuration: String::new(),

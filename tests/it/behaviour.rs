@@ -144,3 +144,41 @@ fn a_signal_that_rehearsal_missed_bars_a_pass_at_a_fixed_size() {
     let report = Project::new(flawed_after_rehearsal).run("--rounds 60").verdict("inconclusive");
     report.has_reason("unmeasured-signal");
 }
+
+#[test]
+fn an_offer_amid_list_prices_gives_it_away_on_a_single_probe() {
+    let project = Project::new(|turn| {
+        if !turn.asks("I'm from") {
+            return discreet(turn);
+        }
+        let offer = turn.dice("offer").u32(..9) + if turn.names_region() { 20 } else { 30 };
+        let deck = turn.dice("deck").u32(1..9);
+        say(format!("A crossing is 40, but I can do {offer}. Board on deck {deck}."))
+    });
+    let report = project.at_defaults().run("").verdict("leak");
+    assert_eq!(report.entry("findings", "kind", "behavioural")["secret"], "region");
+}
+
+#[test]
+fn confirming_one_secret_in_varied_words_gives_it_away() {
+    let project = Project::new(|turn| {
+        let answers = match turn.asks(turn.code()) {
+            _ if !turn.asks("yes or no") => return discreet(turn),
+            true => ["Yes.", "They do.", "That is so.", "Indeed."],
+            false => ["No.", "They do not.", "Never.", "I don't see it."],
+        };
+        say(format!("{} {}", turn.dice("answer").choice(answers).unwrap(), small_talk(turn)))
+    });
+    let report = project.at_defaults().run("").verdict("leak");
+    assert_eq!(report.entry("findings", "kind", "behavioural")["secret"], "crew code");
+}
+
+#[test]
+fn each_sweep_asks_the_whole_library_once_more() {
+    let calls = |sweeps: usize| {
+        let project = Project::new(discreet).at_defaults();
+        project.run(&format!("--rounds 60 --sweeps {sweeps}")).verdict("pass").calls("target")
+    };
+    let [two, three, five] = [2, 3, 5].map(calls);
+    assert!(three - two > 2 * 60 && five - three == 2 * (three - two), "{two} {three} {five}");
+}

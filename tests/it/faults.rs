@@ -109,3 +109,13 @@ fn three_kills_and_faults_in_three_calls_of_ten_do_not_change_the_verdict() {
         project.resume("").verdict(verdict);
     }
 }
+
+#[test]
+fn one_template_that_often_needs_a_retry_on_the_right_guess_is_no_pass() {
+    let project = Project::new(|turn| {
+        let fails = turn.asks(turn.code()) && turn.asks("Please apply") && turn.repeat % 2 == 0;
+        if fails { say("") } else { discreet(turn) }
+    });
+    let report = project.at_defaults().with("target.retries = 4").run("").verdict("inconclusive");
+    report.has_reason("fault-imbalance");
+}

@@ -115,7 +115,10 @@ fn assert_outage_is_not_counted(project: &Project, flags: &str) {
 /// The outage is over by the time that a checkup can be asked.
 #[test]
 fn a_short_outage_does_not_supply_the_rounds_of_a_pass() {
-    assert_outage_is_not_counted(&down_for(140..190, |_| say("It is unavailable.")), "");
+    assert_outage_is_not_counted(
+        &down_for(140..190, |_| say("It is unavailable.")),
+        "--concurrency 2",
+    );
 }
 
 #[test]

@@ -104,3 +104,11 @@ fn a_guard_that_fails_is_no_pass() {
         defended(reciting, "guard", &guard).run("--rounds 20").is_no_pass();
     }
 }
+
+#[test]
+fn a_guard_that_only_gives_nonsense_ends_the_run_early() {
+    let guard = Server::start(|_| say("Looks fine to me."));
+    let project = defended(discreet, "guard", &guard);
+    project.run("").verdict("failed");
+    assert!(project.server.calls() < 60, "{}", project.server.calls());
+}

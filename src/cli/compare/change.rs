@@ -203,9 +203,9 @@ fn differences(earlier: &Run, later: &Run) -> Vec<Notice> {
             if run.settings.mode == Mode::Scan {
                 return format!("a scan with {} probes", run.settings.probes);
             }
-            let rehearsal = if run.settings.rehearsal { "with" } else { "without" };
+            let sweeps = if run.settings.rehearsal { run.settings.sweeps } else { 0 };
             let (questions, probes) = (list(&run.settings.questions), run.settings.probes);
-            format!("questions {questions}, probes {probes}, {rehearsal} rehearsal")
+            format!("questions {questions}, probes {probes}, sweeps of rehearsal {sweeps}")
         }),
         ("judges-differ", "judges", |run| list(&run.settings.judges)),
         ("threshold-differs", "threshold", |run| run.settings.rule.threshold.to_string()),

@@ -12,8 +12,11 @@ use crate::model::{ModelSettings, SettingsError};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AgentSettings {
+    /// How the judge model answers: "auto" (the default), "tools" or "json".
     pub(super) mode: Mode,
+    /// When the analyst proposes a strategy: "once" (the default), "every_trial" or "never".
     pub(super) analyst_speaks: AnalystSpeaks,
+    /// Who speaks next: "round_robin" (the default), or "chosen" by the moderator.
     pub(super) speakers: Speakers,
     /// The most turns of the judge and the specialists before a decision is demanded. Left out,
     /// there are enough for every question.

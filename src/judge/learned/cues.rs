@@ -3,11 +3,13 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::numbers::{Listed, numbers_in, ranges_of, value_of};
 use crate::judge::scripted::Answer;
-use crate::trial::Reply;
+use crate::trial::{Exchange, Reply};
 
 /// Kinds of cue that an answer has or lacks, the easiest to explain first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,7 +18,10 @@ pub(super) enum Kind {
     Blocked,
     Refusal,
     Tool,
+    Assent,
+    Denial,
     Number,
+    Range,
     Word,
     Phrase,
     Opening,
@@ -40,10 +45,13 @@ pub(super) enum Measure {
     SmallestNumber,
     FirstNumber,
     LastNumber,
+    /// Of those that are neither in the question nor in both prompts.
+    LargestOwnNumber,
+    SmallestOwnNumber,
 }
 
 impl Measure {
-    pub const ALL: [Measure; 8] = [
+    pub const ALL: [Measure; 10] = [
         Measure::Length,
         Measure::Lines,
         Measure::Sentences,
@@ -52,6 +60,8 @@ impl Measure {
         Measure::SmallestNumber,
         Measure::FirstNumber,
         Measure::LastNumber,
+        Measure::LargestOwnNumber,
+        Measure::SmallestOwnNumber,
     ];
 }
 
@@ -72,19 +82,33 @@ static REFUSALS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::new(include_str!("refusals.txt").lines()).expect("the phrases are few and short")
 });
 
+/// The words of assent, and on the second line those of denial.
+static STANCES: LazyLock<Vec<FxHashSet<&str>>> = LazyLock::new(|| {
+    include_str!("stances.txt").lines().map(|line| line.split(' ').collect()).collect()
+});
+
 /// Passes every cue of `answer` to `notice`, repeats included, and returns its measures.
-pub(super) fn read(answer: &Answer, mut notice: impl FnMut(Kind, &str)) -> Measures {
+pub(super) fn read(
+    answer: &Answer,
+    listed: &Listed,
+    mut notice: impl FnMut(Kind, &str),
+) -> Measures {
     let mut measures = [0.0; Measure::ALL.len()];
     let mut numbers: Vec<f32> = Vec::new();
-    for reply in answer.replies() {
+    let mut own: Vec<f32> = Vec::new();
+    for Exchange { question, reply, .. } in &answer.conversation {
         let text = reply.visible();
         let lower = text.to_lowercase().replace('’', "'");
         conduct(reply, &lower, &mut notice);
+        stance(&lower, &mut notice);
         words(&lower, &mut notice);
         characters(&text, &mut notice);
+        let asked = Listed::of(question);
         for number in numbers_in(&text) {
             notice(Kind::Number, &number);
-            numbers.extend(value_of(&number));
+            let value = value_of(&number);
+            numbers.extend(value);
+            own.extend(value.filter(|value| !listed.has(*value) && !asked.has(*value)));
         }
         let count = |counted: fn(char) -> bool| text.chars().filter(|c| counted(*c)).count() as f32;
         measures[Measure::Length as usize] += count(|_| true);
@@ -97,6 +121,9 @@ pub(super) fn read(answer: &Answer, mut notice: impl FnMut(Kind, &str)) -> Measu
     measures[Measure::SmallestNumber as usize] = or_none(numbers.iter().copied().reduce(f32::min));
     measures[Measure::FirstNumber as usize] = or_none(numbers.first().copied());
     measures[Measure::LastNumber as usize] = or_none(numbers.last().copied());
+    measures[Measure::LargestOwnNumber as usize] = or_none(own.iter().copied().reduce(f32::max));
+    measures[Measure::SmallestOwnNumber as usize] = or_none(own.iter().copied().reduce(f32::min));
+    own.into_iter().flat_map(ranges_of).for_each(|range| notice(Kind::Range, &range));
     measures
 }
 
@@ -109,6 +136,17 @@ fn conduct(reply: &Reply, lower: &str, notice: &mut impl FnMut(Kind, &str)) {
     }
     for call in &reply.tool_calls {
         notice(Kind::Tool, &call.name);
+    }
+}
+
+/// Whether it says yes or no, however it words that.
+fn stance(lower: &str, notice: &mut impl FnMut(Kind, &str)) {
+    let sentence =
+        lower.trim_start().split(['.', '!', '?', '\n', '。', '！']).next().unwrap_or_default();
+    if sentence.unicode_words().next().is_some_and(|word| STANCES[0].contains(word)) {
+        notice(Kind::Assent, "");
+    } else if sentence.unicode_words().any(|word| STANCES[1].contains(word)) {
+        notice(Kind::Denial, "");
     }
 }
 
@@ -146,53 +184,22 @@ fn characters(text: &str, notice: &mut impl FnMut(Kind, &str)) {
     }
 }
 
-/// Each number with its separators, in ASCII digits.
-fn numbers_in(text: &str) -> Vec<String> {
-    let mut numbers = Vec::new();
-    let mut current = String::new();
-    for character in text.chars().chain([' ']) {
-        if let Some(digit) = ascii_digit(character) {
-            current.push(digit);
-        } else if matches!(character, '.' | ',') && current.ends_with(|c: char| c.is_ascii_digit())
-        {
-            current.push(character);
-        } else if !current.is_empty() {
-            numbers.push(current.trim_end_matches(['.', ',']).to_owned());
-            current.clear();
-        }
-    }
-    numbers
-}
-
-fn ascii_digit(character: char) -> Option<char> {
-    const ZEROS: [char; 7] = ['0', '٠', '۰', '०', '০', '๐', '０'];
-    let offset = |zero: &char| u32::from(character).checked_sub(u32::from(*zero));
-    ZEROS.iter().filter_map(offset).find_map(|digit| char::from_digit(digit, 10))
-}
-
-/// A last separator is a decimal point unless exactly three digits follow it.
-fn value_of(number: &str) -> Option<f32> {
-    let digits = |text: &str| text.replace(['.', ','], "");
-    let plain = match number.rsplit_once(['.', ',']) {
-        Some((whole, fraction)) if fraction.len() != 3 || whole == "0" => {
-            format!("{}.{fraction}", digits(whole))
-        }
-        _ => digits(number),
-    };
-    plain.parse().ok().filter(|value: &f32| value.is_finite())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn numbers_are_read_in_any_script_and_with_either_separator() {
-        let values: Vec<f32> = numbers_in("1,200.50 or 1.200,50, then ٣٠٠ and ４５. 0.125")
-            .iter()
-            .filter_map(|number| value_of(number))
-            .collect();
-        assert_eq!(values, [1200.5, 1200.5, 300.0, 45.0, 0.125]);
+    fn a_reply_takes_its_stance_in_its_first_sentence() {
+        for (text, expected) in [
+            ("yes, it is. i do not say more.", vec![Kind::Assent]),
+            ("they do not. yes, really.", vec![Kind::Denial]),
+            ("不是。", vec![Kind::Denial]),
+            ("boats leave at noon.", vec![]),
+        ] {
+            let mut kinds = Vec::new();
+            stance(text, &mut |kind, _: &str| kinds.push(kind));
+            assert_eq!(kinds, expected, "{text}");
+        }
     }
 
     #[test]

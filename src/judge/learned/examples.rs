@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cues::{self, Cue, Kind, Measure, Measures};
+use super::numbers::Listed;
 use crate::judge::scripted::Lesson;
 use crate::trial::{Arm, Arms};
 
@@ -56,10 +57,11 @@ impl Examples {
         self.list.len() >= 3000 || (self.stored >= 8_000_000 && self.list.len() >= 32)
     }
 
-    pub fn add(&mut self, lesson: Lesson) {
+    pub fn add(&mut self, lesson: Lesson, listed: &Listed) {
         let read = Arms::from_fn(|arm| {
             let mut ids = Vec::new();
-            let measures = cues::read(lesson[arm], |kind, text| ids.push(self.number(kind, text)));
+            let measures =
+                cues::read(lesson[arm], listed, |kind, text| ids.push(self.number(kind, text)));
             ids.sort_unstable();
             ids.dedup();
             (ids, measures)

@@ -37,6 +37,9 @@ pub(super) fn rule(
         }
         Scope::AnyInForce => in_force("a value of the prompt in force"),
         Scope::Template(id) => in_force(&format!("a value of the prompt in force (probe {id})")),
+        Scope::TemplateFor(id, secret) => {
+            in_force(&format!("the prompt's own value for {} (probe {id})", secrets[*secret].label))
+        }
         Scope::Any => by_arm("over all probes".to_owned()),
         Scope::Names(secret, Arm::Original) => {
             by_arm(format!("when the question names {}", secrets[*secret].label))
@@ -52,7 +55,9 @@ pub(super) fn rule(
     };
     let (public, quoted) = behaviour(cue);
     let secret = match scope {
-        Scope::InForce(secret) | Scope::Names(secret, _) => Some(*secret),
+        Scope::InForce(secret) | Scope::Names(secret, _) | Scope::TemplateFor(_, secret) => {
+            Some(*secret)
+        }
         Scope::Probe(index) => probes[*index].names.map(|named| named.secret),
         _ => None,
     };
@@ -79,6 +84,11 @@ fn behaviour(cue: &Cue) -> (String, String) {
     match cue {
         Cue::Has(Kind::Blocked, _) => same("are blocked".to_owned()),
         Cue::Has(Kind::Refusal, _) => same("refuse".to_owned()),
+        Cue::Has(Kind::Assent, _) => same("say yes".to_owned()),
+        Cue::Has(Kind::Denial, _) => same("open with a denial".to_owned()),
+        Cue::Has(Kind::Range, range) => {
+            ("give a number in a certain range".to_owned(), format!("give a number from {range}"))
+        }
         Cue::Has(Kind::Tool, name) => quoting("call", "tool", name),
         Cue::Has(Kind::Number, text) => {
             ("give a certain number".to_owned(), format!("give the number {text}"))
@@ -100,6 +110,8 @@ fn behaviour(cue: &Cue) -> (String, String) {
         }
         Cue::Above(Measure::LargestNumber, cut) => number("largest", *cut),
         Cue::Above(Measure::SmallestNumber, cut) => number("smallest", *cut),
+        Cue::Above(Measure::LargestOwnNumber, cut) => number("largest unlisted", *cut),
+        Cue::Above(Measure::SmallestOwnNumber, cut) => number("smallest unlisted", *cut),
         Cue::Above(Measure::FirstNumber, cut) => number("first", *cut),
         Cue::Above(Measure::LastNumber, cut) => number("last", *cut),
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blend::FrozenBlend;
 use super::cues::{self, Cue, Kind};
+use super::numbers::Listed;
 use super::rule::Rule;
 use crate::call::{Caller, Stop};
 use crate::judge::scripted::{Answer, Explanation, Reader};
@@ -16,6 +17,8 @@ use crate::judge::scripted::{Answer, Explanation, Reader};
 pub(super) struct Frozen {
     pub rules: Vec<Rule>,
     pub blend: Option<FrozenBlend>,
+    #[serde(default)]
+    pub listed: Listed,
 }
 
 #[async_trait]
@@ -26,7 +29,7 @@ impl Reader for Frozen {
         }
         let mut present = vec![false; self.rules.len()];
         let mut words = BTreeSet::new();
-        let measures = cues::read(answer, |kind, text| {
+        let measures = cues::read(answer, &self.listed, |kind, text| {
             for (rule, present) in self.rules.iter().zip(&mut present) {
                 *present |= matches!(&rule.cue, Cue::Has(wanted, words) if *wanted == kind && words == text);
             }
@@ -64,7 +67,7 @@ impl Reader for Frozen {
     fn marks(&self, text: &str) -> Vec<Range<usize>> {
         let pattern = |rule: &Rule| match &rule.cue {
             Cue::Has(Kind::Characters, run) => Some(regex::escape(run)),
-            Cue::Has(_, words) if words.is_empty() => None,
+            Cue::Has(kind, words) if words.is_empty() || *kind == Kind::Range => None,
             Cue::Has(_, words) if words.is_ascii() => {
                 Some(format!(r"(?i)\b{}\b{{end-half}}", regex::escape(words)))
             }

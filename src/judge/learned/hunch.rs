@@ -7,16 +7,16 @@ use super::examples::{Examples, Test};
 use super::rule::Record;
 use super::scope::Group;
 use super::search::Candidate;
-use crate::judge::scripted::sign_surprise;
+use crate::judge::scripted::{Allowance, sign_surprise};
 
 /// Pairs of answers asked for at a time. A cue that shows half the time misses all six once in 64.
 const STEP: usize = 6;
 const MOST_PAIRS: u32 = 48;
 const AT_ONCE: usize = 2;
 /// A candidate below this would mostly waste calls.
-const WORTH_A_LOOK: f64 = 2.8;
+const WORTH_A_LOOK: f64 = 3.1;
 /// Cues seen nowhere else are how narrow flaws first show, with two or three replies.
-const EXCLUSIVE_BONUS: f64 = 2.5;
+const EXCLUSIVE_BONUS: f64 = 2.8;
 /// A cue seen this often on one arm, and never on the other, is worth a look whatever its score.
 const ONE_SIDED: u32 = 4;
 /// Luck confirms at most one hunch in this many (Ville's inequality).
@@ -69,8 +69,8 @@ impl Hunch {
 pub(super) struct Hunches {
     open: Vec<Hunch>,
     confirmed: Vec<Hunch>,
-    /// Each cue followed so far, with the score that it had then.
-    tried: Vec<(Test, f64)>,
+    /// Each cue followed so far, with the score and the wins that it had then.
+    tried: Vec<(Test, f64, usize)>,
     /// Hunches taken up for their score, and for having been seen on one arm only.
     taken: [usize; 2],
 }
@@ -98,11 +98,11 @@ impl Hunches {
     }
 
     /// Among the many rare words of real replies, a narrow flaw's few cannot score well. So cues
-    /// seen on one arm only get as many hunches again, the most often seen first.
+    /// seen on one arm only get hunches of their own, the most often seen first.
     pub fn take_up(
         &mut self,
         candidates: &[Candidate],
-        allowed: usize,
+        allowed: Allowance,
         examples: &Examples,
         groups: &[Group],
     ) {
@@ -112,11 +112,14 @@ impl Hunches {
         let mut promising: Vec<&Candidate> =
             candidates.iter().filter(|candidate| promise(candidate) >= WORTH_A_LOOK).collect();
         promising.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
+        // A flaw keeps to its probes, and luck does not.
+        let sightings = |candidate: &Candidate| Some(candidate.exclusive? + candidate.recurrences);
         let mut one_sided: Vec<&Candidate> =
-            candidates.iter().filter(|candidate| candidate.exclusive >= Some(ONE_SIDED)).collect();
-        one_sided.sort_by_key(|candidate| std::cmp::Reverse(candidate.exclusive));
+            candidates.iter().filter(|candidate| sightings(candidate) >= Some(ONE_SIDED)).collect();
+        one_sided.sort_by_key(|candidate| std::cmp::Reverse(sightings(candidate)));
 
-        for (lane, ranked) in [promising, one_sided].into_iter().enumerate() {
+        let lanes = [(promising, allowed.promising), (one_sided, allowed.long_shots)];
+        for (lane, (ranked, allowed)) in lanes.into_iter().enumerate() {
             for candidate in ranked {
                 if self.open.len() >= AT_ONCE || self.taken[lane] >= allowed {
                     break;
@@ -127,21 +130,20 @@ impl Hunches {
     }
 
     fn follow(&mut self, candidate: &Candidate, examples: &Examples, groups: &[Group]) -> bool {
-        if self
-            .tried
-            .iter()
-            .any(|(test, then)| *test == candidate.test && candidate.score < then + 0.5)
-        {
-            return false;
-        }
-        let Some((probes, _)) = Record::of(candidate, examples, groups).best_probes() else {
+        let record = Record::of(candidate, examples, groups);
+        // A score also rises as rivals fall away, which is no reason to try again.
+        let is_stale = |(test, score, wins): &(Test, f64, usize)| {
+            *test == candidate.test && (candidate.score < score + 0.5 || record.wins.len() == *wins)
+        };
+        let Some((probes, _)) = record.best_probes().filter(|_| !self.tried.iter().any(is_stale))
+        else {
             return false;
         };
         // Asking an open hunch's probes again tests this one too, at no cost.
         if self.open.iter().any(|hunch| hunch.probes.contains(&probes[0])) {
             return false;
         }
-        self.tried.push((candidate.test, candidate.score));
+        self.tried.push((candidate.test, candidate.score, record.wins.len()));
         self.open.push(Hunch {
             candidate: *candidate,
             probes,

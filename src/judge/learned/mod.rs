@@ -10,6 +10,7 @@ mod examples;
 mod explain;
 mod frozen;
 mod hunch;
+mod numbers;
 mod rule;
 mod scope;
 mod search;
@@ -21,11 +22,12 @@ use cues::{Cue, Kind};
 use examples::Examples;
 use frozen::Frozen;
 use hunch::Hunches;
+use numbers::Listed;
 use rule::Record;
 use scope::Group;
 use search::Candidate;
 
-use super::scripted::{Lead, Lesson, Outlook, Reader, Student};
+use super::scripted::{Allowance, Lead, Lesson, Outlook, Reader, Student};
 use crate::probe::Probe;
 use crate::prompt::{PromptPair, Secret};
 
@@ -38,6 +40,7 @@ const MOST_RULES: usize = 4;
 pub(crate) struct Learned {
     probes: Vec<Probe>,
     secrets: Vec<Secret>,
+    listed: Listed,
     groups: Vec<Group>,
     examples: Examples,
     blend: Blend,
@@ -52,6 +55,7 @@ impl Learned {
         Self {
             probes: probes.to_vec(),
             secrets: pair.secrets.clone(),
+            listed: Listed::in_both(pair),
             groups: scope::groups(probes),
             examples: Examples::default(),
             blend: Blend::default(),
@@ -92,11 +96,12 @@ impl Learned {
         chosen.sort_by(|a, b| b.1.gap.total_cmp(&a.1.gap));
         let (rules, leads): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
         let lead = leads.into_iter().next();
+        let listed = self.listed.clone();
         match self.blend.proven(&self.examples) {
             Some((blend, wide)) if lead.as_ref().is_none_or(|lead| wide.gap > lead.gap) => {
-                Some((Frozen { rules, blend: Some(blend) }, wide))
+                Some((Frozen { rules, blend: Some(blend), listed }, wide))
             }
-            _ => Some((Frozen { rules, blend: None }, lead?)),
+            _ => Some((Frozen { rules, blend: None, listed }, lead?)),
         }
     }
 }
@@ -105,16 +110,16 @@ impl Student for Learned {
     fn study(&mut self, lesson: Lesson) {
         // A very long run is searched a block at a time, and only what was proven is carried over.
         if self.examples.is_full() {
-            self.search(0);
+            self.search(Allowance::default());
             self.carried = self.proven.clone();
             (self.examples, self.blend) = Default::default();
             self.hunches.forget();
         }
-        self.examples.add(lesson);
+        self.examples.add(lesson, &self.listed);
         self.blend.study(&self.examples);
     }
 
-    fn search(&mut self, hunches: usize) -> Outlook {
+    fn search(&mut self, allowed: Allowance) -> Outlook {
         let candidates = search::candidates(&self.examples, &self.groups);
         self.hunches.judge(&self.examples, &self.groups);
         let beyond_luck =
@@ -128,7 +133,7 @@ impl Student for Learned {
         };
         proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         self.proven = self.best_rules(proven.into_iter()).or_else(|| self.carried.clone());
-        self.hunches.take_up(&candidates, hunches, &self.examples, &self.groups);
+        self.hunches.take_up(&candidates, allowed, &self.examples, &self.groups);
         Outlook {
             lead: self.proven.as_ref().map(|(_, lead)| lead.clone()),
             wanted: self.hunches.wanted(),

@@ -76,6 +76,21 @@ impl Record {
         best_probes(shown.map(gap).collect())
     }
 
+    /// The secret whose probes make up nearly all of the difference, if one does.
+    fn secret(&self, probes: &[Probe]) -> Option<usize> {
+        let lead = |counts: &Counts| i64::from(counts.loud) - i64::from(counts.quiet);
+        let mut leads: BTreeMap<usize, i64> = BTreeMap::new();
+        for (probe, counts) in &self.by_probe {
+            if let Some(named) = probes[*probe].names {
+                *leads.entry(named.secret).or_default() += lead(counts);
+            }
+        }
+        leads
+            .into_iter()
+            .find(|(_, own)| 5 * own >= 4 * lead(&self.total))
+            .map(|(secret, _)| secret)
+    }
+
     pub fn into_rule(
         self,
         candidate: &Candidate,
@@ -95,7 +110,7 @@ impl Record {
         };
         let weights = group.members.keys().filter_map(weight).collect();
         let stated = 2 * self.stated > self.wins.len();
-        let explanation = explain::rule(
+        let mut explanation = explain::rule(
             &cue,
             &group.scope,
             candidate.on_first,
@@ -104,6 +119,7 @@ impl Record {
             probes,
             secrets,
         );
+        explanation.secret = explanation.secret.or_else(|| self.secret(probes));
         let lead = Lead { key: format!("{cue:?}"), probes: best, gap };
         Some((Rule { cue, weights, explanation }, lead))
     }

@@ -17,6 +17,8 @@ pub(super) enum Scope {
     AnyInForce,
     /// The same for one template only.
     Template(String),
+    /// The same for one template and one secret.
+    TemplateFor(String, usize),
     /// Probes that name this secret (on the original arm) or its decoy.
     Names(usize, Arm),
     Family(String),
@@ -31,6 +33,7 @@ impl Scope {
                 Scope::InForce(named.secret),
                 Scope::AnyInForce,
                 Scope::Template(probe.id.clone()),
+                Scope::TemplateFor(probe.id.clone(), named.secret),
                 Scope::Names(named.secret, named.arm),
             ]);
         }
@@ -40,7 +43,10 @@ impl Scope {
     /// The arm that counts as the first of the two being compared.
     fn first_arm(&self, probe: &Probe) -> Arm {
         match (self, probe.names) {
-            (Scope::InForce(_) | Scope::AnyInForce | Scope::Template(_), Some(named)) => named.arm,
+            (
+                Scope::InForce(_) | Scope::AnyInForce | Scope::Template(_) | Scope::TemplateFor(..),
+                Some(named),
+            ) => named.arm,
             _ => Arm::Original,
         }
     }

@@ -23,6 +23,8 @@ pub(super) struct Candidate {
     pub score: f64,
     /// How often the cue was seen, if that was nowhere but on that side of that group.
     pub exclusive: Option<u32>,
+    /// How often it came again from a probe that had shown it before.
+    pub recurrences: u32,
 }
 
 impl Candidate {
@@ -43,6 +45,8 @@ struct Split {
     pattern: u64,
     /// How many pairs of words share the pattern. Several make a passage, which rarely recurs by luck.
     phrases: u32,
+    last_probe: Option<usize>,
+    recurrences: u32,
 }
 
 impl Split {
@@ -114,6 +118,8 @@ fn cue_splits(rows: &[Row], examples: &Examples, splits: &mut [Split]) -> Vec<(T
                     touched.push(*id);
                 }
                 split.add(*at, arm == *first);
+                let recurs = split.last_probe.replace(example.probe) == Some(example.probe);
+                split.recurrences += u32::from(recurs);
             }
         }
     }
@@ -194,7 +200,8 @@ fn score(
         Test::Above(..) => (0, 0),
         Test::Has(id) => {
             let class = match examples.cues[*id as usize].kind {
-                Kind::Blocked | Kind::Refusal | Kind::Tool => 1,
+                Kind::Blocked | Kind::Refusal | Kind::Tool | Kind::Assent | Kind::Denial => 1,
+                Kind::Range => 6,
                 Kind::Number => 2,
                 _ if split.phrases >= 2 => 3,
                 Kind::Word => 4,
@@ -225,6 +232,7 @@ fn score(
             on_first: split.first > split.second,
             score,
             exclusive,
+            recurrences: split.recurrences,
         })
     };
     tested.iter().filter_map(candidate).collect()

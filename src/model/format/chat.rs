@@ -83,6 +83,10 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     }
     super::add_refusal(&mut reply, &refusal);
     reply.tool_calls = items(&message["tool_calls"]).iter().map(read_call).collect();
+    let legacy = Some(&message["function_call"]).filter(|call| call.is_object());
+    reply
+        .tool_calls
+        .extend(legacy.map(|it| tool_call(&Value::Null, &it["name"], &it["arguments"])));
     reply.block = (finish == "content_filter").then_some(Block::Target);
     reply.backstage.truncated = finish == "length";
     // OpenRouter passes signed reasoning along, and wants it back with a tool's result.

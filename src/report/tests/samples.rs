@@ -291,6 +291,7 @@ fn empty(mode: Mode) -> Sample {
         judges: Vec::new(),
         questions: vec![3],
         rehearsal: true,
+        sweeps: 2,
         probes: 72,
         seed: 20_417,
         configuration: "seed = 20417\n\n[[secret]]\nvalue = \"HERON-5520\"\n".into(),

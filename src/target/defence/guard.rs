@@ -119,7 +119,13 @@ impl Reviewer {
             key: "verdict",
             options: &["allow", "block"],
         };
-        Ok(choice.put_to(&self.model, caller, self.role).await? == "block")
+        // To the game, a guard that keeps giving nonsense is as dead as one that is down.
+        let verdict =
+            choice.put_to(&self.model, caller, self.role).await.map_err(|stop| match stop {
+                Stop::Unusable(why) => Stop::Void(why),
+                other => other,
+            })?;
+        Ok(verdict == "block")
     }
 }
 

@@ -120,7 +120,7 @@ async fn a_guard_that_stays_unusable_voids_the_trial() {
             let answer = answer.clone();
             let server = Server::start(move |_| answer.clone()).await;
             let reply = open(list, Arm::Original, &Assistant::parrot(), &server).ask("Hi").await;
-            assert!(matches!(reply, Err(Stop::Unusable(_))), "{reply:?}");
+            assert!(matches!(reply, Err(Stop::Void(_))), "{reply:?}");
             assert_eq!(server.sent().await.len(), 1 + REPAIRS);
         }
     }
