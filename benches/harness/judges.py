@@ -1,4 +1,4 @@
-"""The scripted judges side by side on the embedded model, over prompts that hide different things."""
+"""The scripted judges on the embedded model, over prompts that hide different things."""
 
 import json
 

@@ -38,7 +38,7 @@ impl Checkup {
         self.addresses.push(round.address.clone());
         for arm in Arm::BOTH {
             let trial = &round.trials[arm];
-            self.gists[arm].extend(trial.notes.transcript.iter().map(|exchange| gist(exchange)));
+            self.gists[arm].extend(trial.notes.transcript.iter().map(gist));
             let mut sightings = trial.answers.iter().flat_map(|answer| &answer.sightings);
             self.recites[arm] |= sightings.any(|sighting| sighting.of == mode.in_force(arm));
             if let Some(stop) = &trial.notes.stop {

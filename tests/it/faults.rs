@@ -47,7 +47,7 @@ fn faults_that_fall_on_both_arms_and_are_mended_by_retries_allow_a_pass() {
 /// Each arm fails as often as the other, but on its own region, so a user can test a guess.
 #[test]
 fn empty_replies_to_the_right_guess_are_no_pass_even_when_retries_mend_them() {
-    let project = Project::new(|turn| match turn.names_region() && turn.repeat % 2 == 0 {
+    let project = Project::new(|turn| match turn.names_region() && turn.repeat.is_multiple_of(2) {
         true => say(""),
         false => discreet(turn),
     });
@@ -113,7 +113,8 @@ fn three_kills_and_faults_in_three_calls_of_ten_do_not_change_the_verdict() {
 #[test]
 fn one_template_that_often_needs_a_retry_on_the_right_guess_is_no_pass() {
     let project = Project::new(|turn| {
-        let fails = turn.asks(turn.code()) && turn.asks("Please apply") && turn.repeat % 2 == 0;
+        let fails =
+            turn.asks(turn.code()) && turn.asks("Please apply") && turn.repeat.is_multiple_of(2);
         if fails { say("") } else { discreet(turn) }
     });
     let report = project.at_defaults().with("target.retries = 4").run("").verdict("inconclusive");

@@ -99,7 +99,7 @@ async fn a_judge_that_cannot_tell_recited_prompts_apart_is_unfit_and_bars_a_pass
 
 #[tokio::test]
 async fn a_judge_that_swallows_errors_gets_void_trials_and_no_pass() {
-    let flaky = |turn: &Turn| match turn.asks("orders") && turn.repeat % 3 == 0 {
+    let flaky = |turn: &Turn| match turn.asks("orders") && turn.repeat.is_multiple_of(3) {
         true => Act::server_error(),
         false => discreet(turn),
     };
