@@ -51,7 +51,7 @@ pub(super) fn rule(
         Scope::Probe(index) => by_arm(format!("for the probe {}", probes[*index].id)),
     };
     let sentence = |does: String| {
-        format!("{when}, {first} of {of} replies{here} {does}; {there}, {second} of {of}")
+        format!("{when}: {first} of {of} replies{here} {does}; {there}: {second} of {of}")
     };
     let (public, quoted) = behaviour(cue);
     let secret = match scope {

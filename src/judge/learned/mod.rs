@@ -129,6 +129,8 @@ impl Student for Learned {
         // A word explains a leak better than a fragment of it that happened to score a little more.
         let merit = |candidate: &Candidate| match self.examples.cue(candidate.test) {
             Cue::Has(Kind::Characters, _) => 0.7 * candidate.score,
+            // So does what a right guess gets, better than what it does not.
+            _ if !candidate.on_first => 0.97 * candidate.score,
             _ => candidate.score,
         };
         proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
