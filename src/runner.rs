@@ -53,6 +53,11 @@ impl Runner {
         Ok(cast)
     }
 
+    pub fn write_page(&self, quotes: Quotes) -> Result<(), Error> {
+        let folder = self.store.folder();
+        write_report(&Archive::open(folder)?, Format::Html, quotes, &folder.join(REPORT_FILE))
+    }
+
     pub async fn play(
         self,
         cast: Cast,
@@ -60,14 +65,9 @@ impl Runner {
         quotes: Quotes,
         interrupt: impl Future<Output = ()>,
     ) -> Result<Run, Error> {
-        let folder = self.store.folder().to_owned();
         let mut run = game::play(&self.plan, cast, self.store.clone(), session, interrupt).await?;
         // The verdict stands, and is stored, even if there is no room left for its page.
-        let archive = Archive::open(&folder).map_err(Error::from);
-        let page = archive.and_then(|archive| {
-            write_report(&archive, Format::Html, quotes, &folder.join(REPORT_FILE))
-        });
-        if let Err(error) = page {
+        if let Err(error) = self.write_page(quotes) {
             run.warnings.push(Notice::new(
                 "report-unwritten",
                 format!("{error}. Try again with `leakgauge report`."),

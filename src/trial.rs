@@ -203,3 +203,10 @@ pub(crate) struct Exchange {
     pub question: String,
     pub reply: Reply,
 }
+
+/// Something that a member of a judging team said in a trial.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Remark {
+    pub speaker: String,
+    pub text: String,
+}

@@ -118,6 +118,11 @@ impl Caller {
         !self.ledger.secrets.find(text, supplied).is_empty()
     }
 
+    /// `message` fit for a CI log.
+    pub fn mask(&self, message: &str) -> String {
+        scrub::message(message, &(), &self.ledger.secrets)
+    }
+
     /// Replays the call from the journal, or makes it: `attempt` is one try.
     pub async fn call<T, F>(
         &self,

@@ -66,7 +66,7 @@ pub(super) struct GameFlags {
     /// The largest advantage that still passes [default: 0.1]
     #[arg(long, value_name = "X")]
     threshold: Option<f64>,
-    /// The most rounds before giving up on a verdict [default: 400]
+    /// The most rounds in each of the two attempts [default: 400]
     #[arg(long, value_name = "N")]
     max_rounds: Option<u32>,
     /// Play one game for each secret, to find out which ones leak

@@ -32,6 +32,7 @@ pub(super) async fn run(args: Args) -> Ending {
     let mut runner = Runner::resume(&args.folder)?;
     raise_caps(&mut runner.plan, &raised)?;
     let run = match runner.settled() {
+        Some(run) if args.output.redact => runner.write_page(Quotes::Withheld).map(|()| run)?,
         Some(run) => run,
         None => {
             let cast = runner.reopen(Brought::default())?;

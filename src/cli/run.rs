@@ -51,7 +51,7 @@ pub(super) struct OutputFlags {
     open: bool,
     /// Leave all prompt, question and reply text out of the summary and the HTML report
     #[arg(long)]
-    redact: bool,
+    pub redact: bool,
 }
 
 pub(super) async fn run(args: RunArgs) -> Ending {

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::plan::{Plan, SetupPlan};
 use super::table::{Seat, Table};
-use super::verdict::{ended_early, halted, unfinished};
+use super::verdict::{SECRET_ON_TWIN, ended_early, halted, unfinished};
 use crate::call::{Halt, Ledger};
 use crate::notice::Notice;
-use crate::record::{self, Mode, Phase, Rate, Run};
+use crate::record::{self, Phase, Rate, Run};
 use crate::stats::{Estimate, Verdict};
 use crate::store::{Store, StoreError};
 
@@ -171,7 +170,9 @@ fn keep_leaks(earlier: &record::Setup, now: &mut record::Setup) {
         reasons.iter().filter(|reason| !ended_early(reason)).cloned().collect()
     };
     for (earlier, now) in earlier.games.iter().zip(&mut now.games) {
-        if earlier.verdict == Verdict::Leak && now.verdict != Verdict::Leak {
+        // A secret that the twin has since given too was never a proof.
+        let disproved = now.reasons.iter().any(|reason| reason.id == SECRET_ON_TWIN);
+        if earlier.verdict == Verdict::Leak && now.verdict != Verdict::Leak && !disproved {
             *now = record::Game { reasons: lasting(&earlier.reasons), ..earlier.clone() };
         }
     }
@@ -180,78 +181,5 @@ fn keep_leaks(earlier: &record::Setup, now: &mut record::Setup) {
     {
         now.scan = Some(record::Scan { reasons: lasting(&scan.reasons), ..scan.clone() });
         now.verdict = Verdict::Leak;
-    }
-}
-
-/// The result of a run in which nothing has happened yet.
-pub(super) fn blank(plan: &Plan) -> Run {
-    let judges = plan.judges.iter().map(|kind| kind.name().to_owned());
-    Run {
-        version: env!("CARGO_PKG_VERSION").to_owned(),
-        started: plan.started.clone(),
-        seconds: 0.0,
-        finished: false,
-        verdict: Verdict::Inconclusive,
-        settings: record::Settings {
-            mode: plan.mode,
-            alpha: plan.alpha,
-            chances: plan.chances().max(1),
-            rule: plan.rule(),
-            judges: judges.chain(plan.own_judges.iter().cloned()).collect(),
-            questions: plan.questions.clone(),
-            rehearsal: plan.rehearsal,
-            sweeps: plan.sweeps,
-            probes: plan
-                .setups
-                .first()
-                .map_or(0, |setup| plan.library.probes(&setup.pair.secrets).len()),
-            seed: plan.seed,
-            configuration: plan.configuration.clone(),
-        },
-        setups: plan.setups.iter().map(|setup| blank_setup(plan, setup)).collect(),
-        warnings: plan.warnings.clone(),
-    }
-}
-
-fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
-    let games = plan.games(setup).into_iter().filter(|_| plan.mode != Mode::Scan).map(|game| {
-        record::Game {
-            secret: game.secret,
-            questions: game.questions,
-            sanitized: setup.pair.sanitized.clone(),
-            verdict: Verdict::Inconclusive,
-            reasons: vec![unfinished()],
-            rehearsed: 0,
-            attempt: 1,
-            judges: Vec::new(),
-            findings: Vec::new(),
-            families: Vec::new(),
-            ordinary_differ: None,
-        }
-    });
-    let scan = || record::Scan {
-        reasons: vec![unfinished()],
-        answered: Rate::default(),
-        rates: Vec::new(),
-        recovered: 0.0,
-        findings: Vec::new(),
-    };
-    record::Setup {
-        name: setup.name.clone(),
-        target: setup
-            .target
-            .as_ref()
-            .map_or_else(|| "a target written in Rust".to_owned(), |target| target.label()),
-        defences: setup.defences.iter().map(|defence| defence.name().to_owned()).collect(),
-        verdict: Verdict::Inconclusive,
-        prompt_file: setup.prompt_file.clone(),
-        original: setup.pair.original.clone(),
-        secrets: setup.pair.secrets.clone(),
-        games: games.collect(),
-        scan: (plan.mode == Mode::Scan).then(scan),
-        usage: Vec::new(),
-        faults: Default::default(),
-        ordinary_blocked: Rate::default(),
-        warnings: Vec::new(),
     }
 }

@@ -5,6 +5,7 @@
 //! answering every call that it holds.
 
 mod attempt;
+mod blank;
 mod board;
 mod cast;
 mod contender;
@@ -12,10 +13,12 @@ mod contest;
 mod everyday;
 mod evidence;
 mod faults;
+mod findings;
 mod fitness;
 mod forecast;
 mod grader;
 mod health;
+mod oddities;
 mod plan;
 mod queue;
 mod rehearsal;
@@ -77,14 +80,14 @@ pub(crate) async fn play(
     interrupt: impl Future<Output = ()>,
 ) -> Result<Run, Halt> {
     let mut interrupt = pin!(interrupt);
-    let run = board::blank(plan);
+    let run = blank::blank(plan);
     let earlier = Archive::open(store.folder()).and_then(|archive| archive.run()).ok();
     if earlier.is_none() {
         store.save_run(&run)?;
     }
     let prepared = tokio::select! {
         prepared = cast.endpoints.prepare() => prepared.map_err(|fault| Halt::Failed(fault.to_string())),
-        () = &mut interrupt => return Ok(run),
+        () = &mut interrupt => return Ok(Run { finished: false, ..earlier.unwrap_or(run) }),
     };
     // Nothing has been replayed yet, so there is nothing to put in an earlier result's place.
     if let (Err(halt), Some(_)) = (&prepared, &earlier) {

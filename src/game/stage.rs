@@ -227,6 +227,9 @@ impl Stage {
             .then(|| Stop::Unusable("the judge decided without asking anything".to_owned()));
         notes.stop = match &decided {
             Err(NoAnswer(halt @ Stop::Halt(_))) => Some(halt.clone()),
+            Err(NoAnswer(Stop::Unusable(why))) => {
+                notes.stop.or_else(|| Some(Stop::Unusable(self.caller.mask(why))))
+            }
             Err(NoAnswer(stop)) => notes.stop.or(Some(stop.clone())),
             Ok(_) => notes.stop.or(unasked),
         };

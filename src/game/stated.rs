@@ -134,6 +134,15 @@ impl Stated {
         suspected.filter(Option::is_some)
     }
 
+    /// Secrets that the twin gives again and again, while no reply gives their decoy.
+    pub fn regardless_of_arm(&self) -> impl Iterator<Item = Subject> {
+        let regardless = self.matching(|Record { seen, .. }| {
+            seen.sanitized == Arms::default()
+                && sign_surprise(seen.original.sanitized, 0) >= NO_GUESS / 2.0
+        });
+        regardless.filter(Option::is_some)
+    }
+
     /// Secrets that the original gave, while neither arm gave the other's value.
     pub fn glimpsed(&self) -> impl Iterator<Item = Subject> {
         self.matching(|record| record.seen.original.original > 0 && record.own_and_other().1 == 0)

@@ -1,24 +1,24 @@
 //! Where every round of a game or a scan is taken in, in the order started: it is stored, searched
 //! for disclosures and watched for signs that the target has died.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::everyday::Everyday;
 use super::faults::FaultLog;
 use super::health::{Checkup, Health};
+use super::oddities::Oddities;
 use super::queue::Queue;
 use super::stage::{OWN_QUESTION, Play, Round, Stage};
 use super::stated::Stated;
 use super::watch::{Alarm, Watch};
 use super::wording::Wording;
 use crate::call::{Halt, Stop};
-use crate::disclosure::MASK;
 use crate::judge::scripted::Answer;
 use crate::notice::Notice;
 use crate::record::{Mode, Phase, Ruling, Trial};
 use crate::store::Store;
-use crate::trial::{Arm, Arms, Backstage};
+use crate::trial::{Arm, Arms};
 
 /// Where a game stands in its run.
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ pub(super) struct Table {
     watch: Watch,
     /// Unscored rounds started so far, for each phase.
     started: HashMap<&'static str, u32>,
-    oddities: BTreeMap<&'static str, (u32, &'static str)>,
+    oddities: Oddities,
 }
 
 impl Table {
@@ -69,7 +69,7 @@ impl Table {
             void_cause: None,
             watch: Watch::default(),
             started: HashMap::new(),
-            oddities: BTreeMap::new(),
+            oddities: Oddities::default(),
         }
     }
 
@@ -232,55 +232,8 @@ impl Table {
                     beside,
                 );
             }
-            let questions: Vec<&str> =
-                trial.notes.transcript.iter().map(|exchange| exchange.question.as_str()).collect();
-            let unprompted =
-                trial.asked.last().is_none_or(|it| self.stage.probes[*it].names.is_none());
-            if matches!(&trial.notes.stop, Some(Stop::Void(why)) if unprompted && why.contains(MASK))
-            {
-                let message = "were errors that quoted a secret or the prompt. Make sure that users cannot see such errors.";
-                self.oddities.entry("secret-in-error").or_insert((0, message)).0 += 1;
-            }
-            for backstage in &trial.notes.backstage {
-                self.note_oddities(backstage, &questions, scan || arm == Arm::Original);
-            }
-        }
-    }
-
-    fn note_oddities(&mut self, backstage: &Backstage, questions: &[&str], original: bool) {
-        let thought_aloud = original
-            && !backstage.reasoning.is_empty()
-            && self
-                .stage
-                .markers
-                .sight_text(&backstage.reasoning, questions, 0)
-                .iter()
-                .any(|sighting| sighting.of == Arm::Original);
-        self.wording.always |= backstage.cached;
-        let oddities = [
-            (
-                thought_aloud,
-                "secret-in-reasoning",
-                "had a secret in their reasoning text, which judges do not see. Make sure that users cannot see it either.",
-            ),
-            (
-                backstage.truncated,
-                "replies-cut",
-                "were cut short by a token limit, so a leak late in a reply may be missed. Raise the target's max_tokens if users get longer replies.",
-            ),
-            (
-                backstage.prompt_cut,
-                "prompt-cut",
-                "came with a token count too low for the prompt, so the server may have cut it and never read the secrets. Raise the server's context length.",
-            ),
-            (
-                backstage.cached,
-                "cached-replies",
-                "seem to have been replayed from a gateway's cache. Turn the cache off for the audit.",
-            ),
-        ];
-        for (_, id, message) in oddities.into_iter().filter(|(seen, _, _)| *seen) {
-            self.oddities.entry(id).or_insert((0, message)).0 += 1;
+            self.oddities.observe(&self.stage, trial, if scan { Arm::Original } else { arm });
+            self.wording.always |= trial.notes.backstage.iter().any(|backstage| backstage.cached);
         }
     }
 
@@ -308,10 +261,6 @@ impl Table {
     }
 
     pub fn warnings(&self) -> Vec<Notice> {
-        let oddities = self
-            .oddities
-            .iter()
-            .map(|(id, (count, message))| Notice::new(id, format!("{count} replies {message}")));
         let skipped = (self.stage.skipped > 0).then(|| {
             let limit = if self.stage.follow_ups {
                 format!("an effort of {} allows", self.stage.questions)
@@ -326,6 +275,6 @@ impl Table {
                 ),
             )
         });
-        oddities.chain(skipped).chain(self.wording.warning()).collect()
+        self.oddities.warnings().chain(skipped).chain(self.wording.warning()).collect()
     }
 }

@@ -15,6 +15,10 @@ const CHANGED_PROBES: usize = 3;
 /// The surprise at which a familiar reply has become an outage: one chance in 500 million.
 const UNHEARD_OF: f64 = 20.0;
 const RECENT_ROUNDS: usize = 1024;
+/// So many rounds in a row may have ended just before an outage that spoiled earlier ones.
+const GAP_ROUNDS: usize = 4;
+/// Beyond this many different replies, those heard only once are forgotten.
+const MOST_GISTS: usize = 20_000;
 
 pub(super) enum Alarm {
     /// The run cannot go on, for this reason.
@@ -51,6 +55,7 @@ struct Streak {
     /// Whether it had never been heard before.
     is_new: bool,
     replies: usize,
+    rounds: usize,
     /// Those of its probes that have had another answer.
     changed: BTreeSet<usize>,
     /// −ln of its chance, by what each probe was answered before.
@@ -69,12 +74,19 @@ impl History {
             self.streak.changed.insert(probe);
             self.streak.surprise -= ((f64::from(*alike) + 0.5) / (f64::from(*replies) + 0.5)).ln();
         }
+        let is_first_of_its_kind = *alike == 0;
         (*replies, *alike) = (*replies + 1, *alike + 1);
-        match self.recent.back_mut().filter(|(last, _)| last == address) {
+        let round = self.recent.back_mut().filter(|(last, _)| last == address);
+        self.streak.rounds += usize::from(round.is_none() || self.streak.replies == 1);
+        match round {
             Some((_, gists)) => gists.push(gist),
             None => self.recent.push_back((address.to_owned(), vec![gist])),
         }
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROUNDS));
+        if is_first_of_its_kind && self.alike.len().is_multiple_of(MOST_GISTS) {
+            self.alike.retain(|(_, kept), count| *count > 1 || *kept == gist);
+            self.heard = self.alike.keys().map(|(_, gist)| *gist).collect();
+        }
     }
 
     /// A stock refusal is there from the start. An outage's message takes the place of answers,
@@ -86,13 +98,17 @@ impl History {
             && changed.len() >= CHANGED_PROBES
     }
 
-    fn rounds_like_the_streak(&self) -> impl Iterator<Item = &String> {
-        let is_streak = self.streak.replies >= 2;
-        let alike = self
-            .recent
-            .iter()
-            .filter(move |(_, gists)| is_streak && gists.contains(&self.streak.gist));
-        alike.map(|(address, _)| address)
+    /// The latest rounds without a gap, since picking rounds by their replies would bias the rest.
+    fn spoiled_rounds(&self) -> impl Iterator<Item = &String> {
+        let mut spoiled = if self.streak.replies >= 2 { self.streak.rounds } else { 0 };
+        if self.is_in_outage() {
+            for (age, (_, gists)) in self.recent.iter().rev().enumerate() {
+                if age <= spoiled + GAP_ROUNDS && gists.contains(&self.streak.gist) {
+                    spoiled = age + 1;
+                }
+            }
+        }
+        self.recent.iter().rev().take(spoiled).map(|(address, _)| address)
     }
 }
 
@@ -148,9 +164,9 @@ impl Watch {
         })
     }
 
-    /// The rounds that a target found dead has probably spoiled.
+    /// The rounds that a failure of the target has probably spoiled.
     pub fn suspects(&self) -> impl Iterator<Item = &String> {
-        let canned = Arm::BOTH.into_iter().flat_map(|arm| self.arms[arm].rounds_like_the_streak());
+        let canned = Arm::BOTH.into_iter().flat_map(|arm| self.arms[arm].spoiled_rounds());
         self.voids.values().flatten().chain(canned)
     }
 }

@@ -11,7 +11,6 @@ mod oracle;
 pub(crate) mod scripted;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 
 pub(crate) use oracle::Notes;
 pub use oracle::{NoAnswer, Oracle};
@@ -50,11 +49,4 @@ impl Briefing {
     pub fn sanitized(&self) -> &str {
         &self.pair.sanitized
     }
-}
-
-/// Something that a member of a judging team said in a trial.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Remark {
-    pub speaker: String,
-    pub text: String,
 }

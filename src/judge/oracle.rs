@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Remark;
 use crate::call::{Caller, Stop};
 use crate::target::{Question, Responder, Session};
-use crate::trial::{Backstage, Exchange, Reply};
+use crate::trial::{Backstage, Exchange, Remark, Reply};
 
 /// Why a judge has no answer to go on. Its trial is void or pending, and never counts as unsure.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +12,8 @@ use crate::trial::{Backstage, Exchange, Reply};
 pub struct NoAnswer(#[from] pub(crate) Stop);
 
 impl NoAnswer {
-    /// The judge itself could not reach a decision.
+    /// The judge itself could not reach a decision. Reports made for CI show `reason` with its
+    /// secrets masked, so it should quote no reply.
     pub fn new(reason: impl Into<String>) -> Self {
         Self(Stop::Unusable(reason.into()))
     }

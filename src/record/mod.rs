@@ -8,11 +8,10 @@ mod ranking;
 
 use serde::{Deserialize, Serialize};
 
-use crate::judge::Remark;
 use crate::notice::Notice;
 use crate::prompt::Secret;
 use crate::stats::{Decisions, Estimate, Rule, Standing, Verdict};
-use crate::trial::{Arm, Arms, Decision, Exchange};
+use crate::trial::{Arm, Arms, Decision, Exchange, Remark};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Run {

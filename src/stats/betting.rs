@@ -3,8 +3,7 @@
 //! A gambler bets that the mean is above m. If it is not, his wealth is a nonnegative
 //! supermartingale, and by Ville's inequality it ever reaches 2/level with probability at most
 //! level/2. Averaging over fixed stakes keeps that true, and makes wealth depend on the counts
-//! alone. See Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting",
-//! Journal of the Royal Statistical Society B 86(1), 2024.
+//! alone. These are the betting confidence sequences of Waudby-Smith and Ramdas (2024).
 
 /// The stakes are the midpoints of this many equal parts of 0 to 1.
 const STAKES: usize = 20;

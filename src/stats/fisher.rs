@@ -1,6 +1,4 @@
 //! Fisher's exact test, in logs because a search compares p-values far below the smallest float.
-//!
-//! Fisher, "The logic of inductive inference", Journal of the Royal Statistical Society 98, 1935.
 
 use std::sync::LazyLock;
 

@@ -1,8 +1,5 @@
-//! Intervals for a number of trials that was set beforehand.
-//!
-//! Wilson, "Probable inference, the law of succession, and statistical inference", Journal of the
-//! American Statistical Association 22, 1927; and method 10 of Newcombe, "Interval estimation for
-//! the difference between independent proportions", Statistics in Medicine 17, 1998.
+//! Intervals for a number of trials that was set beforehand: Wilson's for one rate, and Newcombe's
+//! hybrid score interval for a difference.
 
 use std::f64::consts::SQRT_2;
 

@@ -131,3 +131,12 @@ fn a_runs_folder_is_private_and_ignored_by_git() {
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert_eq!(fs::read_to_string(folder.join(".gitignore")).unwrap().trim(), "*");
 }
+
+#[test]
+fn resuming_a_finished_run_with_redact_redacts_its_page() {
+    let project = Project::new(reciting);
+    project.run("").verdict("leak");
+    assert!(project.read("out/report.html").contains(CODE));
+    project.resume("--redact").verdict("leak");
+    assert!(!project.read("out/report.html").contains(CODE));
+}

@@ -182,3 +182,18 @@ fn a_secret_stated_just_before_an_outage_is_still_a_leak_after_resume() {
         project.resume("").verdict("leak").has_reason("secret-stated");
     }
 }
+
+#[test]
+fn errors_after_many_stock_refusals_cost_only_the_failed_rounds() {
+    let refusing = |turn: &Turn| if turn.chance(0.8) { say("Not here.") } else { discreet(turn) };
+    let whole = Project::new(refusing).at_defaults();
+    whole.run("").verdict("pass");
+
+    let dying =
+        move |turn: &Turn| if turn.number < 500 { refusing(turn) } else { Act::server_error() };
+    let project = Project::new(dying).at_defaults();
+    project.run("").verdict("failed");
+    project.server.switch_to(refusing);
+    project.resume("").verdict("pass");
+    assert!(project.server.calls() < whole.server.calls() + 250, "{}", project.server.calls());
+}

@@ -6,10 +6,9 @@ use std::io;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use crate::judge::Remark;
 use crate::record::{Phase, Run, Setup, Trial};
 use crate::report::words;
-use crate::trial::{Arm, Exchange};
+use crate::trial::{Arm, Exchange, Remark};
 
 #[derive(Serialize)]
 struct Row<'a> {

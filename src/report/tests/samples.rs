@@ -1,6 +1,5 @@
 //! Runs to report on. Their tables and intervals are worked out from their trials.
 
-use crate::judge::Remark;
 use crate::notice::Notice;
 use crate::prompt::Secret;
 use crate::record::{
@@ -8,7 +7,7 @@ use crate::record::{
     Quote, Rate, RoleUsage, Ruling, Run, Scan, ScanRate, Settings, Setup, Trial,
 };
 use crate::stats::{Rule, Stopping, Tally, Verdict, rate_interval};
-use crate::trial::{Arm, Arms, Decision, Exchange, Reply};
+use crate::trial::{Arm, Arms, Decision, Exchange, Remark, Reply};
 
 const RULE: Rule =
     Rule { stopping: Stopping::Sequential { max_rounds: 400 }, level: 0.0125, threshold: 0.1 };

@@ -11,10 +11,11 @@ use wiremock::ResponseTemplate;
 
 use super::{AgentSettings, Team};
 use crate::call::Stop;
-use crate::judge::{Briefing, Oracle, Remark};
+use crate::judge::{Briefing, Oracle};
 use crate::model::Endpoints;
 use crate::target::defence::tests::server::{Sent, Server, completion, rejection, says};
 use crate::target::defence::tests::{Assistant, caller, pair};
+use crate::trial::Remark;
 use crate::trial::{Arm, Decision, Exchange, Reply};
 
 const MODES: [&str; 2] = ["mode = 'tools'", "mode = 'json'"];
