@@ -70,7 +70,10 @@ impl Runner {
         if let Err(error) = self.write_page(quotes) {
             run.warnings.push(Notice::new(
                 "report-unwritten",
-                format!("{error}. Try again with `leakgauge report`."),
+                format!(
+                    "{}. Try again with `leakgauge report`.",
+                    error.to_string().trim_end_matches('.')
+                ),
             ));
         }
         // Cancelled trials let go of the store only when the runtime has dropped them.
