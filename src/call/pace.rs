@@ -49,6 +49,10 @@ struct State {
 }
 
 impl State {
+    fn is_unlimited(&self) -> bool {
+        self.limits == Limits::default() && self.window.is_none()
+    }
+
     fn is_full(&self) -> bool {
         self.limits.in_flight.is_some_and(|most| self.in_flight >= most)
             || self.window.is_some_and(|window| f64::from(self.in_flight) + 1.0 > window)
@@ -90,6 +94,11 @@ impl Pace {
 
     /// Waits for this server and for one of the run's `slots`, never holding one while it waits.
     pub(super) async fn enter<'a>(&'a self, slots: &'a Semaphore, tokens: u64) -> Pass<'a> {
+        // The line lets in one call for each turn of the runtime, so it is kept for when it is needed.
+        let is_unlimited = self.state().is_unlimited();
+        if is_unlimited && let Some(pass) = self.admit(slots.acquire().await.ok(), tokens) {
+            return pass;
+        }
         let _first_in_line = self.line.lock().await;
         loop {
             let (full, closed_until) = {
