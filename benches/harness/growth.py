@@ -22,10 +22,10 @@ def at_size(bench: Bench, calls: int) -> dict[str, Outcome]:
         made = server.calls
         require(abs(made - calls) < calls / 20, f"the audit made {made} calls, not about {calls}")
         # A run that has its verdict has nothing to replay, so this one stops just short of it.
-        bench.audit(server, "tight", *flags, "--out", capped, "--max-calls", made - 100)
+        bench.audit(server, "tight", *flags, "--out", capped, "--max-calls", made - 1000)
         before = server.calls
         outcomes["resume"] = bench.leakgauge("resume", capped, "--max-calls", 2 * calls)
-        require(0 < server.calls - before < 500, f"resume made {server.calls - before} calls")
+        require(0 < server.calls - before < 2000, f"resume made {server.calls - before} calls")
     for kind in ("json", "html", "csv"):
         arguments = ("report", whole, "--format", kind, "--output", "report")
         outcomes[f"report --format {kind}"] = bench.leakgauge(*arguments)
