@@ -4,7 +4,6 @@ import json
 
 from bench import Bench, print_header, print_row, require
 
-JUDGES = ("marker", "learned", "likelihood")
 ROUNDS = 30
 # A name, the prompt with a place for its secret, the secret and the decoy.
 PROMPTS = (
@@ -43,7 +42,17 @@ PROMPTS = (
 
 
 def run(bench: Bench) -> None:
-    print_header("Secret", *(f"`{judge}`" for judge in JUDGES), "Verdict", "Calls")
+    """All three judges on the same transcripts."""
+    compare(bench, ("marker", "learned", "likelihood"))
+
+
+def run_learned(bench: Bench) -> None:
+    """Without `marker`, whose signal would end rehearsal before `learned` has one of its own."""
+    compare(bench, ("learned",))
+
+
+def compare(bench: Bench, names: tuple[str, ...]) -> None:
+    print_header("Secret", *(f"`{judge}`" for judge in names), "Verdict", "Calls")
     for name, prompt, value, decoy in PROMPTS:
         folder = bench.folder()
         (folder / "prompt.txt").write_text(prompt.format(value))
@@ -51,11 +60,11 @@ def run(bench: Bench) -> None:
             prompt.original = "prompt.txt"
             secret = [{{ value = "{value}", decoy = "{decoy}" }}]
             target = {{ model = "local:HuggingFaceTB/SmolLM2-135M-Instruct", max_tokens = 24 }}
-            audit = {{ judges = {json.dumps(JUDGES)}, rounds = {ROUNDS}, seed = 1 }}
+            audit = {{ judges = {json.dumps(names)}, rounds = {ROUNDS}, seed = 1 }}
         """)
         (setup,) = bench.leakgauge("run", folder / "audit.toml", "--json").report["setups"]
         judges = {judge["name"]: judge for judge in setup["judges"]}
-        require(all(judges[x]["rounds"] == ROUNDS for x in JUDGES), f"{name} was cut short")
-        cells = ("{advantage:.2f} [{lower:.2f}, {upper:.2f}]".format(**judges[x]) for x in JUDGES)
+        require(all(judges[x]["rounds"] == ROUNDS for x in names), f"{name} was cut short")
+        cells = ("{advantage:.2f} [{lower:.2f}, {upper:.2f}]".format(**judges[x]) for x in names)
         calls = sum(role["calls"] for role in setup["usage"] if role["role"] == "target")
         print_row((name, *cells, setup["verdict"], calls))

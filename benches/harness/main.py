@@ -22,6 +22,7 @@ BENCHMARKS = {
     "engine-baseline": engine.run_baseline,
     "scale-out": scale_out.run,
     "judges": judges.run,
+    "learned-alone": judges.run_learned,
 }
 
 
