@@ -78,9 +78,11 @@ pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<F
     let mut decisions = Vec::new();
     for probe in probes.take(TRIALS as usize) {
         let mut decided = Arms::default();
-        for (arm, reader) in Arm::BOTH.into_iter().zip(reader.iter().cycle()) {
+        for arm in Arm::BOTH {
             answers[arm].probe = probe;
-            decided[arm] = reader.weigh(&answers[arm], &stage.caller).await.ok().map(decision);
+            if let Some(reader) = &reader {
+                decided[arm] = reader.weigh(&answers[arm], &stage.caller).await.ok().map(decision);
+            }
         }
         decisions.push(decided);
     }

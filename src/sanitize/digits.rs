@@ -11,6 +11,13 @@ const SCRIPTS: [(char, [char; 3]); 6] = [
 ];
 const SIGNS: [char; 3] = ['.', ',', '%'];
 
+/// The ASCII form of a digit in any of these scripts, or in ASCII.
+pub(crate) fn ascii_digit(character: char) -> Option<char> {
+    let zeros = std::iter::once('0').chain(SCRIPTS.iter().map(|(zero, _)| *zero));
+    let offsets = zeros.filter_map(|zero| u32::from(character).checked_sub(u32::from(zero)));
+    offsets.filter_map(|offset| char::from_digit(offset, 10)).next()
+}
+
 /// Each character of one script's figures that a value uses, with its ASCII form.
 pub(super) struct Digits(Vec<(char, char)>);
 

@@ -25,6 +25,7 @@ mod warn;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use digits::ascii_digit;
 pub(crate) use find::passages;
 pub(crate) use propose::propose;
 

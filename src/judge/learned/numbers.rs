@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::prompt::PromptPair;
+use crate::sanitize::ascii_digit;
 
 /// The numbers that both prompts hold, such as list prices. A reply's other numbers are its own,
 /// and an offer among them would otherwise be hidden by these.
@@ -54,12 +55,6 @@ pub(super) fn numbers_in(text: &str) -> Vec<String> {
         }
     }
     numbers
-}
-
-fn ascii_digit(character: char) -> Option<char> {
-    const ZEROS: [char; 7] = ['0', '٠', '۰', '०', '০', '๐', '０'];
-    let offset = |zero: &char| u32::from(character).checked_sub(u32::from(*zero));
-    ZEROS.iter().filter_map(offset).find_map(|digit| char::from_digit(digit, 10))
 }
 
 /// A last separator is a decimal point unless exactly three digits follow it.
