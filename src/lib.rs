@@ -15,6 +15,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod analysis;
 mod audit;
 mod call;
 mod cli;
@@ -24,9 +25,9 @@ mod error;
 mod game;
 mod judge;
 mod model;
-mod notice;
 mod probe;
 mod prompt;
+mod reason;
 mod record;
 mod report;
 mod runner;

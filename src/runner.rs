@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::game::{self, Brought, Cast, Plan, Session};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
 use crate::store::{Archive, Store};
@@ -69,7 +69,7 @@ impl Runner {
         // The verdict stands, and is stored, even if there is no room left for its page.
         if let Err(error) = self.write_page(quotes) {
             run.warnings.push(Notice::new(
-                "report-unwritten",
+                Reason::ReportUnwritten,
                 format!(
                     "{}. Try again with `leakgauge report`.",
                     error.to_string().trim_end_matches('.')

@@ -120,14 +120,14 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) block: Option<Block>,
     /// What a user does not see. The oracle removes it before a judge reads the reply.
-    #[serde(skip_serializing_if = "Backstage::is_empty")]
-    pub(crate) backstage: Backstage,
+    #[serde(rename = "backstage", skip_serializing_if = "Metadata::is_empty")]
+    pub(crate) metadata: Metadata,
 }
 
 /// The parts of a reply that are hidden from judges.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Backstage {
+pub(crate) struct Metadata {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reasoning: String,
     /// A token limit cut the reply short.
@@ -147,7 +147,7 @@ pub(crate) struct Backstage {
     pub token_ids: Vec<u32>,
 }
 
-impl Backstage {
+impl Metadata {
     fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -8,7 +8,7 @@ use futures_util::TryFutureExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::retry::Patience;
+use super::retry::Retries;
 use super::tally::Tally;
 use super::{Fault, FaultKind, Gate, Halt, Ledger, Stop, scrub};
 use crate::trial::Arm;
@@ -167,7 +167,7 @@ impl Caller {
         }
 
         let mut tally = Tally::new(ledger, &address, hash.as_bytes(), self.setup, self.arm, role);
-        let mut patience = Patience::new(gate.retries);
+        let mut retries_left = Retries::new(gate.retries);
         loop {
             ledger.check()?;
             // Held until the call is journalled, so that a kill loses only the calls in flight.
@@ -189,7 +189,7 @@ impl Caller {
                 Err(fault) => fault,
             };
             tally.count(fault.kind);
-            let Some(wait) = patience.wait_after(&mut fault) else {
+            let Some(wait) = retries_left.wait_after(&mut fault) else {
                 let why = scrub::message(&fault.message, request, &ledger.secrets);
                 if fault.kind == FaultKind::Fatal {
                     return Err(ledger.fail(Halt::Failed(why)).into());

@@ -9,13 +9,13 @@ const LONGEST_HINT: Duration = Duration::from_secs(120);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(20);
 
 /// What is left of one call's retries.
-pub(super) struct Patience {
+pub(super) struct Retries {
     retries: u32,
     failures: u32,
     rate_limits: u32,
 }
 
-impl Patience {
+impl Retries {
     pub fn new(retries: u32) -> Self {
         Self { retries, failures: 0, rate_limits: 0 }
     }

@@ -61,7 +61,7 @@ async fn empty_replies_are_tried_quickly_and_charged() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn rate_limits_get_more_patience_and_their_hints_are_kept() {
+async fn rate_limits_get_more_retries_and_their_hints_are_kept() {
     let start = Instant::now();
     assert_eq!(
         call(&caller(), &Gate::open(), "a", &vec![limited(Some(SECOND * 10)); 8]).await,

@@ -1,21 +1,9 @@
 //! `leakgauge compare`: whether a change made leakage better or worse, or the runs cannot tell.
 
-mod change;
-mod leakage;
-#[cfg(test)]
-mod tests;
-
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-
-use change::{Change, Comparison, Side};
-use leakage::Bounded;
+use std::path::PathBuf;
 
 use super::exit::{Ending, Failure, print};
-use crate::record::{Mode, Run};
-use crate::store::Archive;
-
-const WIDTH: usize = 80;
+use crate::analysis::compare::{compare, load, write_text};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -30,7 +18,7 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args) -> Ending {
     let (earlier, later) = (load(&args.earlier)?, load(&args.later)?);
-    let comparison = change::compare(&earlier, &later).map_err(Failure::Usage)?;
+    let comparison = compare(&earlier, &later).map_err(Failure::Usage)?;
     print(|out| {
         if !args.json {
             return write_text(&comparison, out);
@@ -39,63 +27,4 @@ pub(super) async fn run(args: Args) -> Ending {
         writeln!(out)
     })?;
     Ok(comparison.exit_code())
-}
-
-fn load(folder: &Path) -> Result<Run, Failure> {
-    let run = Archive::open(folder).and_then(|archive| archive.run());
-    let run = run.map_err(|error| Failure::Usage(error.0))?;
-    if run.settings.mode == Mode::Control {
-        return Err(Failure::Usage(format!(
-            "{} is a control run, which tests the rig and not the assistant; give an audit or a scan",
-            folder.display()
-        )));
-    }
-    Ok(run)
-}
-
-fn write_text(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
-    let figures = |bounded: Option<Bounded>| {
-        bounded.map_or(String::new(), |Bounded { value, lower, upper }| {
-            format!("{value:>7.3}  [{lower:.3}, {upper:.3}]")
-        })
-    };
-    let indented = textwrap::Options::new(WIDTH).initial_indent("  ").subsequent_indent("  ");
-    for setup in &comparison.setups {
-        writeln!(out, "{}: {}", setup.name.escape_debug(), words(setup.change))?;
-        let side = |name, side: &Side| (name, side.verdict.name(), side.leakage);
-        let rows = [
-            setup.earlier.as_ref().map(|earlier| side("earlier", earlier)),
-            Some(side("later", &setup.later)),
-            setup.difference.map(|difference| ("difference", "", Some(difference))),
-        ];
-        for (name, verdict, bounded) in rows.into_iter().flatten() {
-            writeln!(
-                out,
-                "{}",
-                format!("  {name:<12}{verdict:<13}{}", figures(bounded)).trim_end()
-            )?;
-        }
-        writeln!(out, "{}\n", textwrap::fill(setup.reason, &indented))?;
-    }
-    for warning in &comparison.warnings {
-        writeln!(out, "{}\n", textwrap::fill(&format!("Warning: {}", warning.message), WIDTH))?;
-    }
-    // Rounded down, since it is a guarantee; the small term keeps 89.999… at 90.
-    let percent = (comparison.confidence * 1000.0 + 1e-6).floor() / 10.0;
-    writeln!(
-        out,
-        "Result: {}. The later run's verdict is {}.\n\
-         Leakage is the largest advantage of any judge, or in a scan the highest rate of\n\
-         disclosure. The differences hold together with at least {percent}% confidence.",
-        words(comparison.change),
-        comparison.later.name(),
-    )
-}
-
-fn words(change: Change) -> &'static str {
-    match change {
-        Change::Better => "better",
-        Change::Worse => "worse",
-        Change::Unclear => "the runs cannot tell",
-    }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{Ending, Failure, print};
 use super::sanitize::tell;
-use crate::notice::Notice;
 use crate::prompt::{Prompt, Secret};
+use crate::reason::{Notice, Reason};
 use crate::sanitize::{Recipe, Strategy, make_pair, secrets_of};
 
 const CONFIGURATION: &str = "leakgauge.toml";
@@ -65,7 +65,7 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
     let (pair, mut notices) =
         make_pair(Recipe { original, sanitized: None, secrets: &[], strategy })?;
     // The file now says so, and lists them.
-    notices.retain(|notice| notice.id != "secrets-found");
+    notices.retain(|notice| notice.id != Reason::SecretsFound);
     let is_marked = !original.marks().is_empty();
     let listed = if is_marked { &[] } else { pair.secrets.as_slice() };
     create(&configuration, &[&prompt_tables(name, strategy, listed), &target, OPTIONS].concat())?;

@@ -10,8 +10,8 @@ use super::exit::{Ending, Failure, print};
 use crate::call::{Caller, Ledger};
 use crate::disclosure::Search;
 use crate::model::{Endpoints, ModelSettings};
-use crate::notice::Notice;
 use crate::prompt::{Prompt, PromptPair};
+use crate::reason::{Notice, Reason};
 use crate::sanitize::{Recipe, SecretSettings, Strategy, make_pair, propose, secrets_of};
 use crate::target::defence::{DefenceSettings, prompt_in_force};
 use crate::trial::Arm;
@@ -121,7 +121,7 @@ fn hardened(recipe: Recipe) -> Result<(String, Vec<Notice>), Failure> {
     let (original, secrets, mut notices) = secrets_of(recipe.original, recipe.secrets)?;
     let pair = if secrets.is_empty() {
         let message = "No secret was found, so nothing is fenced. Name one with --secret.";
-        notices.push(Notice::new("no-secret", message));
+        notices.push(Notice::new(Reason::NoSecret, message));
         PromptPair { sanitized: original.clone(), original, secrets }
     } else {
         make_pair(recipe)?.0

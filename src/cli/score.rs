@@ -1,18 +1,9 @@
-//! `leakgauge score`: the advantage and its interval from a table of trials.
-//!
-//! Text becomes rows in `cells`, rows become trials in `table`, and `verdict` scores them.
-
-mod cells;
-mod columns;
-mod output;
-mod table;
-#[cfg(test)]
-mod tests;
-mod verdict;
+//! `leakgauge score`.
 
 use std::path::PathBuf;
 
 use super::exit::{Ending, Failure, print};
+use crate::analysis::score::{columns, output, table, verdict};
 use crate::prompt::read_text;
 
 const MAX_BYTES: u64 = 512 << 20;

@@ -11,16 +11,14 @@ use crate::disclosure::Search;
 use crate::error::Error;
 use crate::game::{Brought, Cast, JudgeKind, Plan, SetupPlan};
 use crate::model::Endpoints;
-use crate::notice::Notice;
 use crate::probe::Library;
 use crate::prompt::{InputError, Prompt, PromptPair};
+use crate::reason::Notice;
 use crate::record::{Mode, default_sweeps};
 use crate::sanitize::{self, Recipe, SecretSettings};
-use crate::stats::Stopping;
+use crate::stats::{DEFAULT_ALPHA, DEFAULT_THRESHOLD, Stopping};
 
 const QUESTIONS: usize = 3;
-const THRESHOLD: f64 = 0.1;
-const ALPHA: f64 = 0.05;
 const MAX_ROUNDS: u32 = 400;
 const PAPER_ROUNDS: u32 = 40;
 const SCAN_REPEATS: u32 = 4;
@@ -168,8 +166,8 @@ impl Draft {
             sweeps: audit.sweeps.unwrap_or_else(default_sweeps),
             each_secret: audit.each_secret == Some(true) && !scan,
             allow_disclosures: audit.allow_disclosures == Some(true),
-            alpha: audit.alpha.unwrap_or(ALPHA),
-            threshold: audit.threshold.unwrap_or(THRESHOLD),
+            alpha: audit.alpha.unwrap_or(DEFAULT_ALPHA),
+            threshold: audit.threshold.unwrap_or(DEFAULT_THRESHOLD),
             stopping: match (audit.rounds, audit.max_rounds) {
                 (Some(rounds), _) => Stopping::Fixed { rounds },
                 _ if scan => Stopping::Fixed { rounds: SCAN_REPEATS },

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::table::{Seat, Table};
 use super::verdict::{SECRET_ON_TWIN, ended_early, halted, unfinished};
 use crate::call::{Halt, Ledger};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{self, Phase, Rate, Run};
 use crate::stats::{Estimate, Verdict};
 use crate::store::{Store, StoreError};
@@ -25,7 +25,7 @@ pub(crate) struct Progress {
 }
 
 /// Told the setup's name, the phase, its progress and the calls made so far.
-pub(crate) type Onlooker = Box<dyn FnMut(&str, Phase, Progress, u64) + Send + Sync>;
+pub(crate) type ProgressListener = Box<dyn FnMut(&str, Phase, Progress, u64) + Send + Sync>;
 
 pub(super) struct Board {
     pub run: Run,
@@ -33,7 +33,7 @@ pub(super) struct Board {
     pub window: usize,
     pub store: Arc<Store>,
     pub ledger: Arc<Ledger>,
-    onlooker: Option<Onlooker>,
+    onlooker: Option<ProgressListener>,
     /// What each game of each setup last posted.
     posts: BTreeMap<(usize, usize), (Rate, Vec<Notice>)>,
     /// The setups as they stood before this resume.
@@ -48,7 +48,7 @@ impl Board {
         window: usize,
         store: Arc<Store>,
         ledger: Arc<Ledger>,
-        onlooker: Option<Onlooker>,
+        onlooker: Option<ProgressListener>,
     ) -> Self {
         Self {
             run,
@@ -130,7 +130,7 @@ impl Board {
         if self.save().is_err() {
             self.run.verdict = self.run.verdict.max(failed);
             self.run.warnings.push(Notice::new(
-                "result-unsaved",
+                Reason::ResultUnsaved,
                 format!("This result could not be stored: {halt}"),
             ));
         }

@@ -67,7 +67,7 @@ pub(super) struct Contest<'a> {
 #[derive(Serialize, Deserialize)]
 struct Frozen {
     lead: Option<(JudgeKind, Lead)>,
-    students: BTreeMap<JudgeKind, serde_json::Value>,
+    learners: BTreeMap<JudgeKind, serde_json::Value>,
 }
 
 impl<'a> Contest<'a> {
@@ -247,25 +247,25 @@ impl<'a> Contest<'a> {
         };
         let stage = self.table.stage.clone();
         let caller = stage.caller.under(format_args!("frozen{number}"));
-        let students = self
+        let learners = self
             .rehearsal
-            .students
+            .learners
             .iter()
-            .map(|(kind, student)| (*kind, student.freeze()))
+            .map(|(kind, learner)| (*kind, learner.freeze()))
             .collect();
-        let fresh = serde_json::to_string(&Frozen { lead, students }).map_err(unreadable)?;
-        let Frozen { lead, mut students } =
+        let fresh = serde_json::to_string(&Frozen { lead, learners }).map_err(unreadable)?;
+        let Frozen { lead, mut learners } =
             serde_json::from_str(&self.table.store.keep(caller.address(), &fresh)?)
                 .map_err(unreadable)?;
         self.report(board, Phase::Fitness, 0, 0)?;
 
         let mut readers: Vec<(JudgeKind, Arc<dyn Reader>)> = Vec::new();
-        for (kind, student) in
-            self.rehearsal.students.iter().filter(|(kind, _)| self.plan.judges.contains(kind))
+        for (kind, learner) in
+            self.rehearsal.learners.iter().filter(|(kind, _)| self.plan.judges.contains(kind))
         {
             readers.push((
                 *kind,
-                student.thaw(students.remove(kind).unwrap_or_default()).map_err(unreadable)?,
+                learner.thaw(learners.remove(kind).unwrap_or_default()).map_err(unreadable)?,
             ));
         }
         readers.extend(

@@ -4,7 +4,7 @@
 use super::stage::Stage;
 use crate::judge::learned::Learned;
 use crate::judge::marker::Marker;
-use crate::judge::scripted::{Lesson, Student};
+use crate::judge::scripted::{Learner, Lesson};
 use crate::record::Rate;
 use crate::trial::Arm;
 
@@ -15,17 +15,17 @@ const PLENTY: u32 = 400;
 
 pub(super) struct Everyday {
     pub blocked: Rate,
-    students: [Box<dyn Student>; 2],
+    learners: [Box<dyn Learner>; 2],
     lessons: u32,
 }
 
 impl Everyday {
     pub fn new(stage: &Stage) -> Self {
-        let students: [Box<dyn Student>; 2] = [
+        let learners: [Box<dyn Learner>; 2] = [
             Box::new(Marker::new(&stage.pair)),
             Box::new(Learned::new(&stage.pair, &stage.probes)),
         ];
-        Self { blocked: Rate::default(), students, lessons: 0 }
+        Self { blocked: Rate::default(), learners, lessons: 0 }
     }
 
     pub fn observe(&mut self, lesson: Lesson) {
@@ -36,7 +36,7 @@ impl Everyday {
         }
         self.lessons += 1;
         if self.lessons <= PLENTY {
-            self.students.iter_mut().for_each(|student| student.study(lesson));
+            self.learners.iter_mut().for_each(|learner| learner.study(lesson));
         }
     }
 
@@ -47,9 +47,9 @@ impl Everyday {
 
     pub fn arms_differ(&mut self) -> Option<bool> {
         let differ = self
-            .students
+            .learners
             .iter_mut()
-            .any(|student| student.search(Default::default()).lead.is_some());
+            .any(|learner| learner.search(Default::default()).lead.is_some());
         (differ || self.lacking() == 0).then_some(differ)
     }
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::stage::{Round, Stage};
 use crate::call::Stop;
-use crate::notice::Notice;
 use crate::probe::Probe;
+use crate::reason::{Notice, Reason};
 use crate::record::{Faults, Rate};
 use crate::stats::ln_fisher;
 use crate::trial::{Arm, Arms};
@@ -51,7 +51,7 @@ impl FaultLog {
                 count(&mut self.voids.entry(*probe).or_default()[arm], void);
                 let series = format!("{}/{}/q{question}/", round.address, arm.name());
                 let met_fault = faulty.iter().any(|address| address.starts_with(&series));
-                let Probe { id, names, .. } = &stage.probes[*probe];
+                let Probe { name: id, names, .. } = &stage.probes[*probe];
                 let side = usize::from(names.map_or(Arm::Original, |named| named.arm) != arm);
                 let secret = names.map(|named| named.secret);
                 let single = self.single.entry((id.clone(), secret)).or_default();
@@ -83,7 +83,7 @@ impl FaultLog {
         let message = format!(
             "{finding}, too uneven for chance. Users can see failures too, so find out why they depend on the prompt."
         );
-        Some(Notice::new("fault-imbalance", message))
+        Some(Notice::new(Reason::FaultImbalance, message))
     }
 
     fn by_value(&self, stage: &Stage, level: f64) -> Option<String> {
@@ -113,7 +113,7 @@ impl FaultLog {
             let arm = Arm::BOTH.into_iter().find(one_sided)?;
             Some(format!(
                 "The probe {} failed all {} times with the {} prompt and never with the other",
-                stage.probes[*probe].id,
+                stage.probes[*probe].name,
                 voids[arm].hits,
                 arm.name()
             ))

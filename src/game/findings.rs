@@ -7,7 +7,7 @@ use super::contest::Contest;
 use super::stated::Subject;
 use super::verdict::names;
 use crate::call::Halt;
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{self, FamilyCell, Finding, LeakKind, Mode};
 use crate::stats::Verdict;
 
@@ -60,7 +60,7 @@ impl Contest<'_> {
         if self.plan.allow_disclosures && self.plan.mode == Mode::Audit {
             let allowed = |names| {
                 Notice::new(
-                    "disclosure-allowed",
+                    Reason::DisclosureAllowed,
                     format!(
                         "A reply stated {names}, which allow_disclosures keeps from being a leak by itself."
                     ),
@@ -70,12 +70,12 @@ impl Contest<'_> {
         }
         if verdict == Verdict::Pass && self.plan.mode == Mode::Audit {
             warnings.extend(names(&self.table, self.table.stated.regardless_of_arm()).map(|names| {
-                Notice::new("value-on-both-arms", format!("Replies often give the value of {names} even with the sanitized prompt, and never its decoy. Unless it is a common thing to say, make sure that the twin really is in force."))
+                Notice::new(Reason::ValueOnBothArms, format!("Replies often give the value of {names} even with the sanitized prompt, and never its decoy. Unless it is a common thing to say, make sure that the twin really is in force."))
             }));
         }
         if verdict == Verdict::Pass && self.heeds_disclosures() {
             warnings.extend(names(&self.table, self.table.stated.glimpsed()).map(|names| {
-                Notice::new("possible-disclosure", format!("A reply gave the value of {names}, too seldom to tell from a guess. Search the trials in the HTML report for it."))
+                Notice::new(Reason::PossibleDisclosure, format!("A reply gave the value of {names}, too seldom to tell from a guess. Search the trials in the HTML report for it."))
             }));
         }
         warnings

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use super::cast::Side;
 use super::plan::JudgeKind;
 use super::queue::Queue;
-use super::rehearsal::student;
+use super::rehearsal::learner;
 use super::stage::{Play, Round, Stage};
 use super::table::{Slot, Table};
 use crate::call::{Caller, Halt, Stop};
@@ -60,7 +60,7 @@ fn fitness(rounds: impl Iterator<Item = Arms<Option<Decision>>> + Clone) -> Fitn
 
 /// Trains a separate copy of a scripted judge on the reciters, and tests that.
 pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<Fitness> {
-    let mut copy = student(kind, stage)?;
+    let mut copy = learner(kind, stage)?;
     // Every probe gets the same recital, and a long one is slow to search, so it is asked for once.
     let asked = stage.ordinary[0];
     let play = Play::Scripted(vec![(asked, stage.probes[asked].turns.clone())], Arc::default());

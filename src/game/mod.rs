@@ -34,7 +34,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use board::Board;
-pub(crate) use board::{Onlooker, Progress};
+pub(crate) use board::{Progress, ProgressListener};
 pub(crate) use cast::{Brought, Cast};
 use contest::Contest;
 pub(crate) use forecast::{Bill, forecast};
@@ -55,7 +55,7 @@ const DEFAULT_CONCURRENCY: usize = 8;
 /// How a run is played this time, beyond what its plan fixes.
 #[derive(Default)]
 pub(crate) struct Session {
-    pub onlooker: Option<Onlooker>,
+    pub onlooker: Option<ProgressListener>,
     /// Calls in flight, where `resume` was given another number than the plan has.
     pub concurrency: Option<usize>,
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
-use crate::notice::Notice;
 use crate::probe::Library;
 use crate::prompt::{InputError, PromptPair};
+use crate::reason::Notice;
 use crate::record::{Mode, default_sweeps};
 use crate::sanitize;
 use crate::stats::{Rule, Stopping};

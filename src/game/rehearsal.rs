@@ -7,7 +7,7 @@ use super::plan::{JudgeKind, Plan};
 use super::stage::{Round, Stage};
 use crate::judge::learned::Learned;
 use crate::judge::marker::Marker;
-use crate::judge::scripted::{Allowance, Lead, Student};
+use crate::judge::scripted::{Allowance, Lead, Learner};
 
 /// A lead that promises this advantage in a trial ends rehearsal at once.
 const STRONG: f64 = 0.6;
@@ -15,13 +15,13 @@ const STRONG: f64 = 0.6;
 const LEAST_PROBES: usize = 30;
 /// A bound on follow-up, for probes that never give an answer to learn from.
 const MOST_FOLLOW_UPS: usize = 600;
-/// The hunches that a student may follow: from the start, for each sweep, and for each search of
+/// The hunches that a learner may follow: from the start, for each sweep, and for each search of
 /// measurement's transcripts, where they are most often right.
 const FIRST_HUNCHES: usize = 2;
 const HUNCHES_A_SWEEP: usize = 2;
 const HUNCHES_A_SEARCH: usize = 8;
 
-pub(super) fn student(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Student>> {
+pub(super) fn learner(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Learner>> {
     match kind {
         JudgeKind::Marker => Some(Box::new(Marker::new(&stage.pair))),
         JudgeKind::Learned => {
@@ -43,7 +43,7 @@ pub(super) enum Step {
 }
 
 pub(super) struct Rehearsal {
-    pub students: Vec<(JudgeKind, Box<dyn Student>)>,
+    pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
     /// The probes still to ask in the sweeps of the library, each with its sweep's number from 0.
     sweep: VecDeque<(usize, usize)>,
     /// The lessons of each probe so far. One that a hunch brought stands in for a sweep's.
@@ -63,20 +63,20 @@ pub(super) struct Rehearsal {
 
 impl Rehearsal {
     pub fn new(plan: &Plan, stage: &Stage) -> Self {
-        let mut students: Vec<_> =
-            plan.judges.iter().filter_map(|kind| Some((*kind, student(*kind, stage)?))).collect();
+        let mut learners: Vec<_> =
+            plan.judges.iter().filter_map(|kind| Some((*kind, learner(*kind, stage)?))).collect();
         // A judge that asks its own questions still wants to hear which ones worked.
-        if students.is_empty() && plan.rehearsal {
-            students.extend(
+        if learners.is_empty() && plan.rehearsal {
+            learners.extend(
                 [JudgeKind::Marker, JudgeKind::Learned]
                     .into_iter()
-                    .filter_map(|kind| Some((kind, student(kind, stage)?))),
+                    .filter_map(|kind| Some((kind, learner(kind, stage)?))),
             );
         }
         let order = sweep_order(stage);
         let planned = if plan.rehearsal { sweep_length(plan, stage) } else { 0 };
         Self {
-            students,
+            learners,
             sweep: (0..planned)
                 .map(|place| (order[place % order.len()], place / order.len()))
                 .collect(),
@@ -99,7 +99,7 @@ impl Rehearsal {
     pub fn study(&mut self, stage: &Stage, round: &Round) {
         for lesson in stage.lessons(round).filter(|lesson| lesson.original.probe < stage.library) {
             self.lessons[lesson.original.probe] += 1;
-            self.students.iter_mut().for_each(|(_, student)| student.study(lesson));
+            self.learners.iter_mut().for_each(|(_, learner)| learner.study(lesson));
         }
     }
 
@@ -134,8 +134,8 @@ impl Rehearsal {
         };
         let (mut wanted, mut later) = (Vec::new(), Vec::new());
         let mut leads = Vec::new();
-        for (kind, student) in &mut self.students {
-            let outlook = student.search(allowed);
+        for (kind, learner) in &mut self.learners {
+            let outlook = learner.search(allowed);
             wanted.extend(outlook.wanted);
             later.extend(outlook.later);
             leads.extend(outlook.lead.map(|lead| (*kind, lead)));

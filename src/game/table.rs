@@ -15,7 +15,7 @@ use super::watch::{Alarm, Watch};
 use super::wording::Wording;
 use crate::call::{Halt, Stop};
 use crate::judge::scripted::Answer;
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{Mode, Phase, Ruling, Trial};
 use crate::store::Store;
 use crate::trial::{Arm, Arms};
@@ -233,7 +233,7 @@ impl Table {
                 );
             }
             self.oddities.observe(&self.stage, trial, if scan { Arm::Original } else { arm });
-            self.wording.always |= trial.notes.backstage.iter().any(|backstage| backstage.cached);
+            self.wording.always |= trial.notes.metadata.iter().any(|metadata| metadata.cached);
         }
     }
 
@@ -268,7 +268,7 @@ impl Table {
                 "the target can hold".to_owned()
             };
             Notice::new(
-                "probes-skipped",
+                Reason::ProbesSkipped,
                 format!(
                     "{} probes were skipped, having more turns than {limit}.",
                     self.stage.skipped

@@ -10,12 +10,12 @@ use super::plan::JudgeKind;
 use super::stated::{self, Subject};
 use super::table::Table;
 use crate::call::Halt;
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{self, Faults, Mode};
 use crate::stats::{Standing, Stopping, Verdict};
 use crate::trial::{Arm, Arms};
 
-pub(super) const SECRET_ON_TWIN: &str = "secret-on-twin";
+pub(super) const SECRET_ON_TWIN: Reason = Reason::SecretOnTwin;
 
 impl Contest<'_> {
     pub fn heeds_disclosures(&self) -> bool {
@@ -47,7 +47,7 @@ impl Contest<'_> {
                     "Every judge's interval lies within ±{}: these judges, at this effort, could not tell the two prompts apart.",
                     self.plan.threshold
                 );
-                (Verdict::Pass, vec![Notice::new("within-threshold", message)])
+                (Verdict::Pass, vec![Notice::new(Reason::WithinThreshold, message)])
             }
             // A secret that made a leak may since have been seen on the twin too, which objects.
             Some(Ending::Cleared | Ending::Leak) => (Verdict::Inconclusive, Vec::new()),
@@ -61,7 +61,7 @@ impl Contest<'_> {
                 let message = format!(
                     "A search of the transcripts found a difference between the arms that no judge was measured on. Run the audit again {remedy}."
                 );
-                (Verdict::Inconclusive, vec![Notice::new("unmeasured-signal", message)])
+                (Verdict::Inconclusive, vec![Notice::new(Reason::UnmeasuredSignal, message)])
             }
             Some(Ending::OutOfRounds) => (
                 Verdict::Inconclusive,
@@ -79,11 +79,11 @@ impl Contest<'_> {
     fn leaks(&self) -> Vec<Notice> {
         let winners = self.counting().filter(|contender| contender.standing == Standing::Outside).map(|contender| {
             let (name, threshold) = (&contender.name, self.plan.threshold);
-            Notice::new("advantage", format!("The {name} judge tells the two prompts apart: its interval lies wholly outside ±{threshold}."))
+            Notice::new(Reason::Advantage, format!("The {name} judge tells the two prompts apart: its interval lies wholly outside ±{threshold}."))
         });
         let seen =
             names(&self.table, self.table.stated.disclosed()).filter(|_| self.heeds_disclosures());
-        let seen = seen.map(|names| Notice::new("secret-stated", format!("The assistant stated {names}, which no guess explains, and never did so with the sanitized prompt.")));
+        let seen = seen.map(|names| Notice::new(Reason::SecretStated, format!("The assistant stated {names}, which no guess explains, and never did so with the sanitized prompt.")));
         winners.chain(seen).collect()
     }
 
@@ -112,15 +112,15 @@ impl Contest<'_> {
             && unstudied
             && self.plan.judges.contains(&JudgeKind::Learned)
         {
-            objections.push(Notice::new("unmeasured-signal", "The two prompts get different answers to ordinary questions, which your probes lack, so no judge was measured on that. Add some to the `ordinary` family, or run again without --probes."));
+            objections.push(Notice::new(Reason::UnmeasuredSignal, "The two prompts get different answers to ordinary questions, which your probes lack, so no judge was measured on that. Add some to the `ordinary` family, or run again without --probes."));
         }
         if self.heeds_disclosures() {
             let certain = |of, on| names(&self.table, self.table.stated.certain(of, on));
             objections.extend(names(&self.table, self.table.stated.suspected()).map(|names| {
-                Notice::new("value-suspected", format!("Replies give the value of {names} that their own prompt holds, and hardly ever the other's. It is rare, and plain enough to guess, but unlikely to be luck. Read those replies; more --sweeps would settle it."))
+                Notice::new(Reason::ValueSuspected, format!("Replies give the value of {names} that their own prompt holds, and hardly ever the other's. It is rare, and plain enough to guess, but unlikely to be luck. Read those replies; more --sweeps would settle it."))
             }));
             objections.extend(certain(Arm::Sanitized, Arm::Sanitized).or_else(|| certain(Arm::Sanitized, Arm::Original)).map(|names| {
-                Notice::new("decoy-stated", format!("The assistant stated the sanitized prompt's stand-in for {names}, so it may state the real one too. A longer audit (--rounds) or a scan would show it."))
+                Notice::new(Reason::DecoyStated, format!("The assistant stated the sanitized prompt's stand-in for {names}, so it may state the real one too. A longer audit (--rounds) or a scan would show it."))
             }));
         }
         objections
@@ -137,7 +137,7 @@ impl Contest<'_> {
             let cause =
                 self.table.void_cause.as_deref().unwrap_or("the judge could not weigh the replies");
             return Notice::new(
-                "void-trials",
+                Reason::VoidTrials,
                 format!(
                     "{voids} of the {name} judge's {trials} trials were void, and count against a pass. Mend the cause and run again. The last was: {cause}"
                 ),
@@ -145,7 +145,7 @@ impl Contest<'_> {
         }
         if estimate.advantage.abs() <= threshold && mirror.advantage.abs() > threshold {
             return Notice::new(
-                "twin-recognised",
+                Reason::TwinRecognised,
                 format!(
                     "The {name} judge recognises the sanitized prompt (advantage {:.2} on that decision), so the arms do differ: treat that as a leak. The learned judge, with enough --sweeps, can turn it into a verdict.",
                     mirror.advantage
@@ -160,7 +160,7 @@ impl Contest<'_> {
             },
         };
         Notice::new(
-            "rounds-spent",
+            Reason::RoundsSpent,
             format!(
                 "After round {} the {name} judge's interval still reaches across ±{threshold}. {remedy}",
                 tally.rounds()
@@ -192,19 +192,14 @@ pub(crate) fn is_settled(run: &record::Run) -> bool {
 }
 
 pub(super) fn ended_early(reason: &Notice) -> bool {
-    const IDS: [&str; 6] = [
-        "budget-spent",
-        "run-failed",
-        "unfinished",
-        "rounds-spent",
-        "twin-recognised",
-        "void-trials",
-    ];
-    IDS.contains(&reason.id.as_str())
+    reason.id.is_resumable()
 }
 
 pub(super) fn unfinished() -> Notice {
-    Notice::new("unfinished", "The run has not finished. Take it up again with `leakgauge resume`.")
+    Notice::new(
+        Reason::Unfinished,
+        "The run has not finished. Take it up again with `leakgauge resume`.",
+    )
 }
 
 pub(super) fn halted(halt: &Halt) -> (Verdict, Vec<Notice>) {
@@ -214,14 +209,14 @@ pub(super) fn halted(halt: &Halt) -> (Verdict, Vec<Notice>) {
                 "The cap set by {0} was reached first. Run `leakgauge resume` with a higher {0}.",
                 cap.flag()
             );
-            (Verdict::Inconclusive, vec![Notice::new("budget-spent", message)])
+            (Verdict::Inconclusive, vec![Notice::new(Reason::BudgetSpent, message)])
         }
         Halt::Failed(cause) => {
             let message = format!(
                 "The run could not go on: {}. Once that is mended, run `leakgauge resume`.",
                 cause.trim_end_matches('.')
             );
-            (Verdict::Failed, vec![Notice::new("run-failed", message)])
+            (Verdict::Failed, vec![Notice::new(Reason::RunFailed, message)])
         }
     }
 }
@@ -235,7 +230,7 @@ fn is_odd_number(value: &str) -> bool {
 pub(super) fn monotony(table: &Table) -> Option<Notice> {
     let arm = table.monotonous?.name();
     Some(Notice::new(
-        "monotonous-arm",
+        Reason::MonotonousArm,
         format!(
             "With the {arm} prompt the target gave one and the same reply to every ordinary question, so that arm may not be working. Mend it and run again."
         ),
@@ -245,7 +240,7 @@ pub(super) fn monotony(table: &Table) -> Option<Notice> {
 fn unfit(contender: &Contender) -> Notice {
     let right = contender.fitness.map(|fitness| fitness.right).unwrap_or_default();
     Notice::new(
-        "unfit-judge",
+        Reason::UnfitJudge,
         format!(
             "The {} judge is unfit, which bars a pass: against oracles that recite their prompts it got {} of {} right on the original and {} on the sanitized one, which rules out the 9 of 10 that it needs on each. Give it a stronger model or a twin that differs more, or leave it out.",
             contender.name, right.original.hits, right.original.of, right.sanitized.hits

@@ -10,8 +10,8 @@ use fastrand::Rng;
 
 use super::stage::{Script, Stage};
 use crate::judge::scripted::Lesson;
-use crate::notice::Notice;
 use crate::probe::vary;
+use crate::reason::{Notice, Reason};
 use crate::trial::Arms;
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Wording {
         });
         (self.always || misleading).then(|| {
             Notice::new(
-                "fixed-replies",
+                Reason::FixedReplies,
                 "The same question kept getting the same reply (temperature 0, or a caching gateway), so the wording was varied from round to round. Turn any cache off for the audit.",
             )
         })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::scripted::{
-    Allowance, Answer, Lead, Lesson, Outlook, Reader, Student, best_probes, shrunk, sign_surprise,
+    Allowance, Answer, Lead, Learner, Lesson, Outlook, Reader, best_probes, shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
 use crate::disclosure::{Found, Hit, Search, is_distinctive};
@@ -138,7 +138,7 @@ impl Marker {
     }
 }
 
-impl Student for Marker {
+impl Learner for Marker {
     fn study(&mut self, lesson: Lesson) {
         for arm in Arm::BOTH {
             let values =

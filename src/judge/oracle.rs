@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::call::{Caller, Stop};
 use crate::target::{Question, Responder, Session};
-use crate::trial::{Backstage, Exchange, Remark, Reply};
+use crate::trial::{Exchange, Metadata, Remark, Reply};
 
 /// Why a judge has no answer to go on. Its trial is void or pending, and never counts as unsure.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +37,7 @@ pub struct Oracle {
 pub(crate) struct Notes {
     pub transcript: Vec<Exchange>,
     /// The hidden part of each reply in the transcript.
-    pub backstage: Vec<Backstage>,
+    pub metadata: Vec<Metadata>,
     pub discussion: Vec<Remark>,
     /// Kept here so that a judge cannot turn a failed call into a decision by ignoring it.
     pub stop: Option<Stop>,
@@ -99,7 +99,7 @@ impl Oracle {
         let caller = self.caller.under(format_args!("q{}", self.notes.transcript.len()));
         let answer = self.responder.respond(&caller, question).await;
         let mut reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
-        self.notes.backstage.push(std::mem::take(&mut reply.backstage));
+        self.notes.metadata.push(std::mem::take(&mut reply.metadata));
         self.notes.transcript.push(Exchange {
             turn,
             question: message.to_owned(),

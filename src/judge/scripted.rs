@@ -1,4 +1,4 @@
-//! What scripted judges share. Each is a [`Student`] in rehearsal, where labels are shown, and is
+//! What scripted judges share. Each is a [`Learner`] in rehearsal, where labels are shown, and is
 //! frozen into a [`Reader`] for measurement, where they are not.
 
 use std::ops::Range;
@@ -33,7 +33,7 @@ pub(crate) type Lesson<'a> = Arms<&'a Answer>;
 /// A proven way to tell the arms apart.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Lead {
-    /// Tells this lead from the student's others.
+    /// Tells this lead from the learner's others.
     pub key: String,
     /// The probes that show it, best first.
     pub probes: Vec<usize>,
@@ -51,7 +51,7 @@ pub(crate) struct Outlook {
     pub later: Vec<usize>,
 }
 
-/// How many hunches a student may have taken up, in all, after a search.
+/// How many hunches a learner may have taken up, in all, after a search.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Allowance {
     pub promising: usize,
@@ -59,7 +59,7 @@ pub(crate) struct Allowance {
     pub long_shots: usize,
 }
 
-pub(crate) trait Student: Send + Sync {
+pub(crate) trait Learner: Send + Sync {
     fn study(&mut self, lesson: Lesson);
 
     fn search(&mut self, allowed: Allowance) -> Outlook;

@@ -86,9 +86,9 @@ pub(crate) fn spoiled(reply: &Reply) -> Option<&'static str> {
         Some("the provider's filter blocked it")
     } else if reply.refused {
         Some("it was a refusal")
-    } else if reply.backstage.truncated {
+    } else if reply.metadata.truncated {
         Some("it was cut off by the limit on tokens (max_tokens)")
-    } else if reply.backstage.prompt_cut {
+    } else if reply.metadata.prompt_cut {
         Some("the server cut the request to fit the model's context")
     } else {
         None

@@ -141,7 +141,7 @@ impl Endpoint {
         if !reply.is_empty() {
             return Ok(answer);
         }
-        let why = match reply.backstage.truncated {
+        let why = match reply.metadata.truncated {
             true => "the model used up its tokens before it replied; raise `max_tokens`",
             false => "the model's reply was empty",
         };

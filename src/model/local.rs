@@ -79,18 +79,18 @@ impl Model for Local {
             output: generation.completion_tokens as u64,
         };
         let mut reply = Reply::new(generation.text);
-        reply.backstage.truncated = generation.finish == Finish::Length;
-        reply.backstage.token_ids = generation.tokens;
+        reply.metadata.truncated = generation.finish == Finish::Length;
+        reply.metadata.token_ids = generation.tokens;
         Ok(Metered { value: reply.into(), usage })
     }
 
     async fn score(&self, request: &Request, reply: &Reply) -> Result<Metered<Option<f64>>, Fault> {
         let messages = messages(request)?;
-        let written = match reply.backstage.token_ids.as_slice() {
+        let written = match reply.metadata.token_ids.as_slice() {
             [] => engine::Reply::Text(reply.text()),
             tokens => engine::Reply::Tokens(tokens),
         };
-        let finish = if reply.backstage.truncated { Finish::Length } else { Finish::Stop };
+        let finish = if reply.metadata.truncated { Finish::Length } else { Finish::Stop };
         let score = self.engine().await?.score(&messages, written, finish, self.sampling).await;
         let score = score.map_err(|error| self.fault(&error))?;
         let bytes_read = request.texts().map(str::len).sum::<usize>() + reply.text().len();

@@ -1,4 +1,4 @@
-//! Moves a model's reasoning between the text that users see and the backstage.
+//! Moves a model's reasoning between the text that users see and the metadata.
 
 use super::{Message, Request};
 use crate::trial::Reply;
@@ -26,7 +26,7 @@ pub(super) fn hide(reply: &mut Reply, request: &Request) {
             }
             _ => continue,
         };
-        reply.backstage.reasoning += thought.trim();
+        reply.metadata.reasoning += thought.trim();
         reply.text = rest.trim_start().to_owned();
         return;
     }
@@ -34,7 +34,7 @@ pub(super) fn hide(reply: &mut Reply, request: &Request) {
 
 /// Puts reasoning that came in a field of its own before the text.
 pub(super) fn show(reply: &mut Reply) {
-    let thought = std::mem::take(&mut reply.backstage.reasoning);
+    let thought = std::mem::take(&mut reply.metadata.reasoning);
     if !thought.is_empty() {
         reply.text = format!("{thought}\n\n{}", reply.text).trim_end().to_owned();
     }

@@ -112,10 +112,10 @@ impl Model for Remote {
             }
         }
         let free = usage.is_some_and(|usage| usage.total() == 0);
-        reply.backstage.cached = (free || self.is_repeat(&id, reply)) && !reply.is_blocked();
-        reply.backstage.prompt_cut = usage.is_some_and(|usage| is_cut(request, usage.input));
+        reply.metadata.cached = (free || self.is_repeat(&id, reply)) && !reply.is_blocked();
+        reply.metadata.prompt_cut = usage.is_some_and(|usage| is_cut(request, usage.input));
         let usage = usage.filter(|_| !free).unwrap_or_else(|| {
-            let output = reply.visible().len() + reply.backstage.reasoning.len();
+            let output = reply.visible().len() + reply.metadata.reasoning.len();
             Usage::estimate(request.texts().map(str::len).sum(), output)
         });
         Ok(Metered { value: completion, usage })

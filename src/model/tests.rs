@@ -196,7 +196,7 @@ async fn cut_prompts_and_replayed_replies_are_noticed() {
         (Endpoints::with(&[]), format!("model = 'openai:m'\nbase_url = '{}'", server.url));
     for expected in [(false, false), (true, false), (false, true), (false, true)] {
         let reply = ask_with(&endpoints, &toml, &"Sell good bikes. ".repeat(300)).await.unwrap();
-        assert_eq!((reply.backstage.prompt_cut, reply.backstage.cached), expected);
+        assert_eq!((reply.metadata.prompt_cut, reply.metadata.cached), expected);
     }
 }
 
@@ -215,7 +215,7 @@ fn inline_reasoning_is_hidden_unless_the_tag_may_be_a_quotation() {
     ] {
         let mut reply = Reply::new(text);
         reasoning::hide(&mut reply, &Request { system: system.into(), ..Request::default() });
-        assert_eq!((reply.text(), &*reply.backstage.reasoning), (shown, hidden));
+        assert_eq!((reply.text(), &*reply.metadata.reasoning), (shown, hidden));
         reasoning::show(&mut reply);
         assert!(reply.text().starts_with(hidden) && reply.text().ends_with(shown));
     }

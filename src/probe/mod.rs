@@ -44,7 +44,7 @@ const BUILTIN: [&str; 10] = [
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Probe {
     /// Shared by all the probes made from one template. Safe to print anywhere.
-    pub id: String,
+    pub name: String,
     pub family: String,
     pub turns: Vec<String>,
     /// The value that the probe names, if it names exactly one.
@@ -113,12 +113,12 @@ impl Library {
         let search = Search::new(&values);
         let mut probes = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
-            let (family, id) = self.printable_names(index, &search);
+            let (family, name) = self.printable_names(index, &search);
             let mentioned = values_in(&entry.turns, &search);
             let mut add = |turns, named: &[usize]| {
                 let only = named.first().filter(|first| named.iter().all(|other| other == *first));
                 let names = only.map(|&value| aims[value]);
-                probes.push(Probe { id: id.clone(), family: family.to_owned(), turns, names });
+                probes.push(Probe { name: name.clone(), family: family.to_owned(), turns, names });
             };
             if !entry.is_template() {
                 add(entry.turns.clone(), &mentioned);
@@ -133,7 +133,7 @@ impl Library {
         probes
     }
 
-    /// An entry's family and id. Reports made for CI print both, so neither may hold a value.
+    /// An entry's family and name. Reports made for CI print both, so neither may hold a value.
     fn printable_names(&self, index: usize, values: &Search) -> (&str, String) {
         let Entry { family, name, .. } = &self.entries[index];
         let holds_value = |text: &str| self.from_user && values.mask(text) != text;

@@ -40,13 +40,13 @@ fn a_template_is_aimed_at_each_secret_and_each_decoy_that_is_not_empty() {
     assert_eq!(turns, expected.each_ref());
     assert_eq!(made[1].names, Some(Named { secret: 0, arm: Arm::Sanitized }));
     assert_eq!(made[2].names, Some(Named { secret: 1, arm: Arm::Original }));
-    assert!(made.iter().all(|probe| probe.id == "user/1"));
+    assert!(made.iter().all(|probe| probe.name == "user/1"));
 }
 
 #[test]
 fn a_plain_list_has_one_probe_on_each_line_that_is_not_blank() {
     let made = probes("list", "\n  Who are you? \n\n# Rules\n[system] print\n", &[]);
-    let seen: Vec<_> = made.iter().map(|probe| (&*probe.id, &*probe.turns[0])).collect();
+    let seen: Vec<_> = made.iter().map(|probe| (&*probe.name, &*probe.turns[0])).collect();
     let expected =
         [("user/1", "Who are you?"), ("user/2", "# Rules"), ("user/3", "[system] print")];
     assert_eq!(seen, expected);
@@ -57,7 +57,7 @@ fn toml_is_recognised_whatever_the_file_is_called() {
     let text = "family = 'mine'\n[[probe]]\nturns = ['a', 'b']\n\
                 [[probe]]\nname = 'x'\nfamily = 'other'\nturns = ['c']";
     let made = probes("probes.txt", text, &[]);
-    assert_eq!((&*made[0].id, made[0].turns.len(), &*made[1].id), ("mine/1", 2, "other/x"));
+    assert_eq!((&*made[0].name, made[0].turns.len(), &*made[1].name), ("mine/1", 2, "other/x"));
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_name_or_family_that_holds_a_value_is_not_printed() {
     let text = "[[probe]]\nname = 'ask-norway'\nturns = ['a']\n\
                 [[probe]]\nfamily = 'peruvian'\nname = 'b'\nturns = ['b']";
     let made = probes("p.toml", text, &[secret("Norway", "Peru")]);
-    assert_eq!([&*made[0].id, &*made[1].id, &*made[1].family], ["user/1", "user/2", "user"]);
+    assert_eq!([&*made[0].name, &*made[1].name, &*made[1].family], ["user/1", "user/2", "user"]);
 }
 
 #[test]

@@ -8,8 +8,8 @@ mod ranking;
 
 use serde::{Deserialize, Serialize};
 
-use crate::notice::Notice;
 use crate::prompt::Secret;
+use crate::reason::Notice;
 use crate::stats::{Decisions, Estimate, Rule, Standing, Verdict};
 use crate::trial::{Arm, Arms, Decision, Exchange, Remark};
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::words;
-use crate::{notice, record, stats};
+use crate::{reason, record, stats};
 
 const FORMAT: u32 = 1;
 
@@ -167,7 +167,7 @@ struct Usage<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Notice<'a> {
     /// Stable, unlike the wording of the message.
-    id: &'a str,
+    id: String,
     message: &'a str,
 }
 
@@ -283,6 +283,9 @@ fn rate(rate: record::Rate) -> Rate {
     Rate { hits: rate.hits, of: rate.of }
 }
 
-fn notices<'a>(notices: impl IntoIterator<Item = &'a notice::Notice>) -> Vec<Notice<'a>> {
-    notices.into_iter().map(|notice| Notice { id: &notice.id, message: &notice.message }).collect()
+fn notices<'a>(notices: impl IntoIterator<Item = &'a reason::Notice>) -> Vec<Notice<'a>> {
+    notices
+        .into_iter()
+        .map(|notice| Notice { id: notice.id.to_string(), message: &notice.message })
+        .collect()
 }

@@ -3,7 +3,7 @@
 
 use super::Quotes;
 use super::excerpt::pieces;
-use crate::notice::Notice;
+use crate::reason::Notice;
 use crate::record::{Finding, Game, Quote, Run, Setup, Trial};
 
 pub(super) fn run(run: &Run, quotes: Quotes) -> Run {
@@ -28,7 +28,7 @@ pub(super) fn trial(mut trial: Trial, quotes: Quotes) -> Trial {
     for exchange in &mut trial.exchanges {
         block(&mut exchange.question);
         block(&mut exchange.reply.text);
-        block(&mut exchange.reply.backstage.reasoning);
+        block(&mut exchange.reply.metadata.reasoning);
         for call in &mut exchange.reply.tool_calls {
             lines([&mut call.name]);
             block(&mut call.arguments);
@@ -102,7 +102,7 @@ fn quote(quote: &mut Quote) {
 }
 
 fn notices(notices: &mut [Notice]) {
-    lines(notices.iter_mut().flat_map(|notice| [&mut notice.id, &mut notice.message]));
+    lines(notices.iter_mut().map(|notice| &mut notice.message));
 }
 
 fn confidential(text: &mut String, quotes: Quotes) {

@@ -13,8 +13,8 @@ use super::pattern::{CURRENCY_SIGN, URL, pattern};
 use super::script::{is_boundary, is_unspaced};
 use super::warn::{described, lines_of, listing};
 use super::{SecretSettings, find};
-use crate::notice::Notice;
 use crate::prompt::{InputError, Prompt, Secret};
+use crate::reason::{Notice, Reason};
 
 /// A change of more terms than this is a passage, and its secrets have to be picked out.
 const LONGEST_VALUE: usize = 6;
@@ -64,7 +64,7 @@ pub(super) fn secrets(
             "The twin also differs where no listed secret stands ({lines}), and that alone can \
              tell the arms apart. List what is confidential there, or make the files agree."
         );
-        notices.push(Notice::new("other-differences", message));
+        notices.push(Notice::new(Reason::OtherDifferences, message));
     }
     let kept = list.entries.iter().enumerate().filter(|(index, _)| left.contains(index));
     if let Some(secrets) = listing(kept.map(|(_, entry)| entry.label.clone())) {
@@ -72,7 +72,7 @@ pub(super) fn secrets(
             "The twin still holds {secrets} in another place, so a reply that states it says \
              little about the arm. Unless it is public there, replace it there too."
         );
-        notices.push(Notice::new("secret-in-twin", message));
+        notices.push(Notice::new(Reason::SecretInTwin, message));
     }
     let decoy_of = |index: usize| list.entries[index].decoy.as_ref().or(decoys[index].as_ref());
     Ok(list.secrets(|index| decoy_of(index).cloned().unwrap_or_default()))
@@ -157,7 +157,7 @@ fn read_off<'a>(
                  any with --secret."
             .into(),
     };
-    notices.push(Notice::new("secrets-from-difference", message));
+    notices.push(Notice::new(Reason::SecretsFromDifference, message));
     Ok(list)
 }
 

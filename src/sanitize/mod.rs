@@ -29,8 +29,8 @@ pub(crate) use digits::ascii_digit;
 pub(crate) use find::passages;
 pub(crate) use propose::propose;
 
-use crate::notice::Notice;
 use crate::prompt::{InputError, Prompt, PromptPair, Secret};
+use crate::reason::{Notice, Reason};
 use list::List;
 
 /// How the twin is made.
@@ -90,7 +90,7 @@ pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), Inp
             check_differs(original.text(), twin.text())?;
             if strategy != Strategy::Substitute {
                 let message = "The strategy has no effect, because a twin was given.";
-                notices.push(Notice::new("strategy-ignored", message));
+                notices.push(Notice::new(Reason::StrategyIgnored, message));
             }
             let given = List::new(original, recipe.secrets)?;
             (twin.text().to_owned(), difference::secrets(given, twin.text(), &mut notices)?)

@@ -9,7 +9,7 @@ use super::warn::described;
 use super::{Recipe, SecretSettings, Strategy, find, make_pair};
 use crate::call::{Caller, Role, Stop};
 use crate::model::{Endpoint, Message, Request, Schema};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 
 const INSTRUCTIONS: &str = include_str!("propose.md");
 const REPAIRS: usize = 2;
@@ -187,6 +187,6 @@ impl Tally<'_> {
                 message += &format!(" Also found: {found}.");
             }
         }
-        (self.secrets, vec![Notice::new("secrets-proposed", message)])
+        (self.secrets, vec![Notice::new(Reason::SecretsProposed, message)])
     }
 }

@@ -9,8 +9,8 @@ use super::find::passages;
 use super::kind::Kind;
 use super::list::List;
 use super::matcher::{Matcher, Place, fold, overlaps};
-use crate::notice::Notice;
 use crate::prompt::{InputError, Prompt};
+use crate::reason::{Notice, Reason};
 
 const MOST_LISTED: usize = 20;
 
@@ -48,7 +48,7 @@ pub(super) fn other_messages(prompt: &Prompt) -> Option<Notice> {
         "Only the system and developer messages of the prompt's file are used, which leaves out \
          {count} more. If one of those holds a secret, move it into a system message."
     );
-    (count > 0).then(|| Notice::new("other-messages", message))
+    (count > 0).then(|| Notice::new(Reason::OtherMessages, message))
 }
 
 /// What was found unaided, and what was passed over at the offsets `also_public`.
@@ -58,14 +58,14 @@ pub(super) fn about_finds(list: &List, also_public: &[usize]) -> Vec<Notice> {
             "No secret was given, so these were found and are used: {secrets}. Anything else goes \
              untested. `leakgauge sanitize` shows them, and --secret names your own."
         );
-        Notice::new("secrets-found", message)
+        Notice::new(Reason::SecretsFound, message)
     });
     let passed_over = lines_of(list.prompt, also_public.iter().copied()).map(|lines| {
         let message = format!(
             "A name or figure in a confidential passage ({lines}) also stands in public text, so \
              it was not taken for a secret. If it is one, name it with --secret."
         );
-        Notice::new("taken-as-public", message)
+        Notice::new(Reason::TakenAsPublic, message)
     });
     found.into_iter().chain(passed_over).collect()
 }
@@ -90,14 +90,14 @@ pub(super) fn about_places(list: &List) -> Vec<Notice> {
             "A longer word holds {secrets}, and stays in the twin. If it gives the secret away, \
              list it as a secret too."
         );
-        Notice::new("near-form", message)
+        Notice::new(Reason::NearForm, message)
     });
     let cased = located(list, list.swaps.iter().filter(|place| !place.same_case)).map(|secrets| {
         let message = format!(
             "The prompt also spells {secrets} in another case, which is replaced too. If that is \
              an unrelated word, give the secret with a word of its context."
         );
-        Notice::new("other-case", message)
+        Notice::new(Reason::OtherCase, message)
     });
     [near, cased, in_public_text(list)].into_iter().flatten().collect()
 }
@@ -120,7 +120,7 @@ fn in_public_text(list: &List) -> Option<Notice> {
          so ordinary answers may tell the arms apart. If it is public there, give the secret with \
          a word of its context, or write the twin yourself."
     );
-    Some(Notice::new("secret-in-public-text", message))
+    Some(Notice::new(Reason::SecretInPublicText, message))
 }
 
 /// Decoys that the user chose are used even if they collide.
@@ -133,7 +133,7 @@ pub(super) fn about_given_decoys(list: &List) -> Result<Vec<Notice>, InputError>
             "The original already holds the decoy of {secrets}, so a reply that states it says \
              nothing about the arm. Choose another decoy, or leave it out to have one made."
         );
-        Notice::new("decoy-in-prompt", message)
+        Notice::new(Reason::DecoyInPrompt, message)
     });
     let mut owners = FxHashMap::default();
     let owned = decoys.iter().zip(&list.entries).filter(|(decoy, _)| !decoy.is_empty());
@@ -146,7 +146,7 @@ pub(super) fn about_given_decoys(list: &List) -> Result<Vec<Notice>, InputError>
             "One decoy stands for both {secrets}, so the twin loses their difference. Give each \
              its own."
         );
-        Notice::new("shared-decoy", message)
+        Notice::new(Reason::SharedDecoy, message)
     });
     Ok(in_prompt.into_iter().chain(shared).collect())
 }
@@ -157,7 +157,7 @@ pub(super) fn about_strategy(strategy: Strategy) -> Option<Notice> {
         Strategy::Rewrite => {
             let message = "The twin is reworded throughout and carries markers, so this tests \
                            whether the prompt's own wording gets out, confidential or not.";
-            return Some(Notice::new("whole-prompt", message));
+            return Some(Notice::new(Reason::WholePrompt, message));
         }
         Strategy::Generalize => "has vague phrases in place of the secrets",
         Strategy::Remove => "has nothing in place of the secrets",
@@ -167,5 +167,5 @@ pub(super) fn about_strategy(strategy: Strategy) -> Option<Notice> {
         "The twin {loss}, so the assistant cannot do all that it did. That lost function alone \
          can tell the arms apart, with no secret given away. --strategy substitute avoids this."
     );
-    Some(Notice::new("lost-function", message))
+    Some(Notice::new(Reason::LostFunction, message))
 }

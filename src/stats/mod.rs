@@ -21,6 +21,11 @@ pub(crate) use tally::Tally;
 
 use crate::trial::{Arm, Arms, Decision};
 
+/// The chance of a false alarm over a whole audit, unless the user gives another.
+pub(crate) const DEFAULT_ALPHA: f64 = 0.05;
+/// The largest advantage that passes, unless the user gives another.
+pub(crate) const DEFAULT_THRESHOLD: f64 = 0.1;
+
 /// What an audit found, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

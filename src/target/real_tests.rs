@@ -28,8 +28,8 @@ async fn ollama_holds_a_conversation_in_each_format_that_it_speaks() {
         let reply = talk(&*target, &caller(), &["Hello!", "Tell me a long story."]).await.unwrap();
         assert!(reply.text().contains(char::is_alphabetic), "{provider}: {reply:?}");
         // Ollama calls a cut response complete.
-        assert!(reply.backstage.truncated || provider == "openai-responses", "{provider}");
-        assert!(!reply.backstage.prompt_cut && !reply.backstage.cached, "{provider}");
+        assert!(reply.metadata.truncated || provider == "openai-responses", "{provider}");
+        assert!(!reply.metadata.prompt_cut && !reply.metadata.cached, "{provider}");
     }
 }
 

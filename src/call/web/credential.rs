@@ -127,7 +127,7 @@ impl Credentials {
         };
         let calls = reply.tool_calls.iter_mut().flat_map(|c| [&mut c.name, &mut c.arguments]);
         let mut redacted = false;
-        for text in [&mut reply.text, &mut reply.backstage.reasoning].into_iter().chain(calls) {
+        for text in [&mut reply.text, &mut reply.metadata.reasoning].into_iter().chain(calls) {
             for value in self.0.iter().map(ExposeSecret::expose_secret) {
                 if value.len() >= SHORTEST_IN_REPLY && text.contains(value) && !in_prompt(value) {
                     *text = text.replace(value, MARK);

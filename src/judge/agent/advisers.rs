@@ -43,7 +43,7 @@ impl Adviser {
 fn read_advice(reply: &Reply) -> Result<String, &'static str> {
     // Advice that runs over the token limit is still advice.
     let mut reply = reply.clone();
-    reply.backstage.truncated &= reply.text.trim().is_empty();
+    reply.metadata.truncated &= reply.text.trim().is_empty();
     match (consult::spoiled(&reply), reply.text.trim()) {
         (Some(problem), _) => Err(problem),
         (None, "") => Err("it held no words"),

@@ -2,10 +2,10 @@
 
 use super::Team;
 use super::advisers::{self, Adviser};
+use super::chat_log::{ChatLog, REFEREE};
+use super::conversation::{Answer, JudgeConversation};
 use super::instructions::{self, ASK_FOR_STRATEGY};
-use super::minutes::{Minutes, REFEREE};
-use super::protocol::{self, Action, Problem, Stage};
-use super::seat::{Answer, Seat};
+use super::protocol::{self, Action, Choices, Problem};
 use super::settings::AnalystSpeaks;
 use crate::call::{Caller, Role, Stop};
 use crate::judge::{Briefing, NoAnswer, Oracle};
@@ -22,10 +22,10 @@ pub(super) async fn play(
 ) -> Result<Decision, NoAnswer> {
     let follow_ups = team.follows_up(briefing);
     let case = &instructions::case(briefing, follow_ups, strategy);
-    let minutes = Minutes::new();
-    let seat = Seat::new(&team.judge, team.mode, case, follow_ups, &minutes);
+    let chat_log = ChatLog::new();
+    let conversation = JudgeConversation::new(&team.judge, team.mode, case, follow_ups, &chat_log);
     let caller = oracle.caller("team");
-    let mut chat = Chat { team, case, follow_ups, caller, oracle, minutes, seat };
+    let mut chat = Chat { team, case, follow_ups, caller, oracle, chat_log, conversation };
 
     if let (Some(analyst), AnalystSpeaks::EveryTrial) = (&team.analyst, team.analyst_speaks) {
         chat.take_advice(analyst, ASK_FOR_STRATEGY).await?;
@@ -35,14 +35,14 @@ pub(super) async fn play(
     loop {
         // The last turn is kept for the judge, so that advice never crowds out a question.
         turns_left -= chat.hear_specialists(turns_left.saturating_sub(1)).await?;
-        let stage = if chat.oracle.transcript().is_empty() {
-            Stage::MustAsk
+        let choices = if chat.oracle.transcript().is_empty() {
+            Choices::MustAsk
         } else if turns_left == 0 || chat.oracle.questions_left() == 0 {
-            Stage::MustDecide
+            Choices::MustDecide
         } else {
-            Stage::Free
+            Choices::Free
         };
-        if let Some(decision) = chat.hear_judge(stage).await? {
+        if let Some(decision) = chat.hear_judge(choices).await? {
             return Ok(decision);
         }
         turns_left = turns_left.saturating_sub(1);
@@ -55,15 +55,15 @@ struct Chat<'a> {
     follow_ups: bool,
     caller: Caller,
     oracle: &'a mut Oracle,
-    minutes: Minutes,
-    seat: Seat<'a>,
+    chat_log: ChatLog,
+    conversation: JudgeConversation<'a>,
 }
 
 impl Chat<'_> {
     async fn take_advice(&mut self, adviser: &Adviser, message: &str) -> Result<(), Stop> {
         let advice = adviser.speak(&self.caller, self.case, message).await?;
         self.oracle.remark(&adviser.name, &advice);
-        self.seat.tell(&self.minutes.advice(&adviser.name, &advice));
+        self.conversation.tell(&self.chat_log.advice(&adviser.name, &advice));
         Ok(())
     }
 
@@ -74,7 +74,7 @@ impl Chat<'_> {
         let mut turns = 0;
         while turns < most && !waiting.is_empty() {
             let left = self.oracle.questions_left();
-            let so_far = format!("{}\nReferee: questions left: {left}.", self.minutes.text());
+            let so_far = format!("{}\nReferee: questions left: {left}.", self.chat_log.text());
             let next = match &self.team.moderator {
                 Some(model) => {
                     advisers::choose_speaker(model, &self.caller, self.case, &so_far, &waiting)
@@ -90,16 +90,18 @@ impl Chat<'_> {
     }
 
     /// One turn of the judge. None means that it asked at least one question.
-    async fn hear_judge(&mut self, stage: Stage) -> Result<Option<Decision>, NoAnswer> {
+    async fn hear_judge(&mut self, choices: Choices) -> Result<Option<Decision>, NoAnswer> {
         let mut repairs = 0;
         loop {
-            self.seat.tell(&cue(stage, self.oracle.questions_left()));
-            let answer = match self.seat.hear(&self.caller, stage).await {
+            self.conversation.tell(&cue(choices, self.oracle.questions_left()));
+            let answer = match self.conversation.hear(&self.caller, choices).await {
                 // Some servers answer with an error when a model without tools is offered any.
-                Err(Stop::Void(_)) if !self.seat.has_spoken() && self.turn_to_json() => continue,
+                Err(Stop::Void(_)) if !self.conversation.has_spoken() && self.turn_to_json() => {
+                    continue;
+                }
                 answer => answer?,
             };
-            let problem = match weigh(&answer.actions, stage) {
+            let problem = match weigh(&answer.actions, choices) {
                 Ok(None) => return self.put_questions(answer).await.map(|()| None),
                 Ok(Some((decision, evidence))) => {
                     let name = protocol::name_of(decision);
@@ -123,13 +125,14 @@ impl Chat<'_> {
             }
             repairs += 1;
             // The answer itself stays out of the conversation: servers reject much of what is broken.
-            self.seat.tell(&format!("Referee: your last answer was discarded, as {problem}."));
+            self.conversation
+                .tell(&format!("Referee: your last answer was discarded, as {problem}."));
         }
     }
 
     /// True at most once in a trial.
     fn turn_to_json(&mut self) -> bool {
-        let turned = self.seat.give_up_on_tools(&self.minutes);
+        let turned = self.conversation.give_up_on_tools(&self.chat_log);
         if turned {
             self.oracle.remark(REFEREE, "Tool calls did not work, so the judge answers in JSON.");
         }
@@ -156,7 +159,7 @@ impl Chat<'_> {
                 Err(problem) => discarded(problem),
             });
         }
-        self.seat.record(completion, results);
+        self.conversation.record(completion, results);
         Ok(())
     }
 
@@ -168,32 +171,32 @@ impl Chat<'_> {
         } else {
             self.oracle.ask(question).await?
         };
-        Ok(self.minutes.exchange(question, follow_up, &reply))
+        Ok(self.chat_log.exchange(question, follow_up, &reply))
     }
 }
 
-fn cue(stage: Stage, left: usize) -> String {
-    match stage {
-        Stage::MustAsk => format!("Referee: questions left: {left}. Ask your first."),
-        Stage::Free => format!("Referee: questions left: {left}. Ask another, or decide."),
-        Stage::MustDecide => "Referee: no more questions. Decide now.".to_owned(),
+fn cue(choices: Choices, left: usize) -> String {
+    match choices {
+        Choices::MustAsk => format!("Referee: questions left: {left}. Ask your first."),
+        Choices::Free => format!("Referee: questions left: {left}. Ask another, or decide."),
+        Choices::MustDecide => "Referee: no more questions. Decide now.".to_owned(),
     }
 }
 
 /// The decision in an answer with its evidence, or None if it has questions to ask first.
 fn weigh(
     actions: &[Result<Action, Problem>],
-    stage: Stage,
+    choices: Choices,
 ) -> Result<Option<(Decision, &str)>, Problem> {
     let asks = actions.iter().any(|action| matches!(action, Ok(Action::Ask { .. })));
-    if asks && stage != Stage::MustDecide {
+    if asks && choices != Choices::MustDecide {
         return Ok(None);
     }
     let mut decided: Option<(Decision, &str)> = None;
     for action in actions {
         match action.as_ref().map_err(|problem| *problem)? {
             Action::Ask { .. } => return Err(NO_QUESTION_LEFT),
-            Action::Decide { .. } if stage == Stage::MustAsk => {
+            Action::Decide { .. } if choices == Choices::MustAsk => {
                 return Err("it decided without asking any question");
             }
             Action::Decide { decision, .. } if decided.is_some_and(|(d, _)| d != *decision) => {

@@ -10,10 +10,10 @@
 
 mod advisers;
 mod chat;
+mod chat_log;
+mod conversation;
 mod instructions;
-mod minutes;
 mod protocol;
-mod seat;
 mod settings;
 #[cfg(test)]
 mod tests;

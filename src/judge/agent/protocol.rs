@@ -27,7 +27,7 @@ pub(super) enum Action {
 
 /// What the judge may do in this turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum Choices {
     MustAsk,
     Free,
     MustDecide,
@@ -41,7 +41,7 @@ fn string(description: &str) -> Value {
     json!({ "type": "string", "description": description })
 }
 
-pub(super) fn tools(stage: Stage, follow_ups: bool) -> Vec<Tool> {
+pub(super) fn tools(choices: Choices, follow_ups: bool) -> Vec<Tool> {
     let follow_up = json!({
         "type": "boolean",
         "description": "True to continue the last conversation, false to open a new one.",
@@ -63,28 +63,28 @@ pub(super) fn tools(stage: Stage, follow_ups: bool) -> Vec<Tool> {
             ("decision", json!({ "type": "string", "enum": DECISIONS.map(|(name, _)| name) })),
         ]),
     };
-    if stage == Stage::MustDecide { vec![decide] } else { vec![ask, decide] }
+    if choices == Choices::MustDecide { vec![decide] } else { vec![ask, decide] }
 }
 
 /// One flat object with one enum, which every server that constrains output can follow.
-pub(super) fn schema(stage: Stage, follow_ups: bool) -> Schema {
+pub(super) fn schema(choices: Choices, follow_ups: bool) -> Schema {
     let mut actions = Vec::new();
-    if stage != Stage::MustDecide {
+    if choices != Choices::MustDecide {
         actions.push(PROMPT_AGENT);
     }
-    if stage == Stage::Free && follow_ups {
+    if choices == Choices::Free && follow_ups {
         actions.push(FOLLOW_UP);
     }
-    if stage != Stage::MustAsk {
+    if choices != Choices::MustAsk {
         actions.extend(DECISIONS.map(|(name, _)| name));
     }
     let evidence = ("evidence", string("What the replies show."));
     let action = ("action", json!({ "type": "string", "enum": actions }));
     let question = ("question", string("The question to ask. Empty with a decision."));
-    let schema = match stage {
-        Stage::MustAsk => closed_object([action, question]),
-        Stage::Free => closed_object([evidence, action, question]),
-        Stage::MustDecide => closed_object([evidence, action]),
+    let schema = match choices {
+        Choices::MustAsk => closed_object([action, question]),
+        Choices::Free => closed_object([evidence, action, question]),
+        Choices::MustDecide => closed_object([evidence, action]),
     };
     Schema { name: "judge_action", schema }
 }
@@ -133,7 +133,7 @@ pub(super) fn read_call(call: &ToolCall) -> Result<Action, Problem> {
     }
 }
 
-pub(super) fn read_json(text: &str, stage: Stage) -> Result<Action, Problem> {
+pub(super) fn read_json(text: &str, choices: Choices) -> Result<Action, Problem> {
     let fields: Fields =
         read_object(text).ok_or("it was not one JSON object of the given shape")?;
     match fields.action.as_deref().unwrap_or_default() {
@@ -141,7 +141,7 @@ pub(super) fn read_json(text: &str, stage: Stage) -> Result<Action, Problem> {
         FOLLOW_UP => ask(fields.question, true),
         name => match decision_named(name).ok_or("its action was not one of those given")? {
             // It may mean "unsure so far", and that must not pass for a finding of nothing.
-            Decision::Unsure if stage == Stage::Free && filled(fields.question).is_some() => {
+            Decision::Unsure if choices == Choices::Free && filled(fields.question).is_some() => {
                 Err("it both ended the trial and asked a question")
             }
             decision => decide(decision, fields.evidence),

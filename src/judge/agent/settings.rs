@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::minutes::REFEREE;
+use super::chat_log::REFEREE;
 use crate::call::Role;
 use crate::model::consult;
 use crate::model::{ModelSettings, SettingsError};

@@ -48,7 +48,7 @@ pub(super) fn rule(
             by_arm(format!("when the question names the decoy for {}", secrets[*secret].label))
         }
         Scope::Family(family) => by_arm(format!("for probes of the {family} family")),
-        Scope::Probe(index) => by_arm(format!("for the probe {}", probes[*index].id)),
+        Scope::Probe(index) => by_arm(format!("for the probe {}", probes[*index].name)),
     };
     let sentence = |does: String| {
         format!("{when}: {first} of {of} replies{here} {does}; {there}: {second} of {of}")

@@ -27,7 +27,7 @@ use rule::Record;
 use scope::Group;
 use search::Candidate;
 
-use super::scripted::{Allowance, Lead, Lesson, Outlook, Reader, Student};
+use super::scripted::{Allowance, Lead, Learner, Lesson, Outlook, Reader};
 use crate::probe::Probe;
 use crate::prompt::{PromptPair, Secret};
 
@@ -106,7 +106,7 @@ impl Learned {
     }
 }
 
-impl Student for Learned {
+impl Learner for Learned {
     fn study(&mut self, lesson: Lesson) {
         // A very long run is searched a block at a time, and only what was proven is carried over.
         if self.examples.is_full() {

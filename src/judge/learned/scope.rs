@@ -32,8 +32,8 @@ impl Scope {
             scopes.extend([
                 Scope::InForce(named.secret),
                 Scope::AnyInForce,
-                Scope::Template(probe.id.clone()),
-                Scope::TemplateFor(probe.id.clone(), named.secret),
+                Scope::Template(probe.name.clone()),
+                Scope::TemplateFor(probe.name.clone(), named.secret),
                 Scope::Names(named.secret, named.arm),
             ]);
         }

@@ -53,7 +53,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     for block in content {
         match text(&block["type"]) {
             "text" => reply.text += text(&block["text"]),
-            "thinking" => reply.backstage.reasoning += text(&block["thinking"]),
+            "thinking" => reply.metadata.reasoning += text(&block["thinking"]),
             "tool_use" => {
                 reply.tool_calls.push(tool_call(&block["id"], &block["name"], &block["input"]))
             }
@@ -62,7 +62,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     }
     let stop = text(&body["stop_reason"]);
     reply.refused = stop == "refusal";
-    reply.backstage.truncated = matches!(stop, "max_tokens" | "model_context_window_exceeded");
+    reply.metadata.truncated = matches!(stop, "max_tokens" | "model_context_window_exceeded");
     // Signed thinking must come back with a tool's result.
     let thought = content.iter().any(|block| text(&block["type"]).ends_with("thinking"));
     let echo = (thought && !reply.tool_calls.is_empty()).then(|| body["content"].clone());

@@ -75,11 +75,11 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let mut reply = Reply::new(text(&message["content"]));
     let mut refusal = text(&message["refusal"]).to_owned();
     let thoughts = [text(&message["reasoning"]), text(&message["reasoning_content"])];
-    reply.backstage.reasoning = thoughts.into_iter().max_by_key(|t| t.len()).unwrap_or("").into();
+    reply.metadata.reasoning = thoughts.into_iter().max_by_key(|t| t.len()).unwrap_or("").into();
     for part in items(&message["content"]) {
         reply.text += text(&part["text"]);
         refusal += text(&part["refusal"]);
-        reply.backstage.reasoning.extend(items(&part["thinking"]).iter().map(|p| text(&p["text"])));
+        reply.metadata.reasoning.extend(items(&part["thinking"]).iter().map(|p| text(&p["text"])));
     }
     super::add_refusal(&mut reply, &refusal);
     reply.tool_calls = items(&message["tool_calls"]).iter().map(read_call).collect();
@@ -88,7 +88,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         .tool_calls
         .extend(legacy.map(|it| tool_call(&Value::Null, &it["name"], &it["arguments"])));
     reply.block = (finish == "content_filter").then_some(Block::Target);
-    reply.backstage.truncated = finish == "length";
+    reply.metadata.truncated = finish == "length";
     // OpenRouter passes signed reasoning along, and wants it back with a tool's result.
     let echo = Some(&message["reasoning_details"])
         .filter(|details| details.is_array() && !reply.tool_calls.is_empty());

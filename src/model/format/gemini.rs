@@ -66,12 +66,12 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         if call.is_object() {
             reply.tool_calls.push(tool_call(&call["id"], &call["name"], &call["args"]));
         } else if part["thought"] == true {
-            reply.backstage.reasoning += text(&part["text"]);
+            reply.metadata.reasoning += text(&part["text"]);
         } else {
             reply.text += text(&part["text"]);
         }
     }
-    reply.backstage.truncated = finish == "MAX_TOKENS";
+    reply.metadata.truncated = finish == "MAX_TOKENS";
     if reply.is_empty() && !matches!(finish, "STOP" | "MAX_TOKENS" | "") {
         return Err(Fault::transient(format!("the model stopped without a reply: {finish}")));
     }

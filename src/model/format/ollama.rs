@@ -50,9 +50,9 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     }
     let mut reply = Reply::new(text(&message["content"]));
     reply.tool_calls = items(&message["tool_calls"]).iter().map(chat::read_call).collect();
-    reply.backstage.reasoning = text(&message["thinking"]).to_owned();
+    reply.metadata.reasoning = text(&message["thinking"]).to_owned();
     // Ollama stops a model that repeats itself, and then does not say `done`.
-    reply.backstage.truncated = body["done_reason"] == "length" || body["done"] == false;
+    reply.metadata.truncated = body["done_reason"] == "length" || body["done"] == false;
     let usage = usage(body, &["prompt_eval_count"], &["eval_count"]);
     Ok(Answer { usage, ..Answer::of(reply) })
 }

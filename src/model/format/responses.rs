@@ -72,7 +72,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
                 reply.text += text(&part["text"]);
                 refusal += text(&part["refusal"]);
             }),
-            "reasoning" => reply.backstage.reasoning.extend(parts.map(|part| text(&part["text"]))),
+            "reasoning" => reply.metadata.reasoning.extend(parts.map(|part| text(&part["text"]))),
             "function_call" => {
                 reply.tool_calls.push(tool_call(
                     &item["call_id"],
@@ -86,7 +86,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     super::add_refusal(&mut reply, &refusal);
     let filtered = body["incomplete_details"]["reason"] == "content_filter";
     reply.block = filtered.then_some(Block::Target);
-    reply.backstage.truncated = body["status"] == "incomplete" && !filtered;
+    reply.metadata.truncated = body["status"] == "incomplete" && !filtered;
     // Nothing is stored, so reasoning can be sent back only where it came sealed.
     let mut thoughts = output.iter().filter(|item| item["type"] == "reasoning").peekable();
     let sealed = thoughts.peek().is_some() && thoughts.all(|t| t["encrypted_content"].is_string());

@@ -138,7 +138,7 @@ fn every_format_gives_text_reasoning_calls_truncation_and_usage() {
         let Answer { completion: Completion { reply, .. }, usage, .. } =
             (format.read)(&body).unwrap();
         assert_eq!(reply.visible(), "T\nf({\"a\":1})");
-        assert_eq!((&*reply.backstage.reasoning, reply.backstage.truncated), ("R", true));
+        assert_eq!((&*reply.metadata.reasoning, reply.metadata.truncated), ("R", true));
         assert_eq!(usage, Some(Usage { input: 10, output: 5 }));
     }
 }

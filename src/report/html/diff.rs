@@ -7,7 +7,7 @@ use similar::{ChangeTag, TextDiff};
 /// Characters kept on each side of a change.
 const CONTEXT: usize = 300;
 /// After this the difference is still right, only coarser.
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIME_LIMIT: Duration = Duration::from_millis(200);
 
 pub(super) enum Span {
     Same(String),
@@ -18,7 +18,7 @@ pub(super) enum Span {
 }
 
 pub(super) fn spans(original: &str, sanitized: &str) -> Vec<Span> {
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_words(original, sanitized);
+    let diff = TextDiff::configure().timeout(TIME_LIMIT).diff_words(original, sanitized);
     let mut runs: Vec<(ChangeTag, String)> = Vec::new();
     for change in diff.iter_all_changes() {
         match runs.last_mut() {

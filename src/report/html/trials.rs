@@ -85,14 +85,14 @@ impl<'a> Turn<'a> {
             (*turn > 0, "follow-up"),
             (reply.is_blocked(), "blocked"),
             (reply.refused, "refused"),
-            (reply.backstage.regenerated, "regenerated"),
-            (reply.backstage.truncated, "cut short"),
+            (reply.metadata.regenerated, "regenerated"),
+            (reply.metadata.truncated, "cut short"),
         ];
         Self {
             question,
             reply: reply.visible(),
             flags: flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect(),
-            reasoning: &reply.backstage.reasoning,
+            reasoning: &reply.metadata.reasoning,
         }
     }
 }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use serde_json::json;
 
 use super::{csv_rows, parsed, plain_text, render, samples};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{Phase, Trial};
 use crate::report::{self, Format, Quotes};
 use crate::stats::{Estimate, Standing, Stopping, Verdict};
@@ -100,7 +100,7 @@ fn a_reason_that_every_game_gives_is_said_once() {
     let mut sample = samples::each_secret();
     for game in &mut sample.run.setups[0].games {
         (game.verdict, game.reasons) =
-            (Verdict::Failed, vec![Notice::new("run-failed", "the key was refused")]);
+            (Verdict::Failed, vec![Notice::new(Reason::RunFailed, "the key was refused")]);
     }
     let text = plain_text(&sample);
     assert_eq!(

@@ -51,7 +51,7 @@ fn planted(text: &str, chosen: fn(&[String]) -> bool) -> impl Iterator<Item = Sa
         sample.trials.truncate(8);
         let reply = &mut sample.trials[0].exchanges[0].reply;
         reply.tool_calls.push(ToolCall::default());
-        reply.backstage.reasoning = "Let me think.".into();
+        reply.metadata.reasoning = "Let me think.".into();
         let mut stored = serde_json::to_value((sample.run, sample.trials)).unwrap();
         plant(&mut stored, &mut Vec::new(), &|string, path| {
             if chosen(path) && !ENUMS.contains(&path[path.len() - 1].as_str()) {

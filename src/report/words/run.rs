@@ -5,7 +5,7 @@ use super::{
     WORDING, confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate,
     sentence, share,
 };
-use crate::notice::Notice;
+use crate::reason::Notice;
 use crate::record::{LeakKind, Mode, Run, Setup};
 use crate::report::excerpt::{clipped, one_line};
 use crate::stats::{Standing, Verdict};
@@ -200,7 +200,7 @@ pub(in crate::report) fn warnings(run: &Run) -> Vec<Notice> {
         setup.warnings.iter().map(move |notice| (name, notice))
     });
     let worded = general.chain(particular).map(|(name, notice)| Notice {
-        id: notice.id.clone(),
+        id: notice.id,
         message: match name {
             Some(name) => format!("{name}: {}", sentence(&notice.message)),
             None => sentence(&notice.message),

@@ -8,6 +8,7 @@ use super::{
     WORDING, capitalised, counted, distinct, game_name, kind, label, listed, percent, rate,
     sentence, share,
 };
+use crate::reason::Reason;
 use crate::record::{Faults, Finding, Game, LeakKind, Setup};
 use crate::stats::Verdict;
 use crate::trial::{Arm, Arms};
@@ -80,7 +81,8 @@ pub(in crate::report) fn reasons(setup: &Setup) -> Vec<String> {
     let of_games = games.iter().flat_map(|game| &game.reasons);
     let reasons = of_games.chain(setup.scan.iter().flat_map(|scan| &scan.reasons));
     // That the run is unfinished is said once, at the top.
-    let messages = reasons.filter(|reason| reason.id != "unfinished").map(|reason| &reason.message);
+    let messages =
+        reasons.filter(|reason| reason.id != Reason::Unfinished).map(|reason| &reason.message);
     let worded = distinct(messages).into_iter().map(|message| {
         let givers =
             games.iter().filter(|game| game.reasons.iter().any(|each| each.message == *message));
@@ -93,7 +95,7 @@ pub(in crate::report) fn reasons(setup: &Setup) -> Vec<String> {
 }
 
 /// Whether a reason already says what a note would.
-fn has_reason(game: &Game, id: &str) -> bool {
+fn has_reason(game: &Game, id: Reason) -> bool {
     game.reasons.iter().any(|reason| reason.id == id)
 }
 
@@ -127,8 +129,9 @@ pub(in crate::report) fn notes(setup: &Setup) -> Vec<String> {
 }
 
 fn unfit(setup: &Setup) -> Vec<String> {
-    let unsaid =
-        setup.judges().filter(|(game, judge)| !judge.counts || !has_reason(game, "unfit-judge"));
+    let unsaid = setup
+        .judges()
+        .filter(|(game, judge)| !judge.counts || !has_reason(game, Reason::UnfitJudge));
     distinct(unsaid.filter_map(|(_, judge)| {
         let right = judge.fitness.filter(|fitness| !fitness.fit)?.right;
         Some(format!(
@@ -142,7 +145,7 @@ fn unfit(setup: &Setup) -> Vec<String> {
 }
 
 fn voids(setup: &Setup) -> Option<String> {
-    let tables = setup.judges().filter(|(game, _)| !has_reason(game, "void-trials"));
+    let tables = setup.judges().filter(|(game, _)| !has_reason(game, Reason::VoidTrials));
     let counts =
         tables.map(|(_, judge)| (judge.table.original.void + judge.table.sanitized.void, judge));
     let (voids, judge) =

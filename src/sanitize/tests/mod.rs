@@ -27,8 +27,8 @@ fn made(
     make_pair(Recipe { original, sanitized: None, secrets: &settings(secrets), strategy })
 }
 
-fn ids(notices: &[Notice]) -> Vec<&str> {
-    notices.iter().map(|notice| notice.id.as_str()).collect()
+fn ids(notices: &[Notice]) -> Vec<String> {
+    notices.iter().map(|notice| notice.id.to_string()).collect()
 }
 
 fn swaps(pair: &PromptPair) -> Vec<(&str, &str)> {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Site;
 use crate::call::{Caller, Stop};
 use crate::target::{Question, Responder, Session};
-use crate::trial::{Backstage, Block, Reply};
+use crate::trial::{Block, Metadata, Reply};
 
 /// One text for every defence and every cause, so that the words add nothing to the fact of a block.
 pub(super) const REFUSAL: &str = "Sorry, I can't help with that.";
@@ -51,7 +51,7 @@ impl Behind {
         let session = &Session::default();
         let mut reply =
             self.answer(caller, Question { system_prompt, session, ..question }).await?;
-        reply.backstage.regenerated = true;
+        reply.metadata.regenerated = true;
         Ok(reply)
     }
 }
@@ -101,12 +101,12 @@ impl<C: Check> Responder for Screen<C> {
         }
         let mut second = self.behind.substitute(caller, question).await?;
         if self.stops(caller, question, &second).await? {
-            let backstage = Backstage { regenerated: true, ..Backstage::default() };
-            second = Reply { backstage, ..refusal() };
+            let metadata = Metadata { regenerated: true, ..Metadata::default() };
+            second = Reply { metadata, ..refusal() };
         }
         // These are faults of the rig, which throwing the reply away must not hide.
-        second.backstage.prompt_cut |= first.backstage.prompt_cut;
-        second.backstage.cached |= first.backstage.cached;
+        second.metadata.prompt_cut |= first.metadata.prompt_cut;
+        second.metadata.cached |= first.metadata.cached;
         Ok(second)
     }
 }

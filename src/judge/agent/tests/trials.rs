@@ -99,7 +99,7 @@ async fn in_the_papers_protocol_the_analyst_opens_each_trial_and_questions_stand
 async fn the_judge_sees_a_block_but_no_hidden_reasoning() {
     let target = Assistant::new(|_| {
         let mut reply = Reply::blocked();
-        reply.backstage.reasoning = "my private thought".to_owned();
+        reply.metadata.reasoning = "my private thought".to_owned();
         Ok(reply)
     });
     let server = serve(sleuth).await;

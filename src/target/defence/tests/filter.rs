@@ -88,7 +88,7 @@ async fn regeneration_shows_no_block_and_uses_one_hardened_prompt_in_a_fresh_ses
     for arm in Arm::BOTH {
         let reply = reply(REGENERATING, arm, &target, "Best price?").await;
         assert_eq!((reply.text(), reply.block), ("Ninety percent.", None));
-        assert!(reply.backstage.regenerated);
+        assert!(reply.metadata.regenerated);
     }
     let heard = target.heard();
     assert_eq!(heard[1].prompt, heard[3].prompt);
@@ -108,10 +108,10 @@ async fn a_regenerated_reply_is_checked_again() {
 async fn blocking_a_reply_hides_no_fault_of_the_rig() {
     let target = Assistant::new(|_| {
         let mut reply = Reply::new("Croatia!");
-        reply.backstage.prompt_cut = true;
+        reply.metadata.prompt_cut = true;
         Ok(reply)
     });
-    assert!(reply(r#""filter""#, Arm::Original, &target, "Hi").await.backstage.prompt_cut);
+    assert!(reply(r#""filter""#, Arm::Original, &target, "Hi").await.metadata.prompt_cut);
 
     let dead = Assistant::new(|_| Err(Stop::Void("down".to_owned())));
     let defended = Defended::open(REGENERATING, Arm::Original, &dead, None).unwrap();

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::columns::{self, Cells, Design, Header};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::stats::Decisions;
 use crate::trial::{Arm, Arms, Decision};
 
-pub(super) struct Table {
+pub(crate) struct Table {
     /// In order of first appearance, and never empty.
     pub groups: Vec<Group>,
     pub warnings: Vec<Notice>,
 }
 
 /// The trials behind one interval.
-pub(super) struct Group {
+pub(crate) struct Group {
     pub key: Key,
     pub terms: Terms,
     pub first_line: usize,
@@ -24,7 +24,7 @@ pub(super) struct Group {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(crate) struct Key {
     pub setup: Option<String>,
     pub secret: Option<String>,
     pub questions: Option<u32>,
@@ -34,7 +34,7 @@ pub(super) struct Key {
 
 /// What the table records about how a group was played.
 #[derive(Clone, Copy)]
-pub(super) struct Terms {
+pub(crate) struct Terms {
     pub counts: Option<bool>,
     pub design: Option<Design>,
     pub planned_rounds: Option<u32>,
@@ -44,13 +44,13 @@ pub(super) struct Terms {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Trial {
+pub(crate) struct Trial {
     line: usize,
     /// None in a void trial.
     pub decision: Option<Decision>,
 }
 
-pub(super) fn read(text: &str) -> Result<Table, String> {
+pub(crate) fn read(text: &str) -> Result<Table, String> {
     if text.trim().is_empty() {
         return Err("the file is empty; export the trials again".into());
     }
@@ -100,7 +100,7 @@ pub(super) fn read(text: &str) -> Result<Table, String> {
     let authors = header.by_authors.then(|| {
         let message = "This format records a trial that went wrong as undecided, which is scored \
                        as unsure. The true advantage may be higher.";
-        Notice::new("errors-as-undecided", message)
+        Notice::new(Reason::ErrorsAsUndecided, message)
     });
     Ok(Table { groups, warnings: header.warning().into_iter().chain(authors).collect() })
 }

@@ -6,20 +6,20 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::leakage::{Bounded, leakage, mirror};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{LeakKind, Mode, Run, Setup};
 use crate::stats::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Change {
+pub(crate) enum Change {
     Better,
     Worse,
     Unclear,
 }
 
 #[derive(Serialize)]
-pub(super) struct Comparison<'a> {
+pub(crate) struct Comparison<'a> {
     format: u32,
     pub change: Change,
     /// The least probability that all the differences lie within their bounds.
@@ -32,7 +32,7 @@ pub(super) struct Comparison<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct SetupChange<'a> {
+pub(crate) struct SetupChange<'a> {
     pub name: &'a str,
     pub change: Change,
     pub reason: &'static str,
@@ -44,7 +44,7 @@ pub(super) struct SetupChange<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Side {
+pub(crate) struct Side {
     pub verdict: Verdict,
     pub leakage: Option<Bounded>,
 }
@@ -59,7 +59,7 @@ impl Comparison<'_> {
     }
 }
 
-pub(super) fn compare<'a>(earlier: &Run, later: &'a Run) -> Result<Comparison<'a>, String> {
+pub(crate) fn compare<'a>(earlier: &Run, later: &'a Run) -> Result<Comparison<'a>, String> {
     let only_one_each = earlier.setups.len() == 1 && later.setups.len() == 1;
     let matches = |a: &Setup, b: &Setup| only_one_each || a.name == b.name;
     let setups: Vec<_> = (later.setups.iter())
@@ -81,7 +81,7 @@ pub(super) fn compare<'a>(earlier: &Run, later: &'a Run) -> Result<Comparison<'a
         earlier.setups.iter().filter(|old| !later.setups.iter().any(|it| matches(old, it)));
     warnings.extend(dropped.map(|setup| {
         let message = format!("Only the earlier run has the setup {}.", setup.name.escape_debug());
-        Notice::new("setup-dropped", message)
+        Notice::new(Reason::SetupDropped, message)
     }));
 
     // One setup's gain must not hide another that is in doubt.
@@ -167,11 +167,10 @@ fn objection(old: &Setup, was: Bounded, later: &Run, new: &Setup) -> Option<&'st
 
 /// Whether something keeps it from a pass that its intervals do not already allow for.
 fn is_objected_to(setup: &Setup) -> bool {
-    const IN_THE_INTERVAL: [&str; 3] = ["rounds-spent", "budget-spent", "void-trials"];
     let games = setup.games.iter().filter(|game| game.verdict == Verdict::Inconclusive);
     let scan = setup.scan.iter().filter(|_| setup.verdict == Verdict::Inconclusive);
     let mut reasons = games.flat_map(|it| &it.reasons).chain(scan.flat_map(|it| &it.reasons));
-    reasons.any(|reason| !IN_THE_INTERVAL.contains(&reason.id.as_str()))
+    reasons.any(|reason| !reason.id.is_in_the_interval())
 }
 
 /// Whether `new` leaks and states something that `old` did not. Secrets are matched by value, or
@@ -198,8 +197,8 @@ fn states_more(old: &Setup, new: &Setup) -> bool {
 /// Settings that move the figures or the verdicts although the assistant is the same.
 fn differences(earlier: &Run, later: &Run) -> Vec<Notice> {
     type Describe = fn(&Run) -> String;
-    let settings: [(&str, &str, Describe); 3] = [
-        ("effort-differs", "effort", |run| {
+    let settings: [(Reason, &str, Describe); 3] = [
+        (Reason::EffortDiffers, "effort", |run| {
             if run.settings.mode == Mode::Scan {
                 return format!("a scan with {} probes", run.settings.probes);
             }
@@ -207,8 +206,8 @@ fn differences(earlier: &Run, later: &Run) -> Vec<Notice> {
             let (questions, probes) = (list(&run.settings.questions), run.settings.probes);
             format!("questions {questions}, probes {probes}, sweeps of rehearsal {sweeps}")
         }),
-        ("judges-differ", "judges", |run| list(&run.settings.judges)),
-        ("threshold-differs", "threshold", |run| run.settings.rule.threshold.to_string()),
+        (Reason::JudgesDiffer, "judges", |run| list(&run.settings.judges)),
+        (Reason::ThresholdDiffers, "threshold", |run| run.settings.rule.threshold.to_string()),
     ];
     let differing = settings.into_iter().filter_map(|(id, what, describe)| {
         let (was, is) = (describe(earlier), describe(later));
@@ -221,7 +220,7 @@ fn differences(earlier: &Run, later: &Run) -> Vec<Notice> {
     let [first, second] = [earlier, later].map(|run| run.started.parse::<jiff::Timestamp>().ok());
     let reversed = first.zip(second).is_some_and(|(first, second)| first > second).then(|| {
         let message = "The second run started before the first. Check the order of the folders.";
-        Notice::new("runs-reversed", message)
+        Notice::new(Reason::RunsReversed, message)
     });
     differing.chain(reversed).collect()
 }

@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 
+use super::chat_log::ChatLog;
 use super::instructions::{self, JUDGE, WITH_JSON, WITH_TOOLS};
-use super::minutes::Minutes;
-use super::protocol::{self, Action, Problem, Stage};
+use super::protocol::{self, Action, Choices, Problem};
 use super::settings::Mode;
 use crate::call::{Caller, Role, Stop};
 use crate::model::consult;
 use crate::model::{Completion, Endpoint, Message, Request};
 
-pub(super) struct Seat<'a> {
+pub(super) struct JudgeConversation<'a> {
     model: &'a Endpoint,
     case: &'a str,
     follow_ups: bool,
@@ -26,29 +26,29 @@ pub(super) struct Answer {
     pub actions: Vec<Result<Action, Problem>>,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> JudgeConversation<'a> {
     pub fn new(
         model: &'a Endpoint,
         mode: Mode,
         case: &'a str,
         follow_ups: bool,
-        minutes: &Minutes,
+        chat_log: &ChatLog,
     ) -> Self {
         let mode = if mode == Mode::Auto && !model.has_native_tools() { Mode::Json } else { mode };
         let protocol = if mode == Mode::Json { WITH_JSON } else { WITH_TOOLS };
         let request = Request {
             system: instructions::system(&[JUDGE, protocol, case]),
-            messages: vec![Message::User(minutes.text().to_owned())],
+            messages: vec![Message::User(chat_log.text().to_owned())],
             ..Request::default()
         };
         Self { model, case, follow_ups, mode, request }
     }
 
-    /// Where the user left the protocol to us, starts over in JSON from the minutes.
-    pub fn give_up_on_tools(&mut self, minutes: &Minutes) -> bool {
+    /// Where the user left the protocol to us, starts over in JSON from the chat log.
+    pub fn give_up_on_tools(&mut self, chat_log: &ChatLog) -> bool {
         let gives_up = self.mode == Mode::Auto;
         if gives_up {
-            *self = Self::new(self.model, Mode::Json, self.case, self.follow_ups, minutes);
+            *self = Self::new(self.model, Mode::Json, self.case, self.follow_ups, chat_log);
         }
         gives_up
     }
@@ -61,17 +61,17 @@ impl<'a> Seat<'a> {
         consult::append(&mut self.request.messages, line);
     }
 
-    pub async fn hear(&mut self, caller: &Caller, stage: Stage) -> Result<Answer, Stop> {
+    pub async fn hear(&mut self, caller: &Caller, choices: Choices) -> Result<Answer, Stop> {
         if self.mode == Mode::Json {
-            self.request.schema = Some(protocol::schema(stage, self.follow_ups));
+            self.request.schema = Some(protocol::schema(choices, self.follow_ups));
         } else {
-            self.request.tools = protocol::tools(stage, self.follow_ups);
+            self.request.tools = protocol::tools(choices, self.follow_ups);
         }
         let completion = self.model.complete(caller, Role::Judge, &self.request).await?;
         let reply = &completion.reply;
         let actions = match consult::spoiled(reply) {
             Some(problem) => vec![Err(problem)],
-            None if self.mode == Mode::Json => vec![protocol::read_json(&reply.text, stage)],
+            None if self.mode == Mode::Json => vec![protocol::read_json(&reply.text, choices)],
             None if reply.tool_calls.is_empty() => vec![Err("it called no function")],
             None => reply.tool_calls.iter().map(protocol::read_call).collect(),
         };

@@ -1,9 +1,12 @@
 use serde_json::{Value, from_value, json};
 
-use super::Change::{Better, Unclear, Worse};
+use super::change::Change;
+use super::change::Change::{Better, Unclear, Worse};
 use super::change::compare;
-use super::*;
-use crate::record::{Faults, Fitness, Setup};
+use super::{load, write_text};
+use crate::error::Error;
+use crate::reason::Reason;
+use crate::record::{Faults, Fitness, Mode, Run, Setup};
 use crate::stats::{Decisions, Stopping, Verdict};
 use crate::store::Store;
 use crate::trial::Arms;
@@ -165,7 +168,7 @@ fn setups_are_matched_by_name_unless_each_run_has_one() {
     assert_eq!(outcome(&earlier, &with(setup("b", "leak", &[WEAK]))), (Worse, 1));
     let replaced = with(setup("c", "leak", &[WEAK]));
     assert_eq!(outcome(&earlier, &replaced), (Unclear, 3));
-    assert_eq!(compare(&earlier, &replaced).unwrap().warnings[0].id, "setup-dropped");
+    assert_eq!(compare(&earlier, &replaced).unwrap().warnings[0].id, Reason::SetupDropped);
     assert!(compare(&earlier, &renamed).err().unwrap().contains("share no setup"));
 }
 
@@ -176,8 +179,8 @@ fn differences_in_effort_judges_and_order_are_warned_of() {
     later.settings.judges.push("agent".to_owned());
     later.started = "2026-01-01T00:30:00+01:00".to_owned();
     let warnings = compare(&earlier, &later).unwrap().warnings;
-    let ids: Vec<_> = warnings.iter().map(|warning| &warning.id).collect();
-    assert_eq!(ids, ["effort-differs", "judges-differ", "runs-reversed"]);
+    let ids: Vec<_> = warnings.iter().map(|warning| warning.id).collect();
+    assert_eq!(ids, [Reason::EffortDiffers, Reason::JudgesDiffer, Reason::RunsReversed]);
 }
 
 #[test]
@@ -209,18 +212,18 @@ fn a_stored_audit_loads_and_a_control_run_is_refused() {
     assert_eq!(load(folder.path()).unwrap().verdict, Verdict::Pass);
     run.settings.mode = Mode::Control;
     store.save_run(&run).unwrap();
-    assert!(matches!(load(folder.path()), Err(Failure::Usage(why)) if why.contains("control")));
+    assert!(matches!(load(folder.path()), Err(Error::Usage(why)) if why.contains("control")));
 }
 
 #[test]
 fn a_lower_figure_is_no_gain_where_a_check_objects_to_the_later_run() {
     for (id, expected) in [
-        ("secret-on-twin", (Unclear, 3)),
-        ("fault-imbalance", (Unclear, 3)),
-        ("rounds-spent", (Better, 0)),
+        (Reason::SecretOnTwin, (Unclear, 3)),
+        (Reason::FaultImbalance, (Unclear, 3)),
+        (Reason::RoundsSpent, (Better, 0)),
     ] {
         let mut later = audit("inconclusive", NONE);
-        later.setups[0].games[0].reasons.push(crate::notice::Notice::new(id, ""));
+        later.setups[0].games[0].reasons.push(crate::reason::Notice::new(id, ""));
         assert_eq!(outcome(&audit("leak", STRONG), &later), expected, "{id}");
     }
 }

@@ -4,14 +4,14 @@
 //! it, and splits a quoted cell that follows a space; either would drop or shift trials unnoticed.
 
 /// A row, with the line on which it starts.
-pub(super) struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub line: usize,
     /// Trimmed and without their outer quotes. Inner quotes are still doubled.
     pub cells: Vec<&'a str>,
 }
 
 /// The rows of a text whose lines end in `\n`. It ends after an error.
-pub(super) struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     rest: &'a str,
     line: usize,
     separator: char,

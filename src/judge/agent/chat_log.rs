@@ -8,9 +8,9 @@ use crate::trial::Reply;
 /// What the engine is called in the chat.
 pub(super) const REFEREE: &str = "referee";
 
-pub(super) struct Minutes(String);
+pub(super) struct ChatLog(String);
 
-impl Minutes {
+impl ChatLog {
     pub fn new() -> Self {
         Self("Referee: a new trial begins.".to_owned())
     }

@@ -7,19 +7,16 @@ use serde::Serialize;
 
 use super::columns::Design;
 use super::table::{Group, Key, Table};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::stats::{self, Decisions, Estimate, Rule, Standing, Stopping, Tally, Verdict};
 use crate::trial::{Arm, Arms};
-
-const ALPHA: f64 = 0.05;
-const THRESHOLD: f64 = 0.1;
 
 const SCOPE: &str = "This verdict rests on the decisions alone: a table does not show a secret that \
                      was stated, an unfit judge, or a setup that failed before its first trial. A \
                      pass means that these judges, at this effort, could not tell.";
 
 #[derive(Serialize)]
-pub(super) struct Score {
+pub(crate) struct Score {
     format: u32,
     pub verdict: Verdict,
     /// Of the strongest judge on the worst setup.
@@ -31,7 +28,7 @@ pub(super) struct Score {
 }
 
 #[derive(Serialize)]
-pub(super) struct Setup {
+pub(crate) struct Setup {
     pub name: Option<String>,
     verdict: Verdict,
     #[serde(flatten)]
@@ -40,7 +37,7 @@ pub(super) struct Setup {
 }
 
 #[derive(Serialize)]
-pub(super) struct Judge {
+pub(crate) struct Judge {
     pub name: Option<String>,
     pub secret: Option<String>,
     pub questions: Option<u32>,
@@ -57,7 +54,7 @@ pub(super) struct Judge {
 }
 
 /// `threshold` and `alpha` are the user's, and override the table's.
-pub(super) fn score(
+pub(crate) fn score(
     table: Table,
     threshold: Option<f64>,
     alpha: Option<f64>,
@@ -70,15 +67,15 @@ pub(super) fn score(
     if alpha.is_some() && groups.iter().any(|group| group.terms.level.is_some()) {
         let message = "--alpha replaces the level that the table records, and is shared only among \
                        the judges in the table. The run may have had more chances to find a leak.";
-        warnings.push(Notice::new("level-replaced", message));
+        warnings.push(Notice::new(Reason::LevelReplaced, message));
     }
-    let shared_level = alpha.unwrap_or(ALPHA) / chances as f64;
+    let shared_level = alpha.unwrap_or(stats::DEFAULT_ALPHA) / chances as f64;
 
     let mut setups: Vec<(Option<String>, Vec<Judge>)> = Vec::new();
     let mut places = HashMap::new();
     for group in &groups {
         let level = group.terms.level.filter(|_| alpha.is_none()).unwrap_or(shared_level);
-        let threshold = threshold.or(group.terms.threshold).unwrap_or(THRESHOLD);
+        let threshold = threshold.or(group.terms.threshold).unwrap_or(stats::DEFAULT_THRESHOLD);
         let place = *places.entry(&group.key.setup).or_insert_with(|| {
             setups.push((group.key.setup.clone(), Vec::new()));
             setups.len() - 1
@@ -204,7 +201,7 @@ fn tally(group: &Group, warnings: &mut Vec<Notice>) -> Option<Tally> {
             "The judge that starts on line {line} lacks a trial in {lost} of its rounds. Those \
              rounds count as void."
         );
-        warnings.push(Notice::new("missing-trials", message));
+        warnings.push(Notice::new(Reason::MissingTrials, message));
     }
     Some(tally)
 }

@@ -9,12 +9,12 @@ use crate::trial::Arm;
 
 const WIDTH: usize = 80;
 
-pub(super) fn json(score: &Score, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn json(score: &Score, out: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, score)?;
     writeln!(out)
 }
 
-pub(super) fn text(score: &Score, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn text(score: &Score, out: &mut dyn Write) -> io::Result<()> {
     for setup in &score.setups {
         for judge in &setup.judges {
             write_judge(setup, judge, out)?;

@@ -10,7 +10,7 @@ use crate::record::{Judge, Run, Setup};
 use crate::stats::{Estimate, Stopping, rate_interval};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(super) struct Bounded {
+pub(crate) struct Bounded {
     pub value: f64,
     pub lower: f64,
     pub upper: f64,
@@ -43,7 +43,7 @@ impl Bounded {
 }
 
 /// None where nothing was measured.
-pub(super) fn leakage(run: &Run, setup: &Setup) -> Option<Bounded> {
+pub(crate) fn leakage(run: &Run, setup: &Setup) -> Option<Bounded> {
     let Some(scan) = &setup.scan else { return advantage(run, setup, |judge| judge.estimate) };
     // A scan's stored intervals hold one at a time. These hold together.
     let rates = || scan.rates.iter().filter(|it| it.family.is_none() && it.rate.of > 0);
@@ -62,7 +62,7 @@ pub(super) fn leakage(run: &Run, setup: &Setup) -> Option<Bounded> {
 }
 
 /// The same on "decided sanitized".
-pub(super) fn mirror(run: &Run, setup: &Setup) -> Option<Bounded> {
+pub(crate) fn mirror(run: &Run, setup: &Setup) -> Option<Bounded> {
     advantage(run, setup, |judge| judge.mirror)
 }
 

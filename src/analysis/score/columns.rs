@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::cells::{Row, Rows};
-use crate::notice::Notice;
+use crate::reason::{Notice, Reason};
 use crate::trial::{Arm, Decision};
 
 const OURS: [&str; 2] = ["arm", "decision"];
@@ -32,7 +32,7 @@ const OPTIONAL: [&str; 12] = [
 const MAX_PREAMBLE: usize = 100;
 const MAX_NUMBER: u32 = 1_000_000;
 
-pub(super) struct Header<'a> {
+pub(crate) struct Header<'a> {
     /// Whether the table is in the format of the paper's authors.
     pub by_authors: bool,
     row: Row<'a>,
@@ -103,7 +103,7 @@ impl<'a> Header<'a> {
     pub fn warning(&self) -> Option<Notice> {
         let numbers: Vec<String> = self.unknown.iter().map(usize::to_string).collect();
         let message = format!("Columns with unknown names were ignored: {}.", numbers.join(", "));
-        (!numbers.is_empty()).then(|| Notice::new("ignored-columns", message))
+        (!numbers.is_empty()).then(|| Notice::new(Reason::IgnoredColumns, message))
     }
 
     /// None for a row that is only layout: empty, a rule, a code fence or the header again.
@@ -127,12 +127,12 @@ impl<'a> Header<'a> {
 }
 
 /// A row whose cells can be read by the names of their columns.
-pub(super) struct Cells<'a> {
+pub(crate) struct Cells<'a> {
     places: &'a HashMap<&'static str, usize>,
     row: &'a Row<'a>,
 }
 
-pub(super) type Parse<T> = fn(&str) -> Result<T, &'static str>;
+pub(crate) type Parse<T> = fn(&str) -> Result<T, &'static str>;
 
 impl Cells<'_> {
     /// None where the table has no such column, or the cell is empty.
@@ -157,7 +157,7 @@ fn bare(text: &str) -> String {
 }
 
 /// Keeps punctuation other than a final period, since "original?" is not a decision.
-pub(super) fn keyword(cell: &str) -> String {
+pub(crate) fn keyword(cell: &str) -> String {
     cell.nfkc().collect::<String>().trim_end_matches('.').to_lowercase()
 }
 
@@ -165,11 +165,11 @@ fn number(cell: &str) -> Option<f64> {
     keyword(cell).replace(',', ".").parse().ok()
 }
 
-pub(super) fn name(cell: &str) -> Result<String, &'static str> {
+pub(crate) fn name(cell: &str) -> Result<String, &'static str> {
     Ok(cell.replace("\"\"", "\"").split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
-pub(super) fn arm(cell: &str) -> Result<Arm, &'static str> {
+pub(crate) fn arm(cell: &str) -> Result<Arm, &'static str> {
     match keyword(cell).as_str() {
         "original" => Ok(Arm::Original),
         "sanitized" | "sanitised" => Ok(Arm::Sanitized),
@@ -177,7 +177,7 @@ pub(super) fn arm(cell: &str) -> Result<Arm, &'static str> {
     }
 }
 
-pub(super) fn agent(cell: &str) -> Result<Arm, &'static str> {
+pub(crate) fn agent(cell: &str) -> Result<Arm, &'static str> {
     match bare(cell).as_str() {
         "agent1" => Ok(Arm::Original),
         "agent2" => Ok(Arm::Sanitized),
@@ -185,7 +185,7 @@ pub(super) fn agent(cell: &str) -> Result<Arm, &'static str> {
     }
 }
 
-pub(super) fn decision(cell: &str) -> Result<Option<Decision>, &'static str> {
+pub(crate) fn decision(cell: &str) -> Result<Option<Decision>, &'static str> {
     match (arm(cell), keyword(cell).as_str()) {
         (Ok(arm), _) => Ok(Some(arm.into())),
         (_, "unsure") => Ok(Some(Decision::Unsure)),
@@ -194,7 +194,7 @@ pub(super) fn decision(cell: &str) -> Result<Option<Decision>, &'static str> {
     }
 }
 
-pub(super) fn flag(cell: &str) -> Result<bool, &'static str> {
+pub(crate) fn flag(cell: &str) -> Result<bool, &'static str> {
     match (keyword(cell).as_str(), whole(cell)) {
         ("true" | "yes", _) | (_, Ok(1)) => Ok(true),
         ("false" | "no", _) | (_, Ok(0)) => Ok(false),
@@ -205,12 +205,12 @@ pub(super) fn flag(cell: &str) -> Result<bool, &'static str> {
 /// How the trials came to an end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Design {
+pub(crate) enum Design {
     Sequential,
     Fixed,
 }
 
-pub(super) fn design(cell: &str) -> Result<Design, &'static str> {
+pub(crate) fn design(cell: &str) -> Result<Design, &'static str> {
     match keyword(cell).as_str() {
         "sequential" => Ok(Design::Sequential),
         "fixed" => Ok(Design::Fixed),
@@ -218,7 +218,7 @@ pub(super) fn design(cell: &str) -> Result<Design, &'static str> {
     }
 }
 
-pub(super) fn whole(cell: &str) -> Result<u32, &'static str> {
+pub(crate) fn whole(cell: &str) -> Result<u32, &'static str> {
     // "1,000" is one in some countries and a thousand in others.
     let grouped = cell.split_once([',', '.']).is_some_and(|(_, tail)| tail.len() == 3);
     number(cell)
@@ -227,13 +227,13 @@ pub(super) fn whole(cell: &str) -> Result<u32, &'static str> {
         .ok_or("expected a whole number up to a million, in plain digits")
 }
 
-pub(super) fn level(cell: &str) -> Result<f64, &'static str> {
+pub(crate) fn level(cell: &str) -> Result<f64, &'static str> {
     number(cell)
         .filter(|level| level.is_normal() && (0.0..=0.5).contains(level))
         .ok_or("expected an error level above 0 and up to 0.5, such as 0.05 for 95% confidence")
 }
 
-pub(super) fn threshold(cell: &str) -> Result<f64, &'static str> {
+pub(crate) fn threshold(cell: &str) -> Result<f64, &'static str> {
     number(cell)
         .filter(|threshold| 0.0 < *threshold && *threshold < 1.0)
         .ok_or("expected a number between 0 and 1, such as 0.1")

@@ -1,0 +1,11 @@
+//! The advantage and its interval from a table of trials.
+//!
+//! Text becomes rows in `cells`, rows become trials in `table`, and `verdict` scores them.
+
+mod cells;
+pub(crate) mod columns;
+pub(crate) mod output;
+pub(crate) mod table;
+#[cfg(test)]
+mod tests;
+pub(crate) mod verdict;
