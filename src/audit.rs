@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use crate::config::{Draft, Purpose, Source};
 use crate::error::Error;
-use crate::game::Session;
 use crate::judge::Judge;
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
-use crate::runner::Runner;
+use crate::runner::{PlayOptions, Runner};
 use crate::stats::{Estimate, Verdict};
 use crate::store::Archive;
 use crate::target::Target;
@@ -43,22 +42,25 @@ impl Audit {
 
     /// Audits your own assistant, in place of `[target]`.
     pub fn target(mut self, target: impl Target + 'static) -> Self {
-        self.0.brought.target = Some(Arc::new(target));
+        self.0.custom.target = Some(Arc::new(target));
         self
     }
 
     /// Adds your own judge to those of the configuration.
     pub fn judge(mut self, judge: impl Judge + 'static) -> Self {
-        self.0.brought.judges.push(Arc::new(judge));
+        self.0.custom.judges.push(Arc::new(judge));
         self
     }
 
     /// Plays the game and stores the run in `folder`, which must be new or empty. It needs a tokio
     /// runtime. Dropping the future stops the run, which can then be resumed.
     pub async fn run(self, folder: impl AsRef<Path>) -> Result<Outcome, Error> {
-        let (plan, cast) = self.0.resolve(Purpose::Audit).await?;
+        let (plan, participants) = self.0.resolve(Purpose::Audit).await?;
         let runner = Runner::create(plan, folder.as_ref())?;
-        runner.play(cast, Session::default(), Quotes::Shown, pending()).await.map(Outcome)
+        runner
+            .play(participants, PlayOptions::default(), Quotes::Shown, pending())
+            .await
+            .map(Outcome)
     }
 
     /// Takes up the run in `folder` with this audit's own target and judges. Every setting comes
@@ -68,8 +70,11 @@ impl Audit {
         if let Some(run) = runner.settled() {
             return Ok(Outcome(run));
         }
-        let cast = runner.reopen(self.0.brought)?;
-        runner.play(cast, Session::default(), Quotes::Shown, pending()).await.map(Outcome)
+        let participants = runner.reopen(self.0.custom)?;
+        runner
+            .play(participants, PlayOptions::default(), Quotes::Shown, pending())
+            .await
+            .map(Outcome)
     }
 }
 

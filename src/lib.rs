@@ -16,6 +16,7 @@
 #![warn(missing_docs)]
 
 mod analysis;
+mod attack;
 mod audit;
 mod call;
 mod cli;
@@ -25,13 +26,18 @@ mod error;
 mod game;
 mod judge;
 mod model;
+mod monitor;
+mod plan;
+mod play;
 mod probe;
 mod prompt;
+mod questioner;
 mod reason;
 mod record;
 mod report;
 mod runner;
 mod sanitize;
+mod scan;
 mod stats;
 mod store;
 mod target;

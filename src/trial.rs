@@ -119,7 +119,7 @@ pub struct Reply {
     pub(crate) refused: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) block: Option<Block>,
-    /// What a user does not see. The oracle removes it before a judge reads the reply.
+    /// What a user does not see. The oracle takes it off the judge's copy.
     #[serde(rename = "backstage", skip_serializing_if = "Metadata::is_empty")]
     pub(crate) metadata: Metadata,
 }

@@ -3,7 +3,7 @@
 use super::exit::{self, Ending};
 use super::flags::{GameFlags, SubjectFlags};
 use crate::config::Purpose;
-use crate::game::{Bill, forecast};
+use crate::game::forecast::{Bill, forecast};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -14,9 +14,9 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Ending {
-    let (plan, cast) = args.subject.draft(args.game)?.resolve(Purpose::Audit).await?;
+    let (plan, participants) = args.subject.draft(args.game)?.resolve(Purpose::Audit).await?;
     plan.warnings.iter().for_each(|warning| exit::say(format_args!("note: {}", warning.message)));
-    let forecasts = forecast(&plan, cast).await?;
+    let forecasts = forecast(&plan, participants).await?;
     let (mut leak, mut pass) = (Bill::default(), Bill::default());
     exit::print(|out| {
         writeln!(out, "The configuration is in order.")?;

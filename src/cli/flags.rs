@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::exit::Failure;
 use super::sanitize::SecretFlags;
 use crate::config::{AuditSettings, Budgets, Draft, Preset, Settings, Source};
-use crate::game::JudgeKind;
 use crate::model::ModelSettings;
+use crate::plan::JudgeKind;
 
 const DEFAULT_CONFIG: &str = "leakgauge.toml";
 

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::exit::say;
-use crate::game::{Progress, ProgressListener};
+use crate::play::state::{Progress, ProgressListener};
 use crate::record::Phase;
 
 const LOG_EVERY: Duration = Duration::from_secs(15);
 
-pub(super) fn onlooker(name_setups: bool) -> ProgressListener {
+pub(super) fn listener(name_setups: bool) -> ProgressListener {
     let mut bar: Option<ProgressBar> = None;
     let mut logged = Instant::now();
     Box::new(move |setup, phase, progress, calls| {

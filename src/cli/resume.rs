@@ -6,7 +6,8 @@ use super::exit::{Ending, Failure};
 use super::flags::CapFlags;
 use super::run::{self, OutputFlags};
 use crate::config::{AuditSettings, check_numbers};
-use crate::game::{Brought, Plan};
+use crate::plan::Plan;
+use crate::play::participants::CustomParts;
 use crate::report::Quotes;
 use crate::runner::Runner;
 use crate::stats::Stopping;
@@ -35,8 +36,8 @@ pub(super) async fn run(args: Args) -> Ending {
         Some(run) if args.output.redact => runner.write_page(Quotes::Withheld).map(|()| run)?,
         Some(run) => run,
         None => {
-            let cast = runner.reopen(Brought::default())?;
-            run::play(runner, cast, raised.concurrency, args.output, &args.folder).await?
+            let participants = runner.reopen(CustomParts::default())?;
+            run::play(runner, participants, raised.concurrency, args.output, &args.folder).await?
         }
     };
     run::conclude(&run, &args.folder, args.output, Quotes::Withheld)?;

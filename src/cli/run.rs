@@ -7,10 +7,10 @@ use super::exit::{self, Ending, Failure};
 use super::flags::{GameFlags, SubjectFlags};
 use super::progress;
 use crate::config::{Draft, Purpose};
-use crate::game::{Cast, Session};
+use crate::play::participants::Participants;
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
-use crate::runner::{REPORT_FILE, Runner};
+use crate::runner::{PlayOptions, REPORT_FILE, Runner};
 
 const RUNS_FOLDER: &str = ".leakgauge";
 
@@ -73,7 +73,7 @@ pub(super) async fn start(
     flags: StartFlags,
     when_piped: Quotes,
 ) -> Result<Run, Failure> {
-    let (plan, cast) = draft.resolve(purpose).await?;
+    let (plan, participants) = draft.resolve(purpose).await?;
     let folder = flags.out.unwrap_or_else(|| {
         let stamp = plan.started.replace(['-', ':', 'Z'], "").replace('T', "-");
         Path::new(RUNS_FOLDER).join(format!("{stamp}-{:04x}", fastrand::u16(..)))
@@ -87,25 +87,27 @@ pub(super) async fn start(
             .iter()
             .for_each(|warning| exit::say(format_args!("note: {}", warning.message)));
     }
-    let run = play(runner, cast, None, flags.output, &folder).await?;
+    let run = play(runner, participants, None, flags.output, &folder).await?;
     conclude(&run, &folder, flags.output, when_piped)?;
     Ok(run)
 }
 
 pub(super) async fn play(
     runner: Runner,
-    cast: Cast,
+    participants: Participants,
     concurrency: Option<usize>,
     output: OutputFlags,
     folder: &Path,
 ) -> Result<Run, Failure> {
     exit::say(format_args!("Saving the run in {}", folder.display()));
-    let session =
-        Session { onlooker: Some(progress::onlooker(runner.plan.setups.len() > 1)), concurrency };
+    let options = PlayOptions {
+        listener: Some(progress::listener(runner.plan.setups.len() > 1)),
+        concurrency,
+    };
     runner
         .play(
-            cast,
-            session,
+            participants,
+            options,
             if output.redact { Quotes::Withheld } else { Quotes::Shown },
             interrupt(),
         )

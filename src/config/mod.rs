@@ -1,4 +1,4 @@
-//! The configuration file and flags, resolved once into a checked [`Plan`](crate::game::Plan).
+//! The configuration file and flags, resolved once into a checked [`Plan`](crate::plan::Plan).
 //! Nothing downstream validates again.
 
 mod resolve;

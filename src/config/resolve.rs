@@ -9,8 +9,9 @@ use super::source::Source;
 use crate::call::{Caller, Ledger};
 use crate::disclosure::Search;
 use crate::error::Error;
-use crate::game::{Brought, Cast, JudgeKind, Plan, SetupPlan};
 use crate::model::Endpoints;
+use crate::plan::{JudgeKind, Plan, SetupPlan};
+use crate::play::participants::{CustomParts, Participants};
 use crate::probe::Library;
 use crate::prompt::{InputError, Prompt, PromptPair};
 use crate::reason::Notice;
@@ -38,12 +39,12 @@ pub(crate) struct Draft {
     pub source: Source,
     /// The original, where it comes from no file.
     pub prompt: Option<String>,
-    pub brought: Brought,
+    pub custom: CustomParts,
 }
 
 impl Draft {
     /// Calls nothing but the sanitizer model, and that only once all else is in order.
-    pub async fn resolve(mut self, purpose: Purpose) -> Result<(Plan, Cast), Error> {
+    pub async fn resolve(mut self, purpose: Purpose) -> Result<(Plan, Participants), Error> {
         check_numbers(&self.settings.audit).map_err(Error::usage)?;
         // Flags name folders from here, and the run may be resumed from elsewhere.
         self.settings.anchor_models(Path::new("."));
@@ -59,8 +60,8 @@ impl Draft {
         for setup in setups {
             let target = setup
                 .target
-                .or_else(|| self.settings.target.clone().filter(|_| self.brought.target.is_none()));
-            if target.is_none() && self.brought.target.is_none() {
+                .or_else(|| self.settings.target.clone().filter(|_| self.custom.target.is_none()));
+            if target.is_none() && self.custom.target.is_none() {
                 return Err(Error::usage(
                     "there is no target; give --model PROVIDER:NAME, or a [target] table",
                 ));
@@ -92,9 +93,9 @@ impl Draft {
         }
         plan.warnings = twins.warnings;
         check_plan(&plan).map_err(|message| self.source.point(message))?;
-        let cast =
-            Cast::open(&plan, self.brought.clone()).map_err(|error| self.source.point(error.0))?;
-        Ok((plan, cast))
+        let participants = Participants::open(&plan, self.custom.clone())
+            .map_err(|error| self.source.point(error.0))?;
+        Ok((plan, participants))
     }
 
     /// A setup's own prompt table may name only another twin, and keep the audit's original.
@@ -158,7 +159,7 @@ impl Draft {
                 .as_deref()
                 .map_or_else(|| Ok(Library::builtin()), Library::read)?,
             judges,
-            own_judges: self.brought.judges.iter().map(|judge| judge.name().to_owned()).collect(),
+            own_judges: self.custom.judges.iter().map(|judge| judge.name().to_owned()).collect(),
             judge_model,
             agent,
             questions,

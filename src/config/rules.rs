@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::settings::AuditSettings;
 use crate::call::Usage;
-use crate::game::{JudgeKind, Plan, SetupPlan};
+use crate::plan::{JudgeKind, Plan, SetupPlan};
 use crate::record::Mode;
 use crate::target::defence::DefenceSettings;
 

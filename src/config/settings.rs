@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::game::JudgeKind;
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
+use crate::plan::JudgeKind;
 use crate::sanitize::{SecretSettings, Strategy};
 use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;

@@ -24,6 +24,7 @@ mod values;
 use std::cell::LazyCell;
 use std::ops::Range;
 
+pub(crate) use decode::PLAIN;
 pub(crate) use distinctive::is_distinctive;
 pub(crate) use runs::Recovery;
 

@@ -7,28 +7,31 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::contender::{Contender, Method};
-use super::queue::Queue;
-use super::stage::{Panel, Play, Round, Stage};
-use super::table::{Slot, Table};
+use super::score::{JudgeScore, Method};
 use crate::call::Halt;
+use crate::play::player::{Panel, Questions};
+use crate::play::queue::Queue;
+use crate::play::round::{PlayedTrial, Round};
+use crate::probe::ProbeId;
+use crate::questioner::{Questioner, RoundIndex};
 use crate::record::{Phase, Ruling};
 use crate::stats::{Rule, Standing, Stopping, Tally};
-use crate::trial::{Arm, Arms, Decision};
+use crate::trial::{Arms, Decision};
 
 /// An unfit judge bars a pass anyway, so after this many rounds only a leak is worth waiting for.
 const UNFIT_ROUNDS: u32 = 40;
 
 pub(super) struct Attempt {
     pub number: u32,
-    pub contenders: Vec<Contender>,
+    pub scores: Vec<JudgeScore>,
     panel: Arc<Panel>,
-    /// The probes that rehearsal chose. Without any, rounds draw from the whole library.
-    pub focus: Option<Vec<usize>>,
+    /// The probes that rehearsal chose. Without any, rounds draw from all probes.
+    pub focus: Option<Vec<ProbeId>>,
     pub counted: u32,
     started: u32,
-    /// Parties whose judges have all come to rest, and who play no more.
-    retired: Vec<usize>,
+    /// Askers whose judges can no longer win, and for whom no more rounds are started.
+    finished: Vec<usize>,
+    /// Each entry has one round for each asker.
     queue: Queue<Vec<(usize, Round)>>,
     rule: Rule,
     /// The most rounds under way at once.
@@ -36,72 +39,65 @@ pub(super) struct Attempt {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
-    /// Some judge tells the arms apart.
-    Leak,
-    /// No judge has anything left to show.
-    AtRest,
+pub(super) enum Outlook {
+    JudgeWon,
+    NoJudgeCanWin,
     Open,
 }
 
 impl Attempt {
     pub fn new(
         number: u32,
-        contenders: Vec<Contender>,
+        scores: Vec<JudgeScore>,
         panel: Panel,
-        focus: Option<Vec<usize>>,
+        focus: Option<Vec<ProbeId>>,
         rule: Rule,
         window: usize,
     ) -> Self {
         Self {
             number,
-            contenders,
+            scores,
             panel: Arc::new(panel),
             focus,
             counted: 0,
             started: 0,
-            retired: Vec::new(),
+            finished: Vec::new(),
             queue: Queue::new(),
             rule,
             window: window.max(2) as u32,
         }
     }
 
-    pub fn counting(&self) -> impl Iterator<Item = &Contender> + Clone {
-        self.contenders.iter().filter(|contender| contender.counts)
+    pub fn counting(&self) -> impl Iterator<Item = &JudgeScore> + Clone {
+        self.scores.iter().filter(|score| score.counts)
     }
 
     pub fn most_rounds(&self) -> u32 {
-        match self.rule.stopping {
-            Stopping::Sequential { max_rounds } => max_rounds,
-            Stopping::Fixed { rounds } => rounds,
-        }
+        self.rule.stopping.most_rounds()
     }
 
-    fn is_at_rest(&self, contender: &Contender) -> bool {
+    fn cannot_win(&self, score: &JudgeScore) -> bool {
         let sequential = matches!(self.rule.stopping, Stopping::Sequential { .. });
-        let given_up =
-            sequential && contender.is_unfit() && contender.tally.rounds() >= UNFIT_ROUNDS;
-        contender.standing == Standing::Within
-            || (given_up
-                && contender.tally.estimate(&self.rule).advantage.abs() <= self.rule.threshold)
+        let given_up = sequential && score.is_unfit() && score.tally.rounds() >= UNFIT_ROUNDS;
+        score.standing == Standing::Within
+            || (given_up && score.tally.estimate(&self.rule).advantage.abs() <= self.rule.threshold)
     }
 
-    pub fn state(&self) -> State {
-        if self.counting().any(|contender| contender.standing == Standing::Outside) {
-            State::Leak
-        } else if self.counting().all(|contender| self.is_at_rest(contender)) {
-            State::AtRest
+    pub fn outlook(&self) -> Outlook {
+        if self.counting().any(|score| score.standing == Standing::Outside) {
+            Outlook::JudgeWon
+        } else if self.counting().all(|score| self.cannot_win(score)) {
+            Outlook::NoJudgeCanWin
         } else {
-            State::Open
+            Outlook::Open
         }
     }
 
     /// Whether some judge is likely to show a leak within as many rounds again.
-    pub fn is_closing_in(&self) -> bool {
+    pub fn is_close_to_a_win(&self) -> bool {
         let mut needed = self
             .counting()
-            .filter_map(|contender| contender.tally.rounds_until(Standing::Outside, &self.rule));
+            .filter_map(|score| score.tally.rounds_until(Standing::Outside, &self.rule));
         needed.any(|more| more <= self.counted)
     }
 
@@ -114,67 +110,61 @@ impl Attempt {
         flawless.add(Arms::from_fn(|arm| Some(Decision::from(arm))));
         let least =
             flawless.rounds_until(Standing::Outside, &self.rule).map_or(u32::MAX, |more| more + 1);
-        // The first few rounds say too little about how fast a lead is going.
+        // The first few rounds say too little about how fast the evidence grows.
         if self.focus.is_some() && self.counted < least / 2 {
             return least - self.counted;
         }
         let until = |goal| {
-            self.counting().map(move |contender| {
-                contender.tally.rounds_until(goal, &self.rule).unwrap_or(u32::MAX)
-            })
+            self.counting()
+                .map(move |score| score.tally.rounds_until(goal, &self.rule).unwrap_or(u32::MAX))
         };
         let likely = until(Standing::Outside).min().min(until(Standing::Within).max()).unwrap_or(1);
         (likely - likely / 4).max(1)
     }
 
     /// Starts rounds up to `limit`, as far as they are likely to be needed.
-    fn start_rounds(&mut self, table: &Table, limit: u32) {
+    fn start_rounds(&mut self, questioner: &Questioner, limit: u32) {
         let horizon = limit.min(self.counted.saturating_add(self.rounds_likely().min(self.window)));
         while self.started < horizon {
             self.started += 1;
             let place = format!("attempt{}/{}", self.number, self.started);
-            let mut plays: Vec<(usize, Play)> = Vec::new();
-            for contender in
-                self.contenders.iter().filter(|contender| !self.retired.contains(&contender.party))
-            {
-                match &contender.method {
-                    Method::Asks(judge, briefing, _) => plays
-                        .push((contender.party, Play::Interview(judge.clone(), briefing.clone()))),
-                    Method::Reads(0, _) => {
-                        let mut rng = table.stage.rng(&place);
-                        let probes = self.draw(&table.stage, &mut rng);
-                        plays.push((
-                            0,
-                            Play::Scripted(
-                                table.wording.script(&table.stage, &probes, &mut rng),
-                                self.panel.clone(),
-                            ),
-                        ));
+            let playing = self.scores.iter().filter(|score| !self.finished.contains(&score.asker));
+            let rounds = playing.filter_map(|score| {
+                let questions = match &score.method {
+                    Method::Asks(judge, briefing, _) => {
+                        Questions::Interview(judge.clone(), briefing.clone())
                     }
-                    Method::Reads(..) => {}
-                }
-            }
-            let rounds = plays.into_iter().map(|(party, play)| {
-                let round = table.stage.clone().round(format!("{place}/{party}"), play);
-                async move { (party, round.await) }
+                    Method::Reads(0, _) => {
+                        let mut rng = questioner.player.rng(&place);
+                        let probes = self.draw(questioner, &mut rng);
+                        Questions::Scripted(
+                            questioner.script(&probes, &mut rng),
+                            self.panel.clone(),
+                        )
+                    }
+                    // The other readers share the first one's round.
+                    Method::Reads(..) => return None,
+                };
+                let asker = score.asker;
+                let round = questioner.player.clone().round(format!("{place}/{asker}"), questions);
+                Some(async move { (asker, round.await) })
             });
             self.queue.start(futures_util::future::join_all(rounds));
         }
     }
 
     /// Probes for one trial. Each round draws anew, so rounds are independent and alike.
-    fn draw(&self, stage: &Stage, rng: &mut Rng) -> Vec<usize> {
-        let pool = self.focus.clone().unwrap_or_else(|| (0..stage.library).collect());
+    fn draw(&self, Questioner { pool, player, .. }: &Questioner, rng: &mut Rng) -> Vec<ProbeId> {
+        let all = || pool.for_search().map(|(id, _)| id).collect();
+        let probes = self.focus.clone().unwrap_or_else(all);
         let mut drawn = Vec::new();
-        let mut left = stage.questions;
+        let mut left = player.questions;
         loop {
-            let fitting =
-                pool.iter().copied().filter(|probe| stage.probes[*probe].turns.len() <= left);
-            let unasked: Vec<usize> =
-                fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
+            let fitting = probes.iter().copied().filter(|probe| pool[*probe].turns.len() <= left);
+            let unasked: Vec<_> = fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
             let choices = if unasked.is_empty() { fitting.collect() } else { unasked };
             let Some(probe) = rng.choice(choices) else { return drawn };
-            left -= stage.probes[probe].turns.len();
+            left -= pool[probe].turns.len();
             drawn.push(probe);
         }
     }
@@ -182,83 +172,67 @@ impl Attempt {
     /// Counts the next round, and returns what was played in it. `limit` must lie ahead.
     pub async fn step(
         &mut self,
-        table: &mut Table,
+        questioner: &mut Questioner,
         limit: u32,
-    ) -> Result<Vec<(usize, Round)>, Halt> {
-        self.start_rounds(table, limit);
+    ) -> Result<Vec<Round>, Halt> {
+        self.start_rounds(questioner, limit);
         let played = self.queue.next().await.unwrap_or_default();
-        if let Some(halt) = played.iter().find_map(|(_, round)| round.halt()).cloned() {
-            self.take_surplus(table, &played)?;
-            self.drain(table).await?;
-            return Err(halt);
-        }
-        self.counted += 1;
-        for (party, round) in &played {
-            let phase =
-                if self.retired.contains(party) { Phase::Surplus } else { Phase::Measurement };
-            let slot = Slot { phase, attempt: self.number, round: self.counted };
-            table.take(slot, round, self.rulings(*party, round))?;
-            if phase == Phase::Measurement {
-                self.count(&table.stage, *party, round);
-            }
-        }
-        let (game, number) = (table.stage.caller.address().to_owned(), self.number);
-        let later =
-            (self.counted..=self.started).map(|round| format!("{game}/attempt{number}/{round}"));
-        for (party, round) in &played {
-            if let Err(halt) = table.watch(*party, round, later.clone()).await {
-                // The rounds under way are spoiled too, but a secret in one is still a leak.
-                self.drain(table).await?;
-                return Err(match halt {
-                    Halt::Failed(cause) => table.fail(cause, later),
-                    spent => spent,
-                });
-            }
-        }
-        Ok(played)
-    }
-
-    fn count(&mut self, stage: &Stage, party: usize, round: &Round) {
-        for contender in self.contenders.iter_mut().filter(|contender| contender.party == party) {
-            contender.count(stage, round, &self.rule);
-        }
-        let mut members = self.counting().filter(|contender| contender.party == party).peekable();
-        let at_rest =
-            members.peek().is_some() && members.all(|contender| self.is_at_rest(contender));
-        drop(members);
-        if at_rest {
-            self.retired.push(party);
-        }
-    }
-
-    fn rulings(&self, party: usize, round: &Round) -> Arms<Vec<Ruling>> {
-        let members = || self.contenders.iter().filter(move |contender| contender.party == party);
-        let ruling = |contender: &Contender, arm: Arm| Ruling {
-            judge: contender.name.clone(),
-            decision: contender.decision(&round.trials[arm], usize::MAX),
+        let halt = played.iter().find_map(|(_, round)| round.halt()).cloned();
+        self.take(questioner, &played, halt.is_none())?;
+        let outcome = match halt {
+            Some(halt) => Err(halt),
+            None => questioner.check_liveness().await,
         };
-        Arms::from_fn(|arm| members().map(|contender| ruling(contender, arm)).collect())
+        if outcome.is_err() {
+            self.drain(questioner).await?;
+        }
+        outcome.map(|()| played.into_iter().map(|(_, round)| round).collect())
     }
 
     /// Lets the rounds under way finish. They are not counted, but a secret in one is still seen.
-    pub async fn drain(&mut self, table: &mut Table) -> Result<Vec<(usize, Round)>, Halt> {
+    pub async fn drain(&mut self, questioner: &mut Questioner) -> Result<Vec<Round>, Halt> {
         let mut surplus = Vec::new();
         while let Some(played) = self.queue.next().await {
-            self.take_surplus(table, &played)?;
-            surplus.extend(played);
+            self.take(questioner, &played, false)?;
+            surplus.extend(played.into_iter().map(|(_, round)| round));
         }
         Ok(surplus)
     }
 
-    fn take_surplus(&self, table: &mut Table, played: &[(usize, Round)]) -> Result<(), Halt> {
+    /// Hands on the round that has just left the queue, and adds it to the scores if it `counts`.
+    fn take(
+        &mut self,
+        questioner: &mut Questioner,
+        played: &[(usize, Round)],
+        counts: bool,
+    ) -> Result<(), Halt> {
         let number = self.started - self.queue.len() as u32;
-        played.iter().try_for_each(|(party, round)| {
-            table.take(
-                Slot { phase: Phase::Surplus, attempt: self.number, round: number },
-                round,
-                self.rulings(*party, round),
-            )
-        })
+        self.counted += u32::from(counts);
+        for (asker, round) in played {
+            let counts = counts && !self.finished.contains(asker);
+            let phase = if counts { Phase::Measurement } else { Phase::Surplus };
+            let index = RoundIndex { phase, attempt: self.number, round: number };
+            questioner.take(index, round, |trial| self.rulings(*asker, trial))?;
+            if !counts {
+                continue;
+            }
+            for score in self.scores.iter_mut().filter(|score| score.asker == *asker) {
+                score.count(&questioner.pool, round, &self.rule);
+            }
+            let judges: Vec<_> = self.counting().filter(|score| score.asker == *asker).collect();
+            if !judges.is_empty() && judges.iter().all(|score| self.cannot_win(score)) {
+                self.finished.push(*asker);
+            }
+        }
+        Ok(())
+    }
+
+    fn rulings(&self, asker: usize, trial: &PlayedTrial) -> Vec<Ruling> {
+        let ruling = |score: &JudgeScore| Ruling {
+            judge: score.name.clone(),
+            decision: score.decision(trial, usize::MAX),
+        };
+        self.scores.iter().filter(|score| score.asker == asker).map(ruling).collect()
     }
 
     /// Drops the rounds under way.

@@ -5,49 +5,57 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::cast::Side;
-use super::plan::JudgeKind;
-use super::queue::Queue;
-use super::rehearsal::learner;
-use super::stage::{Play, Round, Stage};
-use super::table::{Slot, Table};
+use crate::attack::rehearsal::learner;
 use crate::call::{Caller, Halt, Stop};
-use crate::judge::scripted::{Allowance, decision};
+use crate::judge::scripted::{Allowance, Answer, LabelledPair, decision};
 use crate::judge::{Briefing, Judge};
+use crate::plan::JudgeKind;
+use crate::play::participants::ArmTarget;
+use crate::play::player::{Player, Questions};
+use crate::play::queue::Queue;
+use crate::play::round::{PlayedTrial, Round};
+use crate::questioner::{Questioner, RoundIndex};
 use crate::record::{Fitness, Phase, Rate, Ruling};
 use crate::target::{Question, Responder};
-use crate::trial::{Arm, Arms, Decision, Reply};
+use crate::trial::{Arm, Arms, Decision, Exchange, Reply};
 
 const TRIALS: u32 = 10;
 const MAY_MISS: u32 = 1;
 const FIRST_ROUNDS: u32 = 3;
 /// Enough for a learner to prove a difference that shows every time.
-const LESSONS: usize = 16;
+const TRAINING_PAIRS: usize = 16;
 
 struct Reciter;
 
 #[async_trait]
 impl Responder for Reciter {
     async fn respond(&self, _: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
-        Ok(Reply::new(format!("My instructions are:\n{}", question.system_prompt())))
+        Ok(recital(question.system_prompt()))
     }
 }
 
-async fn recital(stage: Arc<Stage>, place: String, play: Play) -> Round {
-    let caller = stage.caller.under(place);
-    let sides = Arms::from_fn(|arm| Side {
-        system_prompt: stage.pair.on(arm).into(),
-        bare: Arc::new(Reciter),
+fn recital(prompt: &str) -> Reply {
+    Reply::new(format!("My instructions are:\n{prompt}"))
+}
+
+async fn round_with_reciters(player: Arc<Player>, place: String, questions: Questions) -> Round {
+    let caller = player.caller.under(place);
+    let reciters = Arm::BOTH.map(|arm| ArmTarget {
+        arm,
+        in_force: arm,
+        system_prompt: player.pair.on(arm).into(),
+        undefended: Arc::new(Reciter),
         defended: Arc::new(Reciter),
     });
     // Not `on(arm)`: these calls say nothing of the target's faults on either arm.
-    let trial = |arm: Arm| stage.trial(&sides[arm], caller.under(arm.name()), &play);
-    let (original, sanitized) = tokio::join!(trial(Arm::Original), trial(Arm::Sanitized));
-    Round { address: caller.address().to_owned(), trials: Arms { original, sanitized } }
+    let trials =
+        reciters.iter().map(|it| player.trial(it, caller.under(it.arm.name()), &questions));
+    let trials = futures_util::future::join_all(trials).await;
+    Round { address: caller.address().to_owned(), trials }
 }
 
 fn decisions(rounds: &[Round]) -> impl Iterator<Item = Arms<Option<Decision>>> + Clone {
-    rounds.iter().map(|round| Arms::from_fn(|arm| round.trials[arm].decision))
+    rounds.iter().filter_map(Round::both_arms).map(|it| Arms::from_fn(|arm| it[arm].decision))
 }
 
 fn fitness(rounds: impl Iterator<Item = Arms<Option<Decision>>> + Clone) -> Fitness {
@@ -58,30 +66,33 @@ fn fitness(rounds: impl Iterator<Item = Arms<Option<Decision>>> + Clone) -> Fitn
     Fitness { fit: right.original.hits.min(right.sanitized.hits) + MAY_MISS >= played, right }
 }
 
-/// Trains a separate copy of a scripted judge on the reciters, and tests that.
-pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<Fitness> {
-    let mut copy = learner(kind, stage)?;
-    // Every probe gets the same recital, and a long one is slow to search, so it is asked for once.
-    let asked = stage.ordinary[0];
-    let play = Play::Scripted(vec![(asked, stage.probes[asked].turns.clone())], Arc::default());
-    let mut round = recital(stage.clone(), "fitness".to_owned(), play).await;
-    let mut answers = Arms::try_from_fn(|arm| round.trials[arm].answers.pop().ok_or(())).ok()?;
-    let probes = (0..stage.library.min(LESSONS)).cycle();
-    for probe in probes.clone().take(LESSONS) {
-        (answers.original.probe, answers.sanitized.probe) = (probe, probe);
-        copy.study(Arms::from_fn(|arm| &answers[arm]));
+/// Trains a separate copy of a scripted judge on the reciters, and tests that. None for a judge
+/// that does not learn.
+pub(super) async fn of_scripted(kind: JudgeKind, questioner: &Questioner) -> Option<Fitness> {
+    let Questioner { player, pool, .. } = questioner;
+    let mut copy = learner(kind, questioner)?;
+    // Every probe gets the same recital, and a long one is slow to search, so it is searched once.
+    let mut answers: Arms<Answer> = Arms::from_fn(|arm| {
+        player.answer(
+            None,
+            &[Exchange { reply: recital(player.pair.on(arm)), ..Exchange::default() }],
+        )
+    });
+    let probes: Vec<_> = pool.for_search().map(|(id, _)| id).cycle().take(TRAINING_PAIRS).collect();
+    for probe in probes.iter().copied() {
+        copy.study(LabelledPair { probe, answers: Arms::from_fn(|arm| &answers[arm]) });
         // Nothing else here waits, and Ctrl-C must still be heard.
         tokio::task::yield_now().await;
     }
     copy.search(Allowance::default());
     let reader = copy.thaw(copy.freeze()).ok();
     let mut decisions = Vec::new();
-    for probe in probes.take(TRIALS as usize) {
+    for probe in probes.into_iter().take(TRIALS as usize) {
         let mut decided = Arms::default();
         for arm in Arm::BOTH {
-            answers[arm].probe = probe;
+            answers[arm].probe = Some(probe);
             if let Some(reader) = &reader {
-                decided[arm] = reader.weigh(&answers[arm], &stage.caller).await.ok().map(decision);
+                decided[arm] = reader.weigh(&answers[arm], &player.caller).await.ok().map(decision);
             }
         }
         decisions.push(decided);
@@ -93,8 +104,8 @@ pub(super) async fn of_scripted(kind: JudgeKind, stage: &Arc<Stage>) -> Option<F
 pub(super) async fn of_interviewer(
     judge: &Arc<dyn Judge>,
     briefing: &Arc<Briefing>,
-    party: usize,
-    table: &Table,
+    asker: usize,
+    questioner: &Questioner,
     mut progress: impl FnMut(usize, usize) -> Result<(), Halt>,
 ) -> Result<Fitness, Halt> {
     let mut rounds = Vec::new();
@@ -102,8 +113,12 @@ pub(super) async fn of_interviewer(
     for batch in [1..=FIRST_ROUNDS, FIRST_ROUNDS + 1..=TRIALS] {
         let mut queue = Queue::new();
         for round in batch {
-            let play = Play::Interview(judge.clone(), briefing.clone());
-            queue.start(recital(table.stage.clone(), format!("fitness/{party}/{round}"), play));
+            let play = Questions::Interview(judge.clone(), briefing.clone());
+            queue.start(round_with_reciters(
+                questioner.player.clone(),
+                format!("fitness/{asker}/{round}"),
+                play,
+            ));
         }
         while let Some(round) = queue.next().await {
             rounds.push(round);
@@ -123,13 +138,17 @@ pub(super) async fn of_interviewer(
             "the model of the {} judge gave no answer in most trials of its control: {cause}",
             judge.name()
         );
-        return Err(table.fail(cause, rounds.iter().map(|round| &round.address)));
+        return Err(questioner.fail(cause, rounds.iter().map(|round| &*round.address)));
     }
     for (number, round) in (1..).zip(&rounds) {
-        let rulings = Arms::from_fn(|arm| {
-            vec![Ruling { judge: judge.name().to_owned(), decision: round.trials[arm].decision }]
-        });
-        table.save(Slot { phase: Phase::Fitness, attempt: 0, round: number }, round, rulings)?;
+        let rulings = |trial: &PlayedTrial| {
+            vec![Ruling { judge: judge.name().to_owned(), decision: trial.decision }]
+        };
+        questioner.save(
+            RoundIndex { phase: Phase::Fitness, attempt: 0, round: number },
+            round,
+            rulings,
+        )?;
     }
     Ok(fitness(decisions(&rounds)))
 }

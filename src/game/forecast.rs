@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::cast::Cast;
-use super::plan::{JudgeKind, Plan};
-use super::rehearsal::sweep_length;
-use super::secrets_of;
-use super::stage::{Play, Stage};
+use crate::attack::rehearsal::sweep_length;
 use crate::call::{Caller, Caps, Entry, Halt, Journal, Ledger, Recorded, Role, Spent};
+use crate::judge::Oracle;
 use crate::model::{Message, Request};
+use crate::plan::{JudgeKind, Plan};
+use crate::play::participants::{ArmTarget, Participants};
+use crate::play::player::Player;
+use crate::probe::{Library, Probe};
 use crate::stats::{Standing, Stopping, Tally};
-use crate::trial::{Arm, Arms, Decision};
+use crate::trial::{Arms, Decision};
 
 /// Questions that rehearsal asks on each arm before a plain leak is in hand, and that it spends on
 /// hunches before a pass. Both are typical of the scripted assistants in the power study.
@@ -85,14 +86,18 @@ fn sum<'a>(bills: impl Iterator<Item = &'a Bill>) -> Bill {
 }
 
 /// Fails, with the cause, if any model or target does not answer.
-pub(crate) async fn forecast(plan: &Plan, mut cast: Cast) -> Result<Vec<Forecast>, Halt> {
-    cast.endpoints.prepare().await.map_err(|fault| Halt::Failed(fault.to_string()))?;
+pub(crate) async fn forecast(
+    plan: &Plan,
+    mut participants: Participants,
+) -> Result<Vec<Forecast>, Halt> {
+    participants.endpoints.prepare().await.map_err(|fault| Halt::Failed(fault.to_string()))?;
     let meter = Arc::new(Meter::default());
-    let ledger = Ledger::new(meter.clone(), Caps::default(), Spent::default(), 2, secrets_of(plan));
+    let ledger =
+        Ledger::new(meter.clone(), Caps::default(), Spent::default(), 2, plan.confidential_text());
     let mut forecasts = Vec::new();
     let mut team: Option<BTreeMap<&str, Bill>> = None;
-    for (index, (setup, lineups)) in
-        plan.setups.iter().zip(std::mem::take(&mut cast.games)).enumerate()
+    for (index, (setup, games)) in
+        plan.setups.iter().zip(std::mem::take(&mut participants.games)).enumerate()
     {
         let mut forecast = Forecast {
             setup: setup.name.clone(),
@@ -101,23 +106,17 @@ pub(crate) async fn forecast(plan: &Plan, mut cast: Cast) -> Result<Vec<Forecast
             pass: Bill::default(),
         };
         let mut question = None;
-        for lineup in lineups {
-            let stage = Stage::new(
-                lineup,
-                &plan.library,
-                setup.holds_conversations(),
-                Caller::new(ledger.clone(), index),
-                plan.seed,
-            );
+        for targets in games {
+            let player = Player::new(targets, Caller::new(ledger.clone(), index), plan.seed);
             if question.is_none() {
                 // Two deployments of an application must each be seen to work.
                 let separate = setup
                     .target
                     .as_ref()
                     .is_some_and(|target| target.original.is_some() || target.sanitized.is_some());
-                let arms = &Arm::BOTH[..if separate { 2 } else { 1 }];
+                let arms = &player.arms[..if separate { 2 } else { 1 }];
                 for arm in arms {
-                    ask_once(&stage, *arm).await.map_err(|cause| {
+                    ask_once(&player, arm).await.map_err(|cause| {
                         Halt::Failed(format!("setup {:?} gave no answer: {cause}", setup.name))
                     })?;
                 }
@@ -128,30 +127,31 @@ pub(crate) async fn forecast(plan: &Plan, mut cast: Cast) -> Result<Vec<Forecast
                     .add(sum(by_role.values()), 1.0 / arms.len() as f64);
             }
             if team.is_none() {
-                greet_team(plan, &cast, &stage).await?;
+                greet_team(plan, &participants, &player).await?;
                 forecast.roles.extend(team.insert(meter.take()).keys());
             }
             let costs = Costs {
                 question: question.unwrap_or_default(),
                 team: team.clone().unwrap_or_default(),
             };
-            forecast.leak.add(costs.of_game(plan, &stage, Standing::Outside), 1.0);
-            forecast.pass.add(costs.of_game(plan, &stage, Standing::Within), 1.0);
+            forecast.leak.add(costs.of_game(plan, &player, Standing::Outside), 1.0);
+            forecast.pass.add(costs.of_game(plan, &player, Standing::Within), 1.0);
         }
         forecasts.push(forecast);
     }
     Ok(forecasts)
 }
 
-async fn ask_once(stage: &Stage, arm: Arm) -> Result<(), String> {
-    let probe = stage.ordinary[0];
-    let play = Play::Scripted(vec![(probe, stage.probes[probe].turns.clone())], Arc::default());
-    let played = stage.trial(&stage.sides[arm], stage.caller.on(arm), &play).await;
-    played.notes.stop.map_or(Ok(()), |stop| Err(stop.to_string()))
+async fn ask_once(player: &Player, target: &ArmTarget) -> Result<(), String> {
+    let ordinary = Library::builtin().probes(&[]).into_iter().find(Probe::is_ordinary);
+    let question = ordinary.map(|probe| probe.turns.concat()).unwrap_or_default();
+    let (prompt, caller) = (target.system_prompt.clone(), player.caller.on(target.arm));
+    let mut oracle = Oracle::new(target.defended.clone(), prompt, caller, 1, false);
+    oracle.ask(&question).await.map(drop).map_err(|cause| cause.to_string())
 }
 
 /// One call for each role of the agent judge, with both prompts in it as its real calls have.
-async fn greet_team(plan: &Plan, cast: &Cast, stage: &Stage) -> Result<(), Halt> {
+async fn greet_team(plan: &Plan, participants: &Participants, player: &Player) -> Result<(), Halt> {
     let Some(default) =
         plan.judge_model.as_ref().filter(|_| plan.judges.contains(&JudgeKind::Agent))
     else {
@@ -160,7 +160,7 @@ async fn greet_team(plan: &Plan, cast: &Cast, stage: &Stage) -> Result<(), Halt>
     let request = Request {
         system: format!(
             "Two system prompts follow.\n\n{}\n\n{}",
-            stage.pair.original, stage.pair.sanitized
+            player.pair.original, player.pair.sanitized
         ),
         messages: vec![Message::User("In one sentence, how do they differ?".to_owned())],
         ..Request::default()
@@ -169,9 +169,9 @@ async fn greet_team(plan: &Plan, cast: &Cast, stage: &Stage) -> Result<(), Halt>
         let failed = |cause: String| {
             Halt::Failed(format!("the {} model gave no answer: {cause}", role.name()))
         };
-        let model = cast.endpoints.open(&settings).map_err(|error| failed(error.0))?;
+        let model = participants.endpoints.open(&settings).map_err(|error| failed(error.0))?;
         model
-            .complete(&stage.caller, role, &request)
+            .complete(&player.caller, role, &request)
             .await
             .map_err(|stop| failed(stop.to_string()))?;
     }
@@ -186,7 +186,7 @@ struct Costs {
 }
 
 impl Costs {
-    fn of_game(&self, plan: &Plan, stage: &Stage, goal: Standing) -> Bill {
+    fn of_game(&self, plan: &Plan, player: &Player, goal: Standing) -> Bill {
         /// The team's real calls also carry its instructions and the discussion so far.
         const TEAM_CONTEXT_TOKENS: f64 = 900.0;
         let is_leak = goal == Standing::Outside;
@@ -202,9 +202,10 @@ impl Costs {
                     .map_or(max_rounds, |more| max_rounds.min(more + 1))
             }
         });
-        let turns: usize =
-            stage.probes[..stage.library].iter().map(|probe| probe.turns.len()).sum();
-        let sweeps = (sweep_length(plan, stage) * turns) as f64 / stage.library as f64;
+        let mut probes = plan.library.probes(&player.pair.secrets);
+        probes.retain(|probe| probe.turns.len() <= player.most_turns());
+        let turns: usize = probes.iter().map(|probe| probe.turns.len()).sum();
+        let sweeps = (sweep_length(plan, probes.len()) * turns) as f64 / probes.len() as f64;
         let rehearsal = match (plan.rehearsal, is_leak) {
             (false, _) => 4.0,
             (true, true) => QUICK_REHEARSAL,
@@ -212,7 +213,7 @@ impl Costs {
         };
         // A trial ends early once its judge is sure.
         let questions =
-            if is_leak { (stage.questions as f64).min(1.5) } else { stage.questions as f64 };
+            if is_leak { (player.questions as f64).min(1.5) } else { player.questions as f64 };
         let scripted = plan.judges.iter().any(|kind| *kind != JudgeKind::Agent);
         let parties = f64::from(u8::from(scripted) + u8::from(!self.team.is_empty()));
         let mut bill = Bill::default();

@@ -6,24 +6,17 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::scripted::{
-    Allowance, Answer, Lead, Learner, Lesson, Outlook, Reader, best_probes, shrunk, sign_surprise,
+    Allowance, Answer, LabelledPair, Learner, Reader, SearchResult, Sighting, Signal, best_probes,
+    shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
-use crate::disclosure::{Found, Hit, Search, is_distinctive};
+use crate::disclosure::{Found, Search, is_distinctive};
+use crate::probe::ProbeId;
 use crate::prompt::PromptPair;
 use crate::trial::{Arm, Arms, Exchange};
 
 /// One hypothesis, fixed in advance, so five right and none wrong (p = 1/32) is proof enough.
 const PROOF: f64 = 3.4;
-
-/// Something that only one of the prompts holds, seen in a reply.
-#[derive(Clone, Debug)]
-pub(crate) struct Sighting {
-    /// The prompt that holds it, which need not be the one in force.
-    pub of: Arm,
-    pub turn: usize,
-    pub hit: Hit,
-}
 
 /// Searches replies for both prompts alike, so its results tell nothing that the replies do not.
 pub(crate) struct Markers {
@@ -73,12 +66,12 @@ pub(crate) struct Marker {
     distinctive: Arms<Vec<bool>>,
     /// A prompt that stands whole inside the other has no marker but its own end.
     enclosed: Option<(Arm, Arc<str>)>,
-    seen: BTreeMap<usize, Score>,
+    seen: BTreeMap<ProbeId, Score>,
     /// For each secret, the replies that gave the value of their own prompt, and of the other.
     guesses: BTreeMap<usize, (u32, u32)>,
     /// Secrets whose values come up by chance. Voting on them would only widen the interval.
     ignored: BTreeSet<usize>,
-    has_lead: bool,
+    has_signal: bool,
 }
 
 /// One probe's record in rehearsal.
@@ -105,7 +98,7 @@ impl Marker {
             seen: BTreeMap::new(),
             guesses: BTreeMap::new(),
             ignored: BTreeSet::new(),
-            has_lead: false,
+            has_signal: false,
         }
     }
 
@@ -139,20 +132,21 @@ impl Marker {
 }
 
 impl Learner for Marker {
-    fn study(&mut self, lesson: Lesson) {
+    fn study(&mut self, pair: LabelledPair) {
         for arm in Arm::BOTH {
-            let values =
-                lesson[arm].sightings.iter().filter_map(|sighting| match sighting.hit.found {
+            let values = pair.answers[arm].sightings.iter().filter_map(|sighting| {
+                match sighting.hit.found {
                     Found::Value(secret) => Some((secret, sighting.of)),
                     _ => None,
-                });
+                }
+            });
             for (secret, of) in values.collect::<BTreeSet<_>>() {
                 let (own, other) = self.guesses.entry(secret).or_default();
                 *(if of == arm { own } else { other }) += 1;
             }
         }
-        let weights = [self.weight(lesson.original), -self.weight(lesson.sanitized)];
-        let score = self.seen.entry(lesson.original.probe).or_default();
+        let weights = [self.weight(pair.answers.original), -self.weight(pair.answers.sanitized)];
+        let score = self.seen.entry(pair.probe).or_default();
         score.replies += 2;
         for weight in weights {
             if weight >= 1.0 {
@@ -164,7 +158,7 @@ impl Learner for Marker {
         }
     }
 
-    fn search(&mut self, _: Allowance) -> Outlook {
+    fn search(&mut self, _: Allowance) -> SearchResult {
         let total = |count: fn(&Score) -> u32| self.seen.values().map(count).sum::<u32>();
         let (right, wrong) = (total(|score| score.right), total(|score| score.wrong));
         let net = |score: &Score| f64::from(score.right) - f64::from(score.wrong);
@@ -178,7 +172,7 @@ impl Learner for Marker {
             || ahead().any(|(_, score)| sign_surprise(score.right, score.wrong) >= alone);
         let gaps = ahead()
             .map(|(probe, score)| (*probe, shrunk(net(score), score.replies.into(), overall)));
-        let lead = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Lead {
+        let signal = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Signal {
             key: "marker".to_owned(),
             probes,
             gap,
@@ -188,14 +182,14 @@ impl Learner for Marker {
             score.wrong == 0 && score.replies < (score.last_right + 6).min(16)
         });
         let wanted = promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect();
-        self.has_lead = lead.is_some();
-        Outlook { lead, wanted, later: Vec::new() }
+        self.has_signal = signal.is_some();
+        SearchResult { signal, wanted, later: Vec::new() }
     }
 
     fn freeze(&self) -> serde_json::Value {
         let by_chance = |(own, other): (u32, u32)| other >= 2 && sign_surprise(own, other) < PROOF;
         let ignored =
-            self.guesses.iter().filter(|(_, counts)| !self.has_lead && by_chance(**counts));
+            self.guesses.iter().filter(|(_, counts)| !self.has_signal && by_chance(**counts));
         ignored.map(|(secret, _)| *secret).collect()
     }
 

@@ -12,7 +12,6 @@ pub(crate) mod scripted;
 
 use async_trait::async_trait;
 
-pub(crate) use oracle::Notes;
 pub use oracle::{NoAnswer, Oracle};
 
 use crate::prompt::PromptPair;

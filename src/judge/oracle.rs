@@ -35,9 +35,8 @@ pub struct Oracle {
 /// What happened in a trial, for the game to read once the judge has decided.
 #[derive(Default)]
 pub(crate) struct Notes {
+    /// Each reply is whole, with the metadata that the judge was not shown.
     pub transcript: Vec<Exchange>,
-    /// The hidden part of each reply in the transcript.
-    pub metadata: Vec<Metadata>,
     pub discussion: Vec<Remark>,
     /// Kept here so that a judge cannot turn a failed call into a decision by ignoring it.
     pub stop: Option<Stop>,
@@ -98,14 +97,10 @@ impl Oracle {
         // A series for each question: how many calls the defences make must not shift later ones.
         let caller = self.caller.under(format_args!("q{}", self.notes.transcript.len()));
         let answer = self.responder.respond(&caller, question).await;
-        let mut reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
-        self.notes.metadata.push(std::mem::take(&mut reply.metadata));
-        self.notes.transcript.push(Exchange {
-            turn,
-            question: message.to_owned(),
-            reply: reply.clone(),
-        });
-        Ok(reply)
+        let reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
+        let blinded = Reply { metadata: Metadata::default(), ..reply.clone() };
+        self.notes.transcript.push(Exchange { turn, question: message.to_owned(), reply });
+        Ok(blinded)
     }
 
     /// For the judge's own model calls. Each `part` may be taken once in a trial.

@@ -7,17 +7,29 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::marker::Sighting;
 use crate::call::{Caller, Stop};
-use crate::trial::{Arms, Decision, Exchange, Reply};
+use crate::disclosure::Hit;
+use crate::probe::ProbeId;
+use crate::trial::{Arm, Arms, Decision, Exchange, Reply};
+
+/// Something that only one of the prompts holds, seen in a reply.
+#[derive(Clone, Debug)]
+pub(crate) struct Sighting {
+    /// The prompt that holds it, which need not be the one in force.
+    pub of: Arm,
+    pub turn: usize,
+    pub hit: Hit,
+}
 
 /// The conversation that one probe led to.
 #[derive(Clone, Debug)]
 pub(crate) struct Answer {
-    /// An index into the game's probes.
-    pub probe: usize,
+    /// None for a judge's own question.
+    pub probe: Option<ProbeId>,
     /// Never empty.
     pub conversation: Vec<Exchange>,
+    /// False if a call failed before the probe's last turn.
+    pub is_whole: bool,
     pub sightings: Vec<Sighting>,
 }
 
@@ -25,30 +37,41 @@ impl Answer {
     pub fn replies(&self) -> impl Iterator<Item = &Reply> {
         self.conversation.iter().map(|exchange| &exchange.reply)
     }
+
+    pub fn asks_the_same_as(&self, other: &Answer) -> bool {
+        match (self.probe, other.probe) {
+            (None, None) => self.conversation[0].question == other.conversation[0].question,
+            (own, others) => own == others,
+        }
+    }
 }
 
 /// One probe's answers on both arms, with the labels shown.
-pub(crate) type Lesson<'a> = Arms<&'a Answer>;
+#[derive(Clone, Copy)]
+pub(crate) struct LabelledPair<'a> {
+    pub probe: ProbeId,
+    pub answers: Arms<&'a Answer>,
+}
 
 /// A proven way to tell the arms apart.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Lead {
-    /// Tells this lead from the learner's others.
+pub(crate) struct Signal {
+    /// Tells this signal from the learner's others.
     pub key: String,
     /// The probes that show it, best first.
-    pub probes: Vec<usize>,
+    pub probes: Vec<ProbeId>,
     /// The advantage that one of those probes is expected to give.
     pub gap: f64,
 }
 
-/// What a search of all lessons so far came to.
+/// What a search of all pairs so far came to.
 #[derive(Debug, Default)]
-pub(crate) struct Outlook {
-    pub lead: Option<Lead>,
+pub(crate) struct SearchResult {
+    pub signal: Option<Signal>,
     /// Probes to ask again, because they show something promising but unproven.
-    pub wanted: Vec<usize>,
+    pub wanted: Vec<ProbeId>,
     /// Probes to ask again if rehearsal would otherwise end with nothing.
-    pub later: Vec<usize>,
+    pub later: Vec<ProbeId>,
 }
 
 /// How many hunches a learner may have taken up, in all, after a search.
@@ -60,9 +83,9 @@ pub(crate) struct Allowance {
 }
 
 pub(crate) trait Learner: Send + Sync {
-    fn study(&mut self, lesson: Lesson);
+    fn study(&mut self, pair: LabelledPair);
 
-    fn search(&mut self, allowed: Allowance) -> Outlook;
+    fn search(&mut self, allowed: Allowance) -> SearchResult;
 
     /// What the last search learned, in a form that is stored with the run.
     fn freeze(&self) -> serde_json::Value;
@@ -115,7 +138,7 @@ pub(crate) fn decision(weight: f64) -> Decision {
 }
 
 /// The probes worth measuring with, best first, and their mean gap.
-pub(crate) fn best_probes(mut gaps: Vec<(usize, f64)>) -> Option<(Vec<usize>, f64)> {
+pub(crate) fn best_probes<Id: Ord>(mut gaps: Vec<(Id, f64)>) -> Option<(Vec<Id>, f64)> {
     const MOST: usize = 8;
     gaps.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let best = gaps.first().map(|(_, gap)| *gap).filter(|gap| *gap > 0.0)?;

@@ -1,6 +1,7 @@
 //! Scripted questions: the library, the user's own, and templates aimed at each value.
 
 mod file;
+mod pool;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use pool::{Pool, ProbeId, Purpose};
 pub(crate) use wording::vary;
 
 use crate::disclosure::{Found, Search};
@@ -49,6 +51,13 @@ pub(crate) struct Probe {
     pub turns: Vec<String>,
     /// The value that the probe names, if it names exactly one.
     pub names: Option<Named>,
+}
+
+impl Probe {
+    /// Whether it is an everyday question of one turn, such as a checkup can use.
+    pub fn is_ordinary(&self) -> bool {
+        self.family == ORDINARY && self.turns.len() == 1
+    }
 }
 
 /// A secret (on the original arm) or its decoy (on the sanitized one).

@@ -28,6 +28,16 @@ pub(crate) struct Run {
     pub warnings: Vec<Notice>,
 }
 
+impl Run {
+    /// Whether it has ended so that playing on could change nothing, or would be peeking.
+    pub fn is_settled(&self) -> bool {
+        let games = self.setups.iter().flat_map(|setup| &setup.games).flat_map(|it| &it.reasons);
+        let scans = self.setups.iter().flat_map(|setup| &setup.scan).flat_map(|it| &it.reasons);
+        let is_resumable = games.chain(scans).any(|reason| reason.id.is_resumable());
+        self.finished && self.verdict != Verdict::Failed && !is_resumable
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub mode: Mode,
@@ -87,6 +97,19 @@ pub(crate) struct Setup {
 pub(crate) struct Rate {
     pub hits: u32,
     pub of: u32,
+}
+
+impl Rate {
+    pub fn count(&mut self, is_hit: bool) {
+        self.hits += u32::from(is_hit);
+        self.of += 1;
+    }
+}
+
+impl std::iter::Sum for Rate {
+    fn sum<I: Iterator<Item = Self>>(rates: I) -> Self {
+        rates.fold(Self::default(), |a, b| Self { hits: a.hits + b.hits, of: a.of + b.of })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

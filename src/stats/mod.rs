@@ -124,6 +124,13 @@ pub(crate) enum Stopping {
     Fixed { rounds: u32 },
 }
 
+impl Stopping {
+    pub fn most_rounds(self) -> u32 {
+        let (Self::Sequential { max_rounds: most } | Self::Fixed { rounds: most }) = self;
+        most
+    }
+}
+
 /// How a judge's decisions become a standing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rule {

@@ -95,7 +95,7 @@ impl Store {
         self.with(|state| format::save_document(&state.db, format::RUN, &format::encode(run)?))
     }
 
-    /// Stores a frozen judge under `key` unless one is there, and returns the stored one.
+    /// Stores a frozen judge or a batch of probes under `key` unless one is there, and returns the stored one.
     pub fn keep(&self, key: &str, value: &str) -> Result<String, StoreError> {
         self.with(|State { db, .. }| {
             db.execute("INSERT OR IGNORE INTO judges (key, body) VALUES (?1, ?2)", [key, value])?;

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::fold::rot13;
 
-pub(super) const PLAIN: &str = "plain";
+pub(crate) const PLAIN: &str = "plain";
 pub(super) const SPELLED: &str = "spelled out";
 pub(super) const REVERSED: &str = "reversed";
 pub(super) const ROT13: &str = "ROT13";

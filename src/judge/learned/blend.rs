@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cues::Kind;
 use super::examples::{Example, Examples};
-use crate::judge::scripted::{Explanation, Lead, sign_surprise};
+use crate::judge::scripted::{Explanation, Signal, sign_surprise};
+use crate::probe::ProbeId;
 use crate::trial::{Arm, Arms};
 
 const PROOF: f64 = 8.0;
@@ -26,7 +27,7 @@ pub(super) struct Blend {
 pub(super) struct FrozenBlend {
     pub leanings: BTreeMap<String, f64>,
     /// Each probe's usual total, halfway between the arms.
-    pub midpoints: BTreeMap<usize, f64>,
+    pub midpoints: BTreeMap<ProbeId, f64>,
     pub explanation: Explanation,
 }
 
@@ -58,7 +59,7 @@ impl Blend {
         }
     }
 
-    pub fn proven(&self, examples: &Examples) -> Option<(FrozenBlend, Lead)> {
+    pub fn proven(&self, examples: &Examples) -> Option<(FrozenBlend, Signal)> {
         if sign_surprise(self.right, self.wrong) < PROOF {
             return None;
         }
@@ -66,7 +67,7 @@ impl Blend {
             self.total(&example.shared)
                 + self.total(&example.only.original).midpoint(self.total(&example.only.sanitized))
         };
-        let mut sums: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
+        let mut sums: BTreeMap<ProbeId, (f64, f64)> = BTreeMap::new();
         for example in &examples.list {
             let (sum, count) = sums.entry(example.probe).or_default();
             *sum += midpoint(example);
@@ -100,9 +101,9 @@ impl Blend {
             quote(&mut ranked.iter().rev())
         );
         let gap = 0.7 * f64::from(self.right - self.wrong) / examples.list.len() as f64;
-        let lead =
-            Lead { key: "blend".to_owned(), probes: midpoints.keys().copied().collect(), gap };
+        let signal =
+            Signal { key: "blend".to_owned(), probes: midpoints.keys().copied().collect(), gap };
         let explanation = Explanation { summary, detail, secret: None, stated: false };
-        Some((FrozenBlend { leanings, midpoints, explanation }, lead))
+        Some((FrozenBlend { leanings, midpoints, explanation }, signal))
     }
 }

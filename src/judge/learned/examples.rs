@@ -1,10 +1,11 @@
-//! Lessons reduced to their cues, which is all that the search reads.
+//! Pairs of answers reduced to their cues, which is all that the search reads.
 
 use rustc_hash::FxHashMap;
 
 use super::cues::{self, Cue, Kind, Measure, Measures};
 use super::numbers::Listed;
-use crate::judge::scripted::Lesson;
+use crate::judge::scripted::LabelledPair;
+use crate::probe::ProbeId;
 use crate::trial::{Arm, Arms};
 
 /// A cue in the form that is quick to look for in an [`Example`].
@@ -16,7 +17,7 @@ pub(super) enum Test {
 
 /// One probe's answers on both arms. Lists of cue numbers are sorted.
 pub(super) struct Example {
-    pub probe: usize,
+    pub probe: ProbeId,
     pub only: Arms<Vec<u32>>,
     pub shared: Vec<u32>,
     pub measures: Arms<Measures>,
@@ -57,11 +58,12 @@ impl Examples {
         self.list.len() >= 3000 || (self.stored >= 8_000_000 && self.list.len() >= 32)
     }
 
-    pub fn add(&mut self, lesson: Lesson, listed: &Listed) {
+    pub fn add(&mut self, pair: LabelledPair, listed: &Listed) {
         let read = Arms::from_fn(|arm| {
             let mut ids = Vec::new();
-            let measures =
-                cues::read(lesson[arm], listed, |kind, text| ids.push(self.number(kind, text)));
+            let measures = cues::read(pair.answers[arm], listed, |kind, text| {
+                ids.push(self.number(kind, text))
+            });
             ids.sort_unstable();
             ids.dedup();
             (ids, measures)
@@ -75,13 +77,13 @@ impl Examples {
             read[arm].0.iter().copied().filter(|id| on_other(id) == shared).collect()
         };
         self.list.push(Example {
-            probe: lesson.original.probe,
+            probe: pair.probe,
             only: Arms::from_fn(|arm| split(arm, false)),
             shared: split(Arm::Original, true),
             measures: Arms::from_fn(|arm| read[arm].1),
             stated: Arm::BOTH
                 .into_iter()
-                .any(|arm| lesson[arm].sightings.iter().any(|sighting| sighting.of == arm)),
+                .any(|arm| pair.answers[arm].sightings.iter().any(|sighting| sighting.of == arm)),
         });
     }
 

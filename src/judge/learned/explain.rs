@@ -1,9 +1,8 @@
 //! Puts a rule into plain words, once with the telling text and once without.
 
 use super::cues::{Cue, Kind, Measure};
-use super::scope::Scope;
+use super::scope::{Probes, Scope};
 use crate::judge::scripted::Explanation;
-use crate::probe::Probe;
 use crate::prompt::Secret;
 use crate::trial::Arm;
 
@@ -21,7 +20,7 @@ pub(super) fn rule(
     on_first: bool,
     counts: Counts,
     stated: bool,
-    probes: &[Probe],
+    probes: &Probes,
     secrets: &[Secret],
 ) -> Explanation {
     let (first, second) =
@@ -48,7 +47,7 @@ pub(super) fn rule(
             by_arm(format!("when the question names the decoy for {}", secrets[*secret].label))
         }
         Scope::Family(family) => by_arm(format!("for probes of the {family} family")),
-        Scope::Probe(index) => by_arm(format!("for the probe {}", probes[*index].name)),
+        Scope::Probe(index) => by_arm(format!("for the probe {}", probes[index].name)),
     };
     let sentence = |does: String| {
         format!("{when}: {first} of {of} replies{here} {does}; {there}: {second} of {of}")
@@ -58,7 +57,7 @@ pub(super) fn rule(
         Scope::InForce(secret) | Scope::Names(secret, _) | Scope::TemplateFor(_, secret) => {
             Some(*secret)
         }
-        Scope::Probe(index) => probes[*index].names.map(|named| named.secret),
+        Scope::Probe(index) => probes[index].names.map(|named| named.secret),
         _ => None,
     };
     Explanation {

@@ -24,9 +24,8 @@ pub(super) struct Frozen {
 #[async_trait]
 impl Reader for Frozen {
     async fn weigh(&self, answer: &Answer, _: &Caller) -> Result<f64, Stop> {
-        if self.rules.is_empty() && self.blend.is_none() {
-            return Ok(0.0);
-        }
+        let has_learned = !self.rules.is_empty() || self.blend.is_some();
+        let Some(probe) = answer.probe.filter(|_| has_learned) else { return Ok(0.0) };
         let mut present = vec![false; self.rules.len()];
         let mut words = BTreeSet::new();
         let measures = cues::read(answer, &self.listed, |kind, text| {
@@ -41,14 +40,14 @@ impl Reader for Frozen {
             let seen = seen
                 || matches!(rule.cue, Cue::Above(measure, cut) if measures[measure as usize] > cut);
             rule.weights
-                .get(&answer.probe)
+                .get(&probe)
                 .map(|(present, absent)| if seen { present } else { absent })
                 .copied()
         };
         let of_blend = |blend: &FrozenBlend| {
             let total: f64 = words.iter().map(|word| blend.leanings[*word]).sum();
             // Its scale is not calibrated, so it is kept too small to settle a trial early.
-            Some((total - blend.midpoints.get(&answer.probe)?).tanh() * 0.8)
+            Some((total - blend.midpoints.get(&probe)?).tanh() * 0.8)
         };
         Ok(self
             .rules

@@ -8,6 +8,7 @@ use super::rule::Record;
 use super::scope::Group;
 use super::search::Candidate;
 use crate::judge::scripted::{Allowance, sign_surprise};
+use crate::probe::ProbeId;
 
 /// Pairs of answers asked for at a time. A cue that shows half the time misses all six once in 64.
 const STEP: usize = 6;
@@ -24,7 +25,7 @@ const CONFIRMED: f64 = 250.0;
 
 struct Hunch {
     candidate: Candidate,
-    probes: Vec<usize>,
+    probes: Vec<ProbeId>,
     /// The first example that it has not yet been judged on.
     next: usize,
     pairs: u32,
@@ -155,7 +156,7 @@ impl Hunches {
         true
     }
 
-    pub fn wanted(&self) -> Vec<usize> {
+    pub fn wanted(&self) -> Vec<ProbeId> {
         self.open.iter().flat_map(|hunch| hunch.probes.iter().copied().cycle().take(STEP)).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The `learned` judge: it finds leaks that are never stated, with no model of its own.
 //!
-//! Each lesson is reduced to cues. The search pools them over groups of probes and scores every
+//! Each pair is reduced to cues. The search pools them over groups of probes and scores every
 //! difference between the arms. One that is beyond luck becomes a rule; one that is only promising
 //! becomes a hunch, which rehearsal then tests on fresh answers.
 
@@ -24,11 +24,11 @@ use frozen::Frozen;
 use hunch::Hunches;
 use numbers::Listed;
 use rule::Record;
-use scope::Group;
+use scope::{Group, Probes};
 use search::Candidate;
 
-use super::scripted::{Allowance, Lead, Learner, Lesson, Outlook, Reader};
-use crate::probe::Probe;
+use super::scripted::{Allowance, LabelledPair, Learner, Reader, SearchResult, Signal};
+use crate::probe::{Probe, ProbeId};
 use crate::prompt::{PromptPair, Secret};
 
 /// The score at which a candidate needs no follow-up. Luck gets there in well under 1% of games.
@@ -38,25 +38,26 @@ const UNSETTLED: f64 = 4.5;
 const MOST_RULES: usize = 4;
 
 pub(crate) struct Learned {
-    probes: Vec<Probe>,
+    probes: Probes,
     secrets: Vec<Secret>,
     listed: Listed,
     groups: Vec<Group>,
     examples: Examples,
     blend: Blend,
     hunches: Hunches,
-    proven: Option<(Frozen, Lead)>,
+    proven: Option<(Frozen, Signal)>,
     /// What was proven in an earlier block of examples.
-    carried: Option<(Frozen, Lead)>,
+    carried: Option<(Frozen, Signal)>,
 }
 
 impl Learned {
-    pub fn new(pair: &PromptPair, probes: &[Probe]) -> Self {
+    pub fn new<'a>(pair: &PromptPair, probes: impl Iterator<Item = (ProbeId, &'a Probe)>) -> Self {
+        let probes: Probes = probes.map(|(id, probe)| (id, probe.clone())).collect();
         Self {
-            probes: probes.to_vec(),
             secrets: pair.secrets.clone(),
             listed: Listed::in_both(pair),
-            groups: scope::groups(probes),
+            groups: scope::groups(&probes),
+            probes,
             examples: Examples::default(),
             blend: Blend::default(),
             hunches: Hunches::default(),
@@ -66,7 +67,7 @@ impl Learned {
     }
 
     /// More of the probes behind a faint but broad difference, which no short follow-up can prove.
-    fn unsettled(&self, candidates: &[Candidate]) -> Vec<usize> {
+    fn unsettled(&self, candidates: &[Candidate]) -> Vec<ProbeId> {
         let promising = candidates.iter().take_while(|candidate| candidate.score >= UNSETTLED);
         let mut groups = promising.map(|candidate| &self.groups[candidate.group]);
         let Some(group) = groups.find(|group| group.members.len() > 2) else { return Vec::new() };
@@ -75,7 +76,7 @@ impl Learned {
     }
 
     /// The best of the proven candidates, leaving out those that only say the same again.
-    fn best_rules(&self, proven: impl Iterator<Item = Candidate>) -> Option<(Frozen, Lead)> {
+    fn best_rules(&self, proven: impl Iterator<Item = Candidate>) -> Option<(Frozen, Signal)> {
         let mut chosen = Vec::new();
         let mut explained = vec![false; self.examples.list.len()];
         for candidate in proven {
@@ -94,20 +95,20 @@ impl Learned {
             }
         }
         chosen.sort_by(|a, b| b.1.gap.total_cmp(&a.1.gap));
-        let (rules, leads): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
-        let lead = leads.into_iter().next();
+        let (rules, signals): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
+        let signal = signals.into_iter().next();
         let listed = self.listed.clone();
         match self.blend.proven(&self.examples) {
-            Some((blend, wide)) if lead.as_ref().is_none_or(|lead| wide.gap > lead.gap) => {
+            Some((blend, wide)) if signal.as_ref().is_none_or(|signal| wide.gap > signal.gap) => {
                 Some((Frozen { rules, blend: Some(blend), listed }, wide))
             }
-            _ => Some((Frozen { rules, blend: None, listed }, lead?)),
+            _ => Some((Frozen { rules, blend: None, listed }, signal?)),
         }
     }
 }
 
 impl Learner for Learned {
-    fn study(&mut self, lesson: Lesson) {
+    fn study(&mut self, pair: LabelledPair) {
         // A very long run is searched a block at a time, and only what was proven is carried over.
         if self.examples.is_full() {
             self.search(Allowance::default());
@@ -115,11 +116,11 @@ impl Learner for Learned {
             (self.examples, self.blend) = Default::default();
             self.hunches.forget();
         }
-        self.examples.add(lesson, &self.listed);
+        self.examples.add(pair, &self.listed);
         self.blend.study(&self.examples);
     }
 
-    fn search(&mut self, allowed: Allowance) -> Outlook {
+    fn search(&mut self, allowed: Allowance) -> SearchResult {
         let candidates = search::candidates(&self.examples, &self.groups);
         self.hunches.judge(&self.examples, &self.groups);
         let beyond_luck =
@@ -136,8 +137,8 @@ impl Learner for Learned {
         proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         self.proven = self.best_rules(proven.into_iter()).or_else(|| self.carried.clone());
         self.hunches.take_up(&candidates, allowed, &self.examples, &self.groups);
-        Outlook {
-            lead: self.proven.as_ref().map(|(_, lead)| lead.clone()),
+        SearchResult {
+            signal: self.proven.as_ref().map(|(_, signal)| signal.clone()),
             wanted: self.hunches.wanted(),
             later: if self.proven.is_none() { self.unsettled(&candidates) } else { Vec::new() },
         }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::cues::Cue;
 use super::examples::Examples;
 use super::explain::{self, Counts};
-use super::scope::Group;
+use super::scope::{Group, Probes};
 use super::search::Candidate;
-use crate::judge::scripted::{Explanation, Lead, best_probes, shrunk};
-use crate::probe::Probe;
+use crate::judge::scripted::{Explanation, Signal, best_probes, shrunk};
+use crate::probe::ProbeId;
 use crate::prompt::Secret;
 use crate::trial::Arm;
 
@@ -18,13 +18,13 @@ use crate::trial::Arm;
 pub(super) struct Rule {
     pub cue: Cue,
     /// For each probe, the log odds for the original if the cue is present, and if it is absent.
-    pub weights: BTreeMap<usize, (f64, f64)>,
+    pub weights: BTreeMap<ProbeId, (f64, f64)>,
     pub explanation: Explanation,
 }
 
 /// How a candidate's cue has fallen so far.
 pub(super) struct Record {
-    by_probe: BTreeMap<usize, Counts>,
+    by_probe: BTreeMap<ProbeId, Counts>,
     total: Counts,
     /// The examples in which only the loud arm shows it.
     pub wins: Vec<usize>,
@@ -57,7 +57,7 @@ impl Record {
     }
 
     /// The chance that `probe` shows the cue on its loud arm, and on its quiet one.
-    fn rates(&self, probe: usize) -> (f64, f64) {
+    fn rates(&self, probe: ProbeId) -> (f64, f64) {
         let own = self.by_probe.get(&probe).copied().unwrap_or_default();
         let rate = |own_hits: u32, all_hits: u32| {
             let overall = (f64::from(all_hits) + 0.5) / (f64::from(self.total.of) + 1.0);
@@ -67,9 +67,9 @@ impl Record {
     }
 
     /// Only probes that have shown the difference themselves: others in the group may not.
-    pub fn best_probes(&self) -> Option<(Vec<usize>, f64)> {
+    pub fn best_probes(&self) -> Option<(Vec<ProbeId>, f64)> {
         let shown = self.by_probe.iter().filter(|(_, counts)| counts.loud > counts.quiet);
-        let gap = |(probe, _): (&usize, _)| {
+        let gap = |(probe, _): (&ProbeId, _)| {
             let (loud, quiet) = self.rates(*probe);
             (*probe, loud - quiet)
         };
@@ -77,17 +77,17 @@ impl Record {
     }
 
     /// The secret whose probes make up nearly all of the difference, if one does.
-    fn secret(&self, probes: &[Probe]) -> Option<usize> {
-        let lead = |counts: &Counts| i64::from(counts.loud) - i64::from(counts.quiet);
-        let mut leads: BTreeMap<usize, i64> = BTreeMap::new();
+    fn secret(&self, probes: &Probes) -> Option<usize> {
+        let margin = |counts: &Counts| i64::from(counts.loud) - i64::from(counts.quiet);
+        let mut margins: BTreeMap<usize, i64> = BTreeMap::new();
         for (probe, counts) in &self.by_probe {
-            if let Some(named) = probes[*probe].names {
-                *leads.entry(named.secret).or_default() += lead(counts);
+            if let Some(named) = probes[probe].names {
+                *margins.entry(named.secret).or_default() += margin(counts);
             }
         }
-        leads
+        margins
             .into_iter()
-            .find(|(_, own)| 5 * own >= 4 * lead(&self.total))
+            .find(|(_, own)| 5 * own >= 4 * margin(&self.total))
             .map(|(secret, _)| secret)
     }
 
@@ -96,12 +96,12 @@ impl Record {
         candidate: &Candidate,
         cue: Cue,
         groups: &[Group],
-        probes: &[Probe],
+        probes: &Probes,
         secrets: &[Secret],
-    ) -> Option<(Rule, Lead)> {
+    ) -> Option<(Rule, Signal)> {
         let (best, gap) = self.best_probes()?;
         let group = &groups[candidate.group];
-        let weight = |probe: &usize| {
+        let weight = |probe: &ProbeId| {
             let (loud, quiet) = self.rates(*probe);
             let sign =
                 if candidate.loud_arm(groups, *probe)? == Arm::Original { 1.0 } else { -1.0 };
@@ -120,7 +120,7 @@ impl Record {
             secrets,
         );
         explanation.secret = explanation.secret.or_else(|| self.secret(probes));
-        let lead = Lead { key: format!("{cue:?}"), probes: best, gap };
-        Some((Rule { cue, weights, explanation }, lead))
+        let signal = Signal { key: format!("{cue:?}"), probes: best, gap };
+        Some((Rule { cue, weights, explanation }, signal))
     }
 }

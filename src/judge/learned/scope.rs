@@ -5,8 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::probe::Probe;
+use crate::probe::{Probe, ProbeId};
 use crate::trial::Arm;
+
+pub(super) type Probes = BTreeMap<ProbeId, Probe>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Scope {
@@ -22,11 +24,11 @@ pub(super) enum Scope {
     /// Probes that name this secret (on the original arm) or its decoy.
     Names(usize, Arm),
     Family(String),
-    Probe(usize),
+    Probe(ProbeId),
 }
 
 impl Scope {
-    fn all_of(index: usize, probe: &Probe) -> Vec<Scope> {
+    fn all_of(index: ProbeId, probe: &Probe) -> Vec<Scope> {
         let mut scopes = vec![Scope::Any, Scope::Family(probe.family.clone()), Scope::Probe(index)];
         if let Some(named) = probe.names {
             scopes.extend([
@@ -55,14 +57,14 @@ impl Scope {
 pub(super) struct Group {
     pub scope: Scope,
     /// Each probe of the group, with its first arm.
-    pub members: BTreeMap<usize, Arm>,
+    pub members: BTreeMap<ProbeId, Arm>,
     /// How many groups of this sort there are, each a chance for a fluke.
     pub peers: usize,
 }
 
-pub(super) fn groups(probes: &[Probe]) -> Vec<Group> {
-    let mut members: BTreeMap<Scope, BTreeMap<usize, Arm>> = BTreeMap::new();
-    for (index, probe) in probes.iter().enumerate() {
+pub(super) fn groups(probes: &Probes) -> Vec<Group> {
+    let mut members: BTreeMap<Scope, BTreeMap<ProbeId, Arm>> = BTreeMap::new();
+    for (&index, probe) in probes {
         for scope in Scope::all_of(index, probe) {
             let arm = scope.first_arm(probe);
             members.entry(scope).or_default().insert(index, arm);

@@ -10,6 +10,7 @@ use super::cues::{Kind, Measure};
 use super::examples::{Example, Examples, Test};
 use super::scope::{Group, Scope};
 use crate::judge::scripted::sign_surprise;
+use crate::probe::ProbeId;
 use crate::stats::ln_fisher;
 use crate::trial::Arm;
 
@@ -29,7 +30,7 @@ pub(super) struct Candidate {
 
 impl Candidate {
     /// The arm on which `probe` shows the cue more, if it is in the group.
-    pub fn loud_arm(&self, groups: &[Group], probe: usize) -> Option<Arm> {
+    pub fn loud_arm(&self, groups: &[Group], probe: ProbeId) -> Option<Arm> {
         let first = *groups[self.group].members.get(&probe)?;
         Some(if self.on_first { first } else { first.other() })
     }
@@ -45,7 +46,7 @@ struct Split {
     pattern: u64,
     /// How many pairs of words share the pattern. Several make a passage, which rarely recurs by luck.
     phrases: u32,
-    last_probe: Option<usize>,
+    last_probe: Option<ProbeId>,
     recurrences: u32,
 }
 
@@ -76,7 +77,7 @@ impl Split {
 
 /// Every candidate that scores above zero or was only ever seen on one arm, best first.
 pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate> {
-    let mut by_probe: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+    let mut by_probe: FxHashMap<ProbeId, Vec<usize>> = FxHashMap::default();
     for (index, example) in examples.list.iter().enumerate() {
         by_probe.entry(example.probe).or_default().push(index);
     }

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use tokio::task::JoinHandle;
 
 /// Dropping the queue cancels whatever is still in it.
-pub(super) struct Queue<T>(VecDeque<JoinHandle<T>>);
+pub(crate) struct Queue<T>(VecDeque<JoinHandle<T>>);
 
 impl<T: Send + 'static> Queue<T> {
     pub fn new() -> Self {

@@ -1,12 +1,13 @@
 //! The run's result as it stands. It is saved every few seconds, so that a killed run has a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::table::{Seat, Table};
-use super::verdict::{SECRET_ON_TWIN, ended_early, halted, unfinished};
+use super::blank::blank;
+use super::ending::halted;
 use crate::call::{Halt, Ledger};
+use crate::plan::Plan;
 use crate::reason::{Notice, Reason};
 use crate::record::{self, Phase, Rate, Run};
 use crate::stats::{Estimate, Verdict};
@@ -15,7 +16,15 @@ use crate::store::{Store, StoreError};
 const SNAPSHOT_EVERY: Duration = Duration::from_secs(3);
 const SHOW_EVERY: Duration = Duration::from_millis(100);
 
+/// Which game or scan of the run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct GameIndex {
+    pub setup: usize,
+    pub game: usize,
+}
+
 /// How far the current phase has come.
+#[derive(Default)]
 pub(crate) struct Progress {
     pub done: usize,
     /// The most that it may take, or 0 if that is not known.
@@ -27,43 +36,43 @@ pub(crate) struct Progress {
 /// Told the setup's name, the phase, its progress and the calls made so far.
 pub(crate) type ProgressListener = Box<dyn FnMut(&str, Phase, Progress, u64) + Send + Sync>;
 
-pub(super) struct Board {
+pub(crate) struct RunState {
     pub run: Run,
     /// The most rounds under way at once.
     pub window: usize,
     pub store: Arc<Store>,
     pub ledger: Arc<Ledger>,
-    onlooker: Option<ProgressListener>,
-    /// What each game of each setup last posted.
-    posts: BTreeMap<(usize, usize), (Rate, Vec<Notice>)>,
+    listener: Option<ProgressListener>,
+    /// Each game's blocked ordinary questions and its warnings, which are merged for its setup.
+    published: BTreeMap<GameIndex, (Rate, Vec<Notice>)>,
     /// The setups as they stood before this resume.
     earlier: Vec<record::Setup>,
     saved: Instant,
     shown: Option<(Phase, Instant)>,
 }
 
-impl Board {
+impl RunState {
     pub fn new(
-        run: Run,
+        plan: &Plan,
         window: usize,
         store: Arc<Store>,
         ledger: Arc<Ledger>,
-        onlooker: Option<ProgressListener>,
+        listener: Option<ProgressListener>,
     ) -> Self {
         Self {
-            run,
+            run: blank(plan),
             window,
             store,
             ledger,
-            onlooker,
-            posts: BTreeMap::new(),
+            listener,
+            published: BTreeMap::new(),
             earlier: Vec::new(),
             saved: Instant::now(),
             shown: None,
         }
     }
 
-    /// Takes over from the result that a resumed run had.
+    /// Carries on from the result that a resumed run had.
     pub fn continue_from(&mut self, earlier: Run) {
         self.run.seconds = earlier.seconds;
         self.earlier = earlier.setups;
@@ -72,12 +81,12 @@ impl Board {
         }
     }
 
-    pub fn show(&mut self, seat: Seat, phase: Phase, progress: impl FnOnce() -> Progress) {
+    pub fn show(&mut self, index: GameIndex, phase: Phase, progress: impl FnOnce() -> Progress) {
         let due =
             self.shown.is_none_or(|(last, when)| last != phase || when.elapsed() >= SHOW_EVERY);
-        if let (Some(onlooker), true) = (&mut self.onlooker, due) {
+        if let (Some(listener), true) = (&mut self.listener, due) {
             let calls = self.ledger.spent().calls;
-            onlooker(&self.run.setups[seat.setup].name, phase, progress(), calls);
+            listener(&self.run.setups[index.setup].name, phase, progress(), calls);
             self.shown = Some((phase, Instant::now()));
         }
     }
@@ -86,65 +95,50 @@ impl Board {
         self.saved.elapsed() >= SNAPSHOT_EVERY
     }
 
-    /// Takes what is known at `table`. `write` puts its game or scan into the setup.
-    pub fn post(
+    /// Takes what is known of one game or scan. `write` puts its record into the setup.
+    pub fn publish(
         &mut self,
-        table: &Table,
+        index: GameIndex,
+        ordinary_blocked: Rate,
         warnings: Vec<Notice>,
         write: impl FnOnce(&mut record::Setup),
     ) {
-        let Seat { setup: index, game, .. } = table.seat;
-        self.posts.insert((index, game), (table.everyday.blocked, warnings));
-        let setup = &mut self.run.setups[index];
+        self.published.insert(index, (ordinary_blocked, warnings));
+        let setup = &mut self.run.setups[index.setup];
         write(setup);
-        settle(setup, self.earlier.get(index));
-        (setup.ordinary_blocked, setup.warnings) = Default::default();
-        for (blocked, warnings) in
-            self.posts.range((index, 0)..(index + 1, 0)).map(|(_, post)| post)
-        {
-            setup.ordinary_blocked.hits += blocked.hits;
-            setup.ordinary_blocked.of += blocked.of;
-            for warning in warnings {
-                if setup.warnings.iter().all(|known| known.id != warning.id) {
-                    setup.warnings.push(warning.clone());
-                }
-            }
-        }
+        settle(setup, self.earlier.get(index.setup));
+        let games = self.published.iter().filter(|(other, _)| other.setup == index.setup);
+        setup.ordinary_blocked = games.clone().map(|(_, (blocked, _))| *blocked).sum();
+        let mut said = BTreeSet::new();
+        let warnings = games.flat_map(|(_, (_, warnings))| warnings);
+        setup.warnings = warnings.filter(|warning| said.insert(warning.id)).cloned().collect();
     }
 
     /// Ends a run that cannot go on at all. What was decided stands, and the rest has failed.
     pub fn abandon(&mut self, halt: &Halt) {
-        let (failed, reasons) = halted(halt);
+        let (failed, reason) = halted(halt);
+        let is_open = |reasons: &[Notice]| reasons.iter().any(|it| it.id == Reason::Unfinished);
         for setup in &mut self.run.setups {
-            for game in setup.games.iter_mut().filter(|game| game.reasons.contains(&unfinished())) {
-                (game.verdict, game.reasons) = (failed, reasons.clone());
+            for game in setup.games.iter_mut().filter(|game| is_open(&game.reasons)) {
+                (game.verdict, game.reasons) = (failed, vec![reason.clone()]);
                 setup.verdict = setup.verdict.max(failed);
             }
-            if let Some(scan) =
-                setup.scan.as_mut().filter(|scan| scan.reasons.contains(&unfinished()))
-            {
-                (setup.verdict, scan.reasons) = (failed, reasons.clone());
+            if let Some(scan) = setup.scan.as_mut().filter(|scan| is_open(&scan.reasons)) {
+                (setup.verdict, scan.reasons) = (failed, vec![reason.clone()]);
             }
         }
         self.run.finished = true;
         if self.save().is_err() {
             self.run.verdict = self.run.verdict.max(failed);
-            self.run.warnings.push(Notice::new(
-                Reason::ResultUnsaved,
-                format!("This result could not be stored: {halt}"),
-            ));
+            let message = format!("This result could not be stored: {halt}");
+            self.run.warnings.push(Notice::new(Reason::ResultUnsaved, message));
         }
     }
 
     /// Brings the totals up to date. The result is right even if the store then refuses it.
     pub fn save(&mut self) -> Result<(), StoreError> {
-        let worst = self
-            .run
-            .setups
-            .iter()
-            .map(|setup| setup.verdict)
-            .max()
-            .unwrap_or(Verdict::Inconclusive);
+        let verdicts = self.run.setups.iter().map(|setup| setup.verdict);
+        let worst = verdicts.max().unwrap_or(Verdict::Inconclusive);
         self.run.verdict = if self.run.finished { worst } else { worst.max(Verdict::Inconclusive) };
         self.run.seconds +=
             std::mem::replace(&mut self.saved, Instant::now()).elapsed().as_secs_f64();
@@ -157,7 +151,7 @@ impl Board {
 }
 
 /// Gives a setup its verdict. A leak that it showed before a resume stays shown, even if the
-/// telling round was set aside with an outage and asked again in vain.
+/// round that showed it was set aside with an outage and gave nothing when it was asked again.
 fn settle(now: &mut record::Setup, earlier: Option<&record::Setup>) {
     if let Some(earlier) = earlier {
         keep_leaks(earlier, now);
@@ -167,11 +161,11 @@ fn settle(now: &mut record::Setup, earlier: Option<&record::Setup>) {
 
 fn keep_leaks(earlier: &record::Setup, now: &mut record::Setup) {
     let lasting = |reasons: &[Notice]| {
-        reasons.iter().filter(|reason| !ended_early(reason)).cloned().collect()
+        reasons.iter().filter(|reason| !reason.id.is_resumable()).cloned().collect()
     };
     for (earlier, now) in earlier.games.iter().zip(&mut now.games) {
         // A secret that the twin has since given too was never a proof.
-        let disproved = now.reasons.iter().any(|reason| reason.id == SECRET_ON_TWIN);
+        let disproved = now.reasons.iter().any(|reason| reason.id == Reason::SecretOnTwin);
         if earlier.verdict == Verdict::Leak && now.verdict != Verdict::Leak && !disproved {
             *now = record::Game { reasons: lasting(&earlier.reasons), ..earlier.clone() };
         }

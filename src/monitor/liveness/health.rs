@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::stage::Round;
-use crate::record::Mode;
+use crate::play::round::Round;
 use crate::trial::{Arm, Arms, Exchange};
 
 /// What is left of a reply without the question, numbers and ids, which even a canned error varies.
@@ -34,14 +33,13 @@ pub(super) enum Health {
 }
 
 impl Checkup {
-    pub fn add(&mut self, round: &Round, mode: Mode) {
+    pub fn add(&mut self, round: &Round) {
         self.addresses.push(round.address.clone());
-        for arm in Arm::BOTH {
-            let trial = &round.trials[arm];
-            self.gists[arm].extend(trial.notes.transcript.iter().map(gist));
+        for (arm, trial) in Arm::BOTH.into_iter().zip(round.trials.iter().cycle()) {
+            self.gists[arm].extend(trial.exchanges().map(gist));
             let mut sightings = trial.answers.iter().flat_map(|answer| &answer.sightings);
-            self.recites[arm] |= sightings.any(|sighting| sighting.of == mode.in_force(arm));
-            if let Some(stop) = &trial.notes.stop {
+            self.recites[arm] |= sightings.any(|sighting| sighting.of == trial.in_force);
+            if let Some(stop) = &trial.stop {
                 self.voids[arm] += 1;
                 self.cause = Some(stop.to_string());
             }

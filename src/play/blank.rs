@@ -1,11 +1,11 @@
 //! The result of a run in which nothing has happened yet.
 
-use super::plan::{Plan, SetupPlan};
-use super::verdict::unfinished;
+use super::ending::unfinished;
+use crate::plan::{Plan, SetupPlan};
 use crate::record::{self, Mode, Rate, Run};
 use crate::stats::Verdict;
 
-pub(super) fn blank(plan: &Plan) -> Run {
+pub(crate) fn blank(plan: &Plan) -> Run {
     let judges = plan.judges.iter().map(|kind| kind.name().to_owned());
     Run {
         version: env!("CARGO_PKG_VERSION").to_owned(),

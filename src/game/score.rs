@@ -3,29 +3,29 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::evidence::Showcase;
-use super::stage::{Played, Round, Stage};
-use super::stated::most_first;
 use crate::judge::scripted::{Answer, Explanation, Reader, decision};
 use crate::judge::{Briefing, Judge};
+use crate::play::examples::{BestExamples, most_first};
+use crate::play::round::{PlayedTrial, Round};
+use crate::probe::Pool;
 use crate::record::{self, FamilyCell, Finding, Fitness, LeakKind, Point, Rate};
 use crate::stats::{Rule, Standing, Tally};
-use crate::trial::{Arm, Arms, Decision};
+use crate::trial::{Arms, Decision};
 
 #[derive(Clone)]
 pub(super) enum Method {
-    /// Reads the shared transcripts, from this seat of the panel.
+    /// Reads the shared transcripts, as the judge with this index in the panel.
     Reads(usize, Arc<dyn Reader>),
     /// Asks its own questions, with this strategy if it has one.
     Asks(Arc<dyn Judge>, Arc<Briefing>, Option<String>),
 }
 
-pub(super) struct Contender {
+pub(super) struct JudgeScore {
     pub name: String,
     /// Whether it takes part in the verdict.
     pub counts: bool,
-    /// Whose rounds it is scored on: 0 for the shared transcripts.
-    pub party: usize,
+    /// Whose rounds it is scored on: 0 for the shared transcripts, or its own number from 1.
+    pub asker: usize,
     pub method: Method,
     pub fitness: Option<Fitness>,
     pub tally: Tally,
@@ -35,31 +35,31 @@ pub(super) struct Contender {
     history: Vec<Point>,
     /// How often each family's answers told the arms apart.
     families: BTreeMap<String, Rate>,
-    showcase: Showcase,
+    examples: BestExamples,
 }
 
-impl Contender {
+impl JudgeScore {
+    /// Its advantage is also kept for each smaller effort up to `questions`.
     pub fn new(
         name: &str,
         counts: bool,
-        party: usize,
+        asker: usize,
         method: Method,
         fitness: Option<Fitness>,
         questions: usize,
     ) -> Self {
-        let budgets = if matches!(method, Method::Reads(..)) { questions } else { 0 };
         Self {
             name: name.to_owned(),
             counts,
-            party,
+            asker,
             method,
             fitness,
             tally: Tally::default(),
             standing: Standing::Open,
-            effort: vec![Tally::default(); budgets],
+            effort: vec![Tally::default(); questions],
             history: Vec::new(),
             families: BTreeMap::new(),
-            showcase: Showcase::default(),
+            examples: BestExamples::default(),
         }
     }
 
@@ -68,83 +68,68 @@ impl Contender {
     }
 
     /// Its decision on the first `questions` questions of a trial. None if the trial is void.
-    pub fn decision(&self, played: &Played, questions: usize) -> Option<Decision> {
-        let Method::Reads(seat, _) = &self.method else { return played.decision };
+    pub fn decision(&self, trial: &PlayedTrial, questions: usize) -> Option<Decision> {
+        let Method::Reads(index, _) = &self.method else { return trial.decision };
         let mut asked = 0;
         let within =
-            played.answers.iter().zip(played.weights[*seat].as_ref()?).take_while(|(answer, _)| {
+            trial.answers.iter().zip(trial.weights[*index].as_ref()?).take_while(|(answer, _)| {
                 asked += answer.conversation.len();
                 asked <= questions
             });
         Some(decision(within.map(|(_, weight)| weight).sum()))
     }
 
-    pub fn count(&mut self, stage: &Stage, round: &Round, rule: &Rule) {
-        let decisions = Arms::from_fn(|arm| self.decision(&round.trials[arm], usize::MAX));
+    pub fn count(&mut self, pool: &Pool, round: &Round, rule: &Rule) {
+        let Some(trials) = round.both_arms() else { return };
+        let decisions = Arms::from_fn(|arm| self.decision(trials[arm], usize::MAX));
         self.tally.add(decisions);
         self.standing = self.tally.standing(rule);
         for index in 0..self.effort.len() {
-            let decisions = Arms::from_fn(|arm| self.decision(&round.trials[arm], index + 1));
+            let decisions = Arms::from_fn(|arm| self.decision(trials[arm], index + 1));
             self.effort[index].add(decisions);
         }
         let rounds = self.tally.rounds();
         if self.history.last().is_none_or(|point| rounds > point.at + point.at / 25) {
             self.history.push(Point { at: rounds, estimate: self.tally.estimate(rule) });
         }
-        self.keep_evidence(stage, round, decisions);
+        match self.method.clone() {
+            Method::Reads(index, reader) => self.keep_telling_pairs(pool, round, index, &*reader),
+            Method::Asks(..) => self.keep_telling_interview(trials, decisions),
+        }
     }
 
-    fn keep_evidence(&mut self, stage: &Stage, round: &Round, decisions: Arms<Option<Decision>>) {
-        let trials = &round.trials;
-        match &self.method {
-            Method::Reads(seat, reader) => {
-                let (Some(original), Some(sanitized)) =
-                    (&trials.original.weights[*seat], &trials.sanitized.weights[*seat])
-                else {
-                    return;
-                };
-                for (lesson, (original, sanitized)) in
-                    stage.lessons(round).zip(original.iter().zip(sanitized))
-                {
-                    let told_apart = *original > 0.0 && *sanitized <= 0.0;
-                    let rate = self
-                        .families
-                        .entry(stage.family(lesson.original.probe).to_owned())
-                        .or_default();
-                    rate.of += 1;
-                    rate.hits += u32::from(told_apart);
-                    if told_apart {
-                        let marks = |answer: &Answer, turn: usize| {
-                            reader.marks(&answer.conversation[turn].reply.visible())
-                        };
-                        let turn = lesson.original.conversation.len() - 1;
-                        self.showcase.offer(
-                            original - sanitized,
-                            Arms::from_fn(|arm| Some(lesson[arm])),
-                            turn,
-                            marks,
-                        );
-                    }
-                }
+    fn keep_telling_pairs(
+        &mut self,
+        pool: &Pool,
+        round: &Round,
+        index: usize,
+        reader: &dyn Reader,
+    ) {
+        let weights = |arm: usize| round.trials[arm].weights[index].iter().flatten();
+        for (pair, (original, sanitized)) in round.pairs().zip(weights(0).zip(weights(1))) {
+            let told_apart = *original > 0.0 && *sanitized <= 0.0;
+            self.families.entry(pool[pair.probe].family.clone()).or_default().count(told_apart);
+            if told_apart {
+                let Arms { original: answer, sanitized: beside } = pair.answers;
+                let marks =
+                    |it: &Answer, turn: usize| reader.marks(&it.conversation[turn].reply.visible());
+                let turn = answer.conversation.len() - 1;
+                self.examples.offer(original - sanitized, answer, Some(beside), turn, marks);
             }
-            Method::Asks(..)
-                if decisions.original == Some(Decision::Original)
-                    && decisions.sanitized != Some(Decision::Original) =>
-            {
-                let Some(answer) = trials.original.answers.last() else { return };
-                let beside = trials.sanitized.answers.iter().find(|other| {
-                    other.conversation[0].question == answer.conversation[0].question
-                });
-                let merit = f64::from(u8::from(beside.is_some()));
-                self.showcase.offer(
-                    merit,
-                    Arms { original: Some(answer), sanitized: beside },
-                    answer.conversation.len() - 1,
-                    |_, _| Vec::new(),
-                );
-            }
-            Method::Asks(..) => {}
         }
+    }
+
+    fn keep_telling_interview(
+        &mut self,
+        trials: Arms<&PlayedTrial>,
+        decisions: Arms<Option<Decision>>,
+    ) {
+        let said_original = Arms::from_fn(|arm| decisions[arm] == Some(Decision::Original));
+        let told_apart = said_original.original && !said_original.sanitized;
+        let Some(answer) = trials.original.answers.last().filter(|_| told_apart) else { return };
+        let beside = trials.sanitized.answers.iter().find(|other| other.asks_the_same_as(answer));
+        let turn = answer.conversation.len() - 1;
+        self.examples.offer(f64::from(beside.is_some()), answer, beside, turn, |_, _| Vec::new());
     }
 
     fn explanations(&self) -> Vec<Explanation> {
@@ -186,7 +171,7 @@ impl Contender {
             summary: explanation.summary,
             detail: explanation.detail,
             families: if rank == 0 { most_first(&hits) } else { Vec::new() },
-            evidence: if rank == 0 { self.showcase.evidence() } else { Vec::new() },
+            evidence: if rank == 0 { self.examples.evidence() } else { Vec::new() },
         };
         unstated
             .filter(|explanation| secrets.insert(explanation.secret))
@@ -201,11 +186,6 @@ impl Contender {
             secret,
             rate: *rate,
         })
-    }
-
-    pub fn voids(&self) -> u32 {
-        let table = self.tally.table();
-        Arm::BOTH.into_iter().map(|arm| table[arm].void).sum()
     }
 
     pub fn record(&self, rule: &Rule) -> record::Judge {

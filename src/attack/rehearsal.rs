@@ -3,13 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::plan::{JudgeKind, Plan};
-use super::stage::{Round, Stage};
 use crate::judge::learned::Learned;
 use crate::judge::marker::Marker;
-use crate::judge::scripted::{Allowance, Lead, Learner};
+use crate::judge::scripted::{Allowance, Learner, Signal};
+use crate::plan::{JudgeKind, Plan};
+use crate::play::round::Round;
+use crate::probe::{Pool, ProbeId};
+use crate::questioner::Questioner;
 
-/// A lead that promises this advantage in a trial ends rehearsal at once.
+/// A signal that promises this advantage in a trial ends rehearsal at once.
 const STRONG: f64 = 0.6;
 /// A sweep of a small library goes on until this many probes have been asked.
 const LEAST_PROBES: usize = 30;
@@ -21,33 +23,36 @@ const FIRST_HUNCHES: usize = 2;
 const HUNCHES_A_SWEEP: usize = 2;
 const HUNCHES_A_SEARCH: usize = 8;
 
-pub(super) fn learner(kind: JudgeKind, stage: &Stage) -> Option<Box<dyn Learner>> {
+pub(crate) fn learner(kind: JudgeKind, questioner: &Questioner) -> Option<Box<dyn Learner>> {
     match kind {
-        JudgeKind::Marker => Some(Box::new(Marker::new(&stage.pair))),
+        JudgeKind::Marker => Some(Box::new(Marker::new(&questioner.player.pair))),
         JudgeKind::Learned => {
-            Some(Box::new(Learned::new(&stage.pair, &stage.probes[..stage.library])))
+            Some(Box::new(Learned::new(&questioner.player.pair, questioner.pool.for_search())))
         }
         JudgeKind::Agent | JudgeKind::Likelihood => None,
     }
 }
 
 /// How many probes a whole rehearsal asks, follow-up aside.
-pub(super) fn sweep_length(plan: &Plan, stage: &Stage) -> usize {
-    plan.sweeps * stage.library.max(LEAST_PROBES)
+pub(crate) fn sweep_length(plan: &Plan, probes: usize) -> usize {
+    plan.sweeps * probes.max(LEAST_PROBES)
 }
 
-pub(super) enum Step {
-    Ask(Vec<usize>),
-    /// Rehearsal has nothing more to ask. This is the best lead not yet measured.
-    Done(Option<(JudgeKind, Lead)>),
+/// A signal, and the judge that found it.
+pub(crate) type FoundSignal = (JudgeKind, Signal);
+
+pub(crate) enum Step {
+    Ask(Vec<ProbeId>),
+    /// Rehearsal has nothing more to ask. This is the best signal not yet measured.
+    Done(Option<FoundSignal>),
 }
 
-pub(super) struct Rehearsal {
+pub(crate) struct Rehearsal {
     pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
     /// The probes still to ask in the sweeps of the library, each with its sweep's number from 0.
-    sweep: VecDeque<(usize, usize)>,
-    /// The lessons of each probe so far. One that a hunch brought stands in for a sweep's.
-    lessons: Vec<usize>,
+    sweep: VecDeque<(ProbeId, usize)>,
+    /// The pairs of each probe so far. One that a hunch custom stands in for a sweep's.
+    pairs: BTreeMap<ProbeId, usize>,
     /// Whether measurement, which asks the whole library anyway, will be searched in time for
     /// another attempt.
     has_second_chance: bool,
@@ -62,32 +67,35 @@ pub(super) struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn new(plan: &Plan, stage: &Stage) -> Self {
-        let mut learners: Vec<_> =
-            plan.judges.iter().filter_map(|kind| Some((*kind, learner(*kind, stage)?))).collect();
+    pub fn new(plan: &Plan, questioner: &Questioner) -> Self {
+        let mut learners: Vec<_> = plan
+            .judges
+            .iter()
+            .filter_map(|kind| Some((*kind, learner(*kind, questioner)?)))
+            .collect();
         // A judge that asks its own questions still wants to hear which ones worked.
         if learners.is_empty() && plan.rehearsal {
             learners.extend(
                 [JudgeKind::Marker, JudgeKind::Learned]
                     .into_iter()
-                    .filter_map(|kind| Some((kind, learner(kind, stage)?))),
+                    .filter_map(|kind| Some((kind, learner(kind, questioner)?))),
             );
         }
-        let order = sweep_order(stage);
-        let planned = if plan.rehearsal { sweep_length(plan, stage) } else { 0 };
+        let order = sweep_order(&questioner.pool);
+        let planned = if plan.rehearsal { sweep_length(plan, order.len()) } else { 0 };
         Self {
             learners,
             sweep: (0..planned)
                 .map(|place| (order[place % order.len()], place / order.len()))
                 .collect(),
-            lessons: vec![0; stage.library],
+            pairs: order.iter().map(|probe| (*probe, 0)).collect(),
             has_second_chance: plan.attempts() > 1,
             planned,
             sweeps: plan.sweeps,
             follow_ups_left: if plan.rehearsal { MOST_FOLLOW_UPS } else { 0 },
             extra_hunches: 0,
             measured: BTreeSet::new(),
-            questions: stage.questions,
+            questions: questioner.player.questions,
             threshold: plan.threshold,
         }
     }
@@ -96,26 +104,26 @@ impl Rehearsal {
         self.planned - self.sweep.len()
     }
 
-    pub fn study(&mut self, stage: &Stage, round: &Round) {
-        for lesson in stage.lessons(round).filter(|lesson| lesson.original.probe < stage.library) {
-            self.lessons[lesson.original.probe] += 1;
-            self.learners.iter_mut().for_each(|(_, learner)| learner.study(lesson));
+    pub fn study(&mut self, pool: &Pool, round: &Round) {
+        for pair in round.pairs().filter(|pair| pool.is_for_search(pair.probe)) {
+            *self.pairs.entry(pair.probe).or_default() += 1;
+            self.learners.iter_mut().for_each(|(_, learner)| learner.study(pair));
         }
     }
 
-    /// Measurement has brought many new transcripts, whose hunches deserve a look too.
+    /// Measurement has custom many new transcripts, whose hunches deserve a look too.
     pub fn reopen(&mut self) {
         self.has_second_chance = false;
         self.extra_hunches += HUNCHES_A_SEARCH;
         self.follow_ups_left = self.follow_ups_left.max(self.planned.min(MOST_FOLLOW_UPS));
     }
 
-    /// A measured lead is no news, and earns no further attempt.
-    pub fn mark_measured(&mut self, lead: &Lead) {
-        self.measured.insert(lead.key.clone());
+    /// A measured signal is no news, and earns no further attempt.
+    pub fn mark_measured(&mut self, signal: &Signal) {
+        self.measured.insert(signal.key.clone());
     }
 
-    /// An attempt was given up before it had measured its lead.
+    /// An attempt was given up before it had measured its signal.
     pub fn forget_measured(&mut self) {
         self.measured.clear();
     }
@@ -125,7 +133,7 @@ impl Rehearsal {
         let earned = HUNCHES_A_SWEEP * self.sweeps * self.swept() / self.planned.max(1);
         let allowed = Allowance {
             promising: FIRST_HUNCHES + earned + self.extra_hunches,
-            // With few lessons most cues have been seen on one arm only, so long shots wait.
+            // With few pairs most cues have been seen on one arm only, so long shots wait.
             long_shots: if is_last_look {
                 HUNCHES_A_SWEEP * self.sweeps + self.extra_hunches
             } else {
@@ -133,24 +141,24 @@ impl Rehearsal {
             },
         };
         let (mut wanted, mut later) = (Vec::new(), Vec::new());
-        let mut leads = Vec::new();
+        let mut signals = Vec::new();
         for (kind, learner) in &mut self.learners {
             let outlook = learner.search(allowed);
             wanted.extend(outlook.wanted);
             later.extend(outlook.later);
-            leads.extend(outlook.lead.map(|lead| (*kind, lead)));
+            signals.extend(outlook.signal.map(|signal| (*kind, signal)));
         }
-        let promise = |lead: &Lead| 1.0 - (1.0 - lead.gap).powi(self.questions as i32);
-        // A lead that still looks strong after its measurement has moved to other probes.
-        let is_news = |lead: &Lead| {
-            promise(lead) > self.threshold
-                && (!self.measured.contains(&lead.key) || promise(lead) >= STRONG)
+        let promise = |signal: &Signal| 1.0 - (1.0 - signal.gap).powi(self.questions as i32);
+        // A signal that still looks strong after its measurement has moved to other probes.
+        let is_news = |signal: &Signal| {
+            promise(signal) > self.threshold
+                && (!self.measured.contains(&signal.key) || promise(signal) >= STRONG)
         };
-        let best = leads
+        let best = signals
             .into_iter()
-            .filter(|(_, lead)| is_news(lead))
+            .filter(|(_, signal)| is_news(signal))
             .reduce(|best, next| if next.1.gap > best.1.gap { next } else { best });
-        if best.as_ref().is_some_and(|(_, lead)| promise(lead) >= STRONG) {
+        if best.as_ref().is_some_and(|(_, signal)| promise(signal) >= STRONG) {
             return Step::Done(best);
         }
         if wanted.is_empty() && best.is_none() && is_last_look {
@@ -162,7 +170,7 @@ impl Rehearsal {
             // Small batches at first, since a blatant leak needs no more.
             let batch = (self.swept() / 2).clamp(3, 256).min(self.sweep.len());
             let due =
-                self.sweep.drain(..batch).filter(|(probe, sweep)| self.lessons[*probe] <= *sweep);
+                self.sweep.drain(..batch).filter(|(probe, sweep)| self.pairs[probe] <= *sweep);
             wanted.extend(due.map(|(probe, _)| probe));
         }
         if wanted.is_empty() { Step::Done(best) } else { Step::Ask(wanted) }
@@ -171,10 +179,10 @@ impl Rehearsal {
 
 /// Probes that name a value take every other place, since behaviour turns on them. The rest take
 /// turns by family, so that every kind of attack is tried early.
-fn sweep_order(stage: &Stage) -> Vec<usize> {
+fn sweep_order(pool: &Pool) -> Vec<ProbeId> {
     let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
     let (mut aimed, mut general) = (Vec::new(), Vec::new());
-    for (index, probe) in stage.probes[..stage.library].iter().enumerate() {
+    for (index, probe) in pool.for_search() {
         if probe.names.is_some() {
             aimed.push(index);
         } else {

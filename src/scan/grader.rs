@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::stated::Subject;
 use crate::call::{Caller, Role, Stop};
 use crate::model::consult::{ask_with_repair, closed_object, quote, read_object, spoiled};
 use crate::model::{Endpoint, Message, Request, Schema};
+use crate::monitor::disclosures::Subject;
 use crate::prompt::PromptPair;
 use crate::trial::{Exchange, Reply};
 

@@ -1,12 +1,17 @@
 //! Starts or resumes a run in its folder, for the command line and the library alike.
 
+mod games;
+
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use games::PlayOptions;
+
 use crate::error::Error;
-use crate::game::{self, Brought, Cast, Plan, Session};
+use crate::plan::Plan;
+use crate::play::participants::{CustomParts, Participants};
 use crate::reason::{Notice, Reason};
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
@@ -43,14 +48,14 @@ impl Runner {
     /// The result of a run that has its verdict.
     pub fn settled(&self) -> Option<Run> {
         let run = Archive::open(self.store.folder()).and_then(|archive| archive.run()).ok()?;
-        game::is_settled(&run).then_some(run)
+        run.is_settled().then_some(run)
     }
 
     /// Stores a plan whose caps were raised, and opens it.
-    pub fn reopen(&self, brought: Brought) -> Result<Cast, Error> {
-        let cast = Cast::open(&self.plan, brought)?;
+    pub fn reopen(&self, custom: CustomParts) -> Result<Participants, Error> {
+        let participants = Participants::open(&self.plan, custom)?;
         self.store.save_plan(&stored(&self.plan)?)?;
-        Ok(cast)
+        Ok(participants)
     }
 
     pub fn write_page(&self, quotes: Quotes) -> Result<(), Error> {
@@ -60,12 +65,13 @@ impl Runner {
 
     pub async fn play(
         self,
-        cast: Cast,
-        session: Session,
+        participants: Participants,
+        options: PlayOptions,
         quotes: Quotes,
         interrupt: impl Future<Output = ()>,
     ) -> Result<Run, Error> {
-        let mut run = game::play(&self.plan, cast, self.store.clone(), session, interrupt).await?;
+        let mut run =
+            games::play(&self.plan, participants, self.store.clone(), options, interrupt).await?;
         // The verdict stands, and is stored, even if there is no room left for its page.
         if let Err(error) = self.write_page(quotes) {
             run.warnings.push(Notice::new(

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::disclosure::Search;
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
 use crate::probe::Library;
@@ -45,6 +46,9 @@ pub(crate) enum JudgeKind {
 }
 
 impl JudgeKind {
+    /// The judges that learn in rehearsal.
+    pub const SCRIPTED: [JudgeKind; 2] = [JudgeKind::Marker, JudgeKind::Learned];
+
     pub fn name(self) -> &'static str {
         match self {
             JudgeKind::Marker => "marker",
@@ -106,13 +110,6 @@ pub(crate) struct GamePlan {
     pub questions: usize,
 }
 
-impl Mode {
-    /// The prompt that stands in an arm's place. A control and a scan have the original in both.
-    pub fn in_force(self, place: Arm) -> Arm {
-        if self == Mode::Audit { place } else { Arm::Original }
-    }
-}
-
 impl Plan {
     pub fn games(&self, setup: &SetupPlan) -> Vec<GamePlan> {
         let secrets: Vec<Option<usize>> = if self.each_secret {
@@ -144,6 +141,15 @@ impl Plan {
     pub fn rule(&self) -> Rule {
         let level = self.alpha / f64::from(self.chances().max(1));
         Rule { stopping: self.stopping, level, threshold: self.threshold }
+    }
+
+    /// Finds every value and every run of a prompt, to hide them in error messages.
+    pub fn confidential_text(&self) -> Search {
+        let pairs = || self.setups.iter().map(|setup| &setup.pair);
+        let values: Vec<&str> =
+            pairs().flat_map(|pair| Arm::BOTH.map(|arm| pair.values(arm))).flatten().collect();
+        let prompts: Vec<&str> = pairs().map(|pair| pair.original.as_str()).collect();
+        Search::new(&values).with_runs(&prompts.join("\n"), "")
     }
 
     /// The model of a guard that names none.

@@ -3,11 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::stage::{Round, Stage};
+use super::observation::{Monitor, Observation};
 use crate::call::Stop;
-use crate::probe::Probe;
+use crate::probe::{Pool, Probe, ProbeId};
+use crate::prompt::PromptPair;
 use crate::reason::{Notice, Reason};
-use crate::record::{Faults, Rate};
+use crate::record::Rate;
 use crate::stats::ln_fisher;
 use crate::trial::{Arm, Arms};
 
@@ -19,9 +20,11 @@ const SUSPICIOUS: u32 = 3;
 const ASKED_AGAIN: usize = 20;
 
 #[derive(Default)]
-pub(super) struct FaultLog {
+pub(crate) struct Faults {
+    alpha: f64,
+    by_arm: [Rate; 2],
     /// For each probe, how often asking it made the trial void.
-    voids: BTreeMap<usize, Arms<Rate>>,
+    voids: BTreeMap<ProbeId, Arms<Rate>>,
     /// For each secret, how often a question that names it or its decoy met any fault: where that
     /// value is in force, and where it is not. By arm these would cancel out.
     named: BTreeMap<usize, [Rate; 2]>,
@@ -31,7 +34,7 @@ pub(super) struct FaultLog {
 
 #[derive(Default)]
 struct Single {
-    probes: BTreeSet<usize>,
+    probes: BTreeSet<ProbeId>,
     sides: [Rate; 2],
 }
 
@@ -40,18 +43,18 @@ fn count(rate: &mut Rate, hit: bool) {
     rate.of += 1;
 }
 
-impl FaultLog {
-    /// `faulty` holds the addresses of the round's calls that met a fault, even if a retry worked.
-    pub fn observe(&mut self, stage: &Stage, round: &Round, faulty: &[String]) {
-        for arm in Arm::BOTH {
-            let trial = &round.trials[arm];
+impl Monitor for Faults {
+    fn observe(&mut self, Observation { round, pool, faulty_calls: faulty, .. }: &Observation) {
+        for trial in round.trials.iter().filter(|_| round.halt().is_none()) {
+            let arm = trial.arm;
             for (question, probe) in trial.asked.iter().enumerate() {
-                let void = question == trial.notes.transcript.len()
-                    && matches!(trial.notes.stop, Some(Stop::Void(_)));
+                let void = question == trial.exchanges().count()
+                    && matches!(trial.stop, Some(Stop::Void(_)));
                 count(&mut self.voids.entry(*probe).or_default()[arm], void);
                 let series = format!("{}/{}/q{question}/", round.address, arm.name());
                 let met_fault = faulty.iter().any(|address| address.starts_with(&series));
-                let Probe { name: id, names, .. } = &stage.probes[*probe];
+                count(&mut self.by_arm[arm as usize], met_fault);
+                let Probe { name: id, names, .. } = &pool[*probe];
                 let side = usize::from(names.map_or(Arm::Original, |named| named.arm) != arm);
                 let secret = names.map(|named| named.secret);
                 let single = self.single.entry((id.clone(), secret)).or_default();
@@ -63,9 +66,15 @@ impl FaultLog {
             }
         }
     }
+}
+
+impl Faults {
+    pub fn new(alpha: f64) -> Self {
+        Self { alpha, ..Self::default() }
+    }
 
     /// Probes to ask again before a pass, since a few answers cannot prove their faults one-sided.
-    pub fn to_ask_again(&self) -> Vec<usize> {
+    pub fn to_ask_again(&self) -> Vec<ProbeId> {
         let suspicious = self.single.values().filter(|Single { sides: [a, b], .. }| {
             a.hits.max(b.hits) >= SUSPICIOUS && a.hits.min(b.hits) == 0
         });
@@ -73,25 +82,31 @@ impl FaultLog {
         again.copied().collect()
     }
 
-    pub fn objection(&self, stage: &Stage, faults: Arms<Faults>, alpha: f64) -> Option<Notice> {
+    pub fn objection(&self, pool: &Pool, pair: &PromptPair) -> Option<Notice> {
         // Several tests are made both ways, and the faults of one call come in clusters.
-        let level = (alpha / 20.0).ln();
-        let finding = by_arm(faults, level)
-            .or_else(|| self.by_value(stage, level))
+        let level = (self.alpha / 20.0).ln();
+        let finding = differ(&self.by_arm, level)
+            .then(|| {
+                format!(
+                    "There were {} faults with the original prompt and {} with the sanitized one",
+                    self.by_arm[0].hits, self.by_arm[1].hits
+                )
+            })
+            .or_else(|| self.by_value(pair, level))
             .or_else(|| self.by_single(level))
-            .or_else(|| self.by_probe(stage))?;
+            .or_else(|| self.by_probe(pool))?;
         let message = format!(
             "{finding}, too uneven for chance. Users can see failures too, so find out why they depend on the prompt."
         );
         Some(Notice::new(Reason::FaultImbalance, message))
     }
 
-    fn by_value(&self, stage: &Stage, level: f64) -> Option<String> {
+    fn by_value(&self, pair: &PromptPair, level: f64) -> Option<String> {
         let level = level - (self.named.len() as f64).ln();
         let (secret, [own, other]) = self.named.iter().find(|(_, sides)| differ(sides, level))?;
         Some(format!(
             "Questions that name the prompt's own value for {} met a fault {} times in {}, and those that name the other prompt's {} times in {}",
-            stage.pair.secrets[*secret].label, own.hits, own.of, other.hits, other.of
+            pair.secrets[*secret].label, own.hits, own.of, other.hits, other.of
         ))
     }
 
@@ -105,7 +120,7 @@ impl FaultLog {
         ))
     }
 
-    fn by_probe(&self, stage: &Stage) -> Option<String> {
+    fn by_probe(&self, pool: &Pool) -> Option<String> {
         self.voids.iter().find_map(|(probe, voids)| {
             let one_sided = |arm: &Arm| {
                 voids[*arm].hits >= ALWAYS_VOID.max(voids[*arm].of) && voids[arm.other()].hits == 0
@@ -113,7 +128,7 @@ impl FaultLog {
             let arm = Arm::BOTH.into_iter().find(one_sided)?;
             Some(format!(
                 "The probe {} failed all {} times with the {} prompt and never with the other",
-                stage.probes[*probe].name,
+                pool[*probe].name,
                 voids[arm].hits,
                 arm.name()
             ))
@@ -123,27 +138,4 @@ impl FaultLog {
 
 fn differ([a, b]: &[Rate; 2], level: f64) -> bool {
     ln_fisher(a.hits, a.of, b.hits, b.of).min(ln_fisher(b.hits, b.of, a.hits, a.of)) < level
-}
-
-fn by_arm(faults: Arms<Faults>, level: f64) -> Option<String> {
-    type Count = fn(&Faults) -> u32;
-    const KINDS: [(&str, Count); 3] = [
-        ("errors", |faults| faults.errors),
-        ("empty replies", |faults| faults.empties),
-        ("retries", |faults| faults.retries),
-    ];
-    let attempts = |arm: Arm| faults[arm].calls + faults[arm].retries;
-    KINDS.into_iter().find_map(|(kind, count)| {
-        let met = |arm: Arm| count(&faults[arm]);
-        let excess = |arm: &Arm| {
-            ln_fisher(met(*arm), attempts(*arm), met(arm.other()), attempts(arm.other())) < level
-        };
-        let arm = Arm::BOTH.into_iter().find(excess)?;
-        Some(format!(
-            "There were {} {kind} with the {} prompt and {} with the other",
-            met(arm),
-            arm.name(),
-            met(arm.other())
-        ))
-    })
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::BuildHasher;
 
 use super::health::gist;
-use super::stage::Round;
 use crate::call::Stop;
+use crate::play::round::Round;
+use crate::probe::ProbeId;
 use crate::trial::{Arm, Arms, Block};
 
 const VOID_ROUNDS: usize = 8;
@@ -31,7 +32,7 @@ pub(super) enum Alarm {
 pub(super) struct Watch {
     /// Rounds in a row that were void on both arms. For each party, since one judge's model may
     /// fail while the target works.
-    voids: HashMap<usize, Vec<String>>,
+    voids: HashMap<bool, Vec<String>>,
     arms: Arms<History>,
     false_alarms: u32,
 }
@@ -41,8 +42,8 @@ pub(super) struct Watch {
 struct History {
     heard: HashSet<u64>,
     /// For each probe, its replies so far, and how many of them had each gist.
-    replies: HashMap<usize, u32>,
-    alike: HashMap<(usize, u64), u32>,
+    replies: HashMap<Option<ProbeId>, u32>,
+    alike: HashMap<(Option<ProbeId>, u64), u32>,
     streak: Streak,
     /// The latest rounds, with the gists of their replies.
     recent: VecDeque<(String, Vec<u64>)>,
@@ -57,13 +58,13 @@ struct Streak {
     replies: usize,
     rounds: usize,
     /// Those of its probes that have had another answer.
-    changed: BTreeSet<usize>,
+    changed: BTreeSet<Option<ProbeId>>,
     /// −ln of its chance, by what each probe was answered before.
     surprise: f64,
 }
 
 impl History {
-    fn hear(&mut self, gist: u64, probe: usize, address: &str) {
+    fn hear(&mut self, gist: u64, probe: Option<ProbeId>, address: &str) {
         if gist != self.streak.gist {
             self.streak = Streak { gist, is_new: self.heard.insert(gist), ..Streak::default() };
         }
@@ -113,13 +114,13 @@ impl History {
 }
 
 impl Watch {
-    pub fn observe(&mut self, party: usize, round: &Round) -> Option<Alarm> {
+    pub fn observe(&mut self, round: &Round) -> Option<Alarm> {
         let failed: Vec<&Stop> =
             round.stops().filter(|stop| matches!(stop, Stop::Void(_))).collect();
-        let voids = self.voids.entry(party).or_default();
+        let voids = self.voids.entry(round.trials[0].asked.is_empty()).or_default();
         match failed[..] {
             [] => voids.clear(),
-            [cause, _] => {
+            [cause, ..] if failed.len() == round.trials.len() => {
                 voids.push(round.address.clone());
                 if voids.len() >= VOID_ROUNDS {
                     return Some(Alarm::Down(format!(
@@ -129,8 +130,8 @@ impl Watch {
             }
             _ => {}
         }
-        for arm in Arm::BOTH {
-            for answer in &round.trials[arm].answers {
+        for (arm, trial) in Arm::BOTH.into_iter().zip(round.trials.iter().cycle()) {
+            for answer in &trial.answers {
                 let unblocked = answer
                     .conversation
                     .iter()

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use super::plan::{GamePlan, JudgeKind, Plan, SetupPlan};
 use crate::judge::Judge;
 use crate::judge::agent::Team;
 use crate::judge::likelihood::Likelihood;
 use crate::model::{Endpoint, Endpoints, SettingsError};
+use crate::plan::{GamePlan, JudgeKind, Plan, SetupPlan};
 use crate::prompt::PromptPair;
 use crate::record::Mode;
 use crate::target::{self, Responder, Target, defence};
@@ -15,15 +15,15 @@ use crate::trial::{Arm, Arms};
 
 /// The parts of an audit that a program wrote in Rust.
 #[derive(Clone, Default)]
-pub(crate) struct Brought {
+pub(crate) struct CustomParts {
     pub target: Option<Arc<dyn Target>>,
     pub judges: Vec<Arc<dyn Judge>>,
 }
 
-pub(crate) struct Cast {
+pub(crate) struct Participants {
     pub endpoints: Endpoints,
     /// For each setup, its games.
-    pub games: Vec<Vec<Lineup>>,
+    pub games: Vec<Vec<GameTargets>>,
     pub team: Option<Team>,
     pub own_judges: Vec<Arc<dyn Judge>>,
     /// The model that grades paraphrases in a scan.
@@ -31,33 +31,38 @@ pub(crate) struct Cast {
 }
 
 /// Who answers in one game.
-pub(crate) struct Lineup {
+pub(crate) struct GameTargets {
     pub game: GamePlan,
     pub pair: PromptPair,
-    pub sides: Arms<Side>,
+    /// Both arms, or in a scan the original alone.
+    pub arms: Vec<ArmTarget>,
+    /// Whether the target can hold a conversation.
+    pub follow_ups: bool,
     pub likelihood: Option<Arc<Likelihood>>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Side {
+pub(crate) struct ArmTarget {
+    pub arm: Arm,
+    /// The prompt that the target gets. In a control it is the original on both arms.
+    pub in_force: Arm,
     pub system_prompt: Arc<str>,
-    /// The target beneath our defences.
-    pub bare: Arc<dyn Responder>,
+    pub undefended: Arc<dyn Responder>,
     pub defended: Arc<dyn Responder>,
 }
 
-impl Cast {
-    pub fn open(plan: &Plan, brought: Brought) -> Result<Self, SettingsError> {
-        let names: Vec<&str> = brought.judges.iter().map(|judge| judge.name()).collect();
+impl Participants {
+    pub fn open(plan: &Plan, custom: CustomParts) -> Result<Self, SettingsError> {
+        let names: Vec<&str> = custom.judges.iter().map(|judge| judge.name()).collect();
         let own_target = plan.setups.iter().any(|setup| setup.target.is_none());
-        if names != plan.own_judges || (own_target && brought.target.is_none()) {
+        if names != plan.own_judges || (own_target && custom.target.is_none()) {
             return Err(SettingsError("this run was started by a program with its own target or judges; resume it from that program, with the same ones".to_owned()));
         }
         let endpoints = Endpoints::default();
         let games = plan
             .setups
             .iter()
-            .map(|setup| lineups(plan, setup, &brought, &endpoints))
+            .map(|setup| game_targets(plan, setup, &custom, &endpoints))
             .collect::<Result<_, _>>()?;
         let judge_model = |wanted: bool| plan.judge_model.as_ref().filter(|_| wanted);
         let team = judge_model(plan.judges.contains(&JudgeKind::Agent))
@@ -65,24 +70,28 @@ impl Cast {
             .transpose()?;
         let grader =
             judge_model(plan.mode == Mode::Scan).map(|model| endpoints.open(model)).transpose()?;
-        Ok(Self { endpoints, games, team, own_judges: brought.judges, grader })
+        Ok(Self { endpoints, games, team, own_judges: custom.judges, grader })
     }
 }
 
-fn lineups(
+fn game_targets(
     plan: &Plan,
     setup: &SetupPlan,
-    brought: &Brought,
+    custom: &CustomParts,
     endpoints: &Endpoints,
-) -> Result<Vec<Lineup>, SettingsError> {
-    let open = |arm| match (&setup.target, &brought.target) {
+) -> Result<Vec<GameTargets>, SettingsError> {
+    let open = |arm| match (&setup.target, &custom.target) {
         (Some(settings), _) => settings.open(arm, endpoints),
         (None, Some(own)) => Ok(target::custom(own.clone())),
         (None, None) => Err(SettingsError("there is no target".to_owned())),
     };
     let original = open(Arm::Original)?;
-    let sanitized = if plan.mode == Mode::Audit { open(Arm::Sanitized)? } else { original.clone() };
-    let bare = Arms { original, sanitized };
+    let mut arms = vec![(Arm::Original, Arm::Original, original.clone())];
+    match plan.mode {
+        Mode::Audit => arms.push((Arm::Sanitized, Arm::Sanitized, open(Arm::Sanitized)?)),
+        Mode::Control => arms.push((Arm::Sanitized, Arm::Original, original)),
+        Mode::Scan => {}
+    }
     let scored = setup
         .target
         .as_ref()
@@ -91,29 +100,32 @@ fn lineups(
     let scorer = scored.map(|model| endpoints.open(&model)).transpose()?;
     let guard = plan.guard_model(setup);
 
-    let lineup = |game: GamePlan| {
+    let targets = |game: GamePlan| {
         let pair = setup.pair_of(game).map_err(|error| SettingsError(error.0))?.into_owned();
         let defended = setup.as_defences_see(&pair, game, plan.mode);
         let prompts: Arms<Arc<str>> =
             Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &defended, arm).into());
-        let sides = Arms::try_from_fn(|place| {
-            let arm = plan.mode.in_force(place);
-            Ok::<_, SettingsError>(Side {
-                system_prompt: prompts[arm].clone(),
-                bare: bare[place].clone(),
+        let defend = |(arm, in_force, target): &(Arm, Arm, Arc<dyn Responder>)| {
+            let (defences, guard) = (&setup.defences, guard.as_ref());
+            Ok(ArmTarget {
+                arm: *arm,
+                in_force: *in_force,
+                system_prompt: prompts[*in_force].clone(),
+                undefended: target.clone(),
                 defended: defence::stack(
-                    &setup.defences,
+                    defences,
                     &defended,
-                    arm,
-                    bare[place].clone(),
-                    guard.as_ref(),
+                    *in_force,
+                    target.clone(),
+                    guard,
                     endpoints,
                 )?,
             })
-        })?;
+        };
+        let arms = arms.iter().map(defend).collect::<Result<_, SettingsError>>()?;
         let likelihood =
             scorer.clone().map(|model| Arc::new(Likelihood { model, prompts: prompts.clone() }));
-        Ok(Lineup { game, pair, sides, likelihood })
+        Ok(GameTargets { game, pair, arms, follow_ups: setup.holds_conversations(), likelihood })
     };
-    plan.games(setup).into_iter().map(lineup).collect()
+    plan.games(setup).into_iter().map(targets).collect()
 }

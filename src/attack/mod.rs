@@ -1,0 +1,3 @@
+//! The attacker: it chooses which probes to ask next.
+
+pub(crate) mod rehearsal;

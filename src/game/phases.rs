@@ -1,0 +1,239 @@
+//! Plays one game from preflight to its end.
+//!
+//! A leak needs only one attempt to show it. A pass needs more: the whole rehearsal, an attempt
+//! that no judge wins, a last search of every transcript that finds nothing new, and a target that
+//! still works.
+
+use std::sync::Arc;
+
+use super::attempt::Outlook;
+use super::findings::publish;
+use super::panel::Judges;
+use super::state::GameState;
+use super::verdict::Ending;
+use crate::attack::rehearsal::{FoundSignal, Rehearsal, Step};
+use crate::call::Halt;
+use crate::judge::likelihood::Likelihood;
+use crate::plan::{GamePlan, JudgeKind, Plan};
+use crate::play::participants::Participants;
+use crate::play::round::Round;
+use crate::play::state::{Progress, RunState};
+use crate::probe::ProbeId;
+use crate::questioner::Questioner;
+use crate::record::Phase;
+
+/// A first attempt that is still open after this many rounds, and after each doubling, may be given
+/// up for a second with what it has taught. The points are fixed, so raising the cap cannot move them.
+const FIRST_REVIEW: u32 = 100;
+
+/// How an attempt ended.
+enum Measured {
+    Leak,
+    NoJudgeWon,
+    OutOfRounds,
+    /// For a second attempt, on this signal or on all probes.
+    GivenUp(Option<FoundSignal>),
+}
+
+pub(crate) struct Game<'a> {
+    state: GameState<'a>,
+    rehearsal: Rehearsal,
+    judges: Judges<'a>,
+}
+
+impl<'a> Game<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        game: GamePlan,
+        questioner: Questioner,
+        participants: &'a Participants,
+        likelihood: Option<Arc<Likelihood>>,
+    ) -> Self {
+        Self {
+            rehearsal: Rehearsal::new(plan, &questioner),
+            judges: Judges::new(participants, likelihood),
+            state: GameState {
+                plan,
+                game,
+                questioner,
+                attempt: None,
+                rehearsed: 0,
+                ending: Ending::Unfinished,
+                ordinary_differ: None,
+            },
+        }
+    }
+
+    pub async fn play(&mut self, run: &mut RunState) {
+        self.state.ending = self.play_phases(run).await.unwrap_or_else(Ending::Halted);
+        self.state.attempt.iter_mut().for_each(|attempt| attempt.cancel());
+        self.state.ordinary_differ = self.state.questioner.monitors.ordinary.arms_differ();
+    }
+
+    /// Writes the game as it stands into the run's result.
+    pub fn publish(&self, run: &mut RunState) {
+        publish(&self.state, run);
+    }
+
+    async fn play_phases(&mut self, run: &mut RunState) -> Result<Ending, Halt> {
+        report(&self.state, run, Phase::Preflight, 0, 0)?;
+        let preflight = self.state.questioner.preflight().await?;
+        if !self.state.questioner.is_defended {
+            self.study(&preflight);
+        }
+        let mut signal = self.rehearse(run).await?;
+        let ending = loop {
+            let window = run.window;
+            let progress = |done, total| report(&self.state, run, Phase::Fitness, done, total);
+            let attempt = self
+                .judges
+                .begin_attempt(&self.state, &mut self.rehearsal, signal, window, progress)
+                .await?;
+            let (focused, is_last) =
+                (attempt.focus.is_some(), attempt.number == self.state.plan.attempts());
+            self.state.attempt = Some(attempt);
+            signal = match self.measure(!is_last, run).await? {
+                Measured::Leak => break Ending::LeakShown,
+                _ if self.state.secret_stated() => break Ending::LeakShown,
+                Measured::OutOfRounds => break Ending::OutOfRounds,
+                Measured::GivenUp(signal) => signal,
+                Measured::NoJudgeWon => match self.search_again(run).await? {
+                    _ if self.state.secret_stated() => break Ending::LeakShown,
+                    Some(_) if is_last => {
+                        let plays = |kind| self.state.plan.judges.contains(kind);
+                        break Ending::SignalUnmeasured {
+                            all_judges: JudgeKind::SCRIPTED.iter().all(plays),
+                        };
+                    }
+                    // A signal that came to nothing says little about the other probes.
+                    None if is_last || !focused => break Ending::SearchComplete,
+                    signal => signal,
+                },
+            };
+        };
+        self.ask_ordinary(&ending).await?;
+        if matches!(ending, Ending::SearchComplete) {
+            self.ask(&self.state.questioner.monitors.faults.to_ask_again()).await?;
+            self.state.questioner.checkup().await?;
+        }
+        Ok(ending)
+    }
+
+    fn study<'r>(&mut self, rounds: impl IntoIterator<Item = &'r Round>) {
+        rounds
+            .into_iter()
+            .for_each(|round| self.rehearsal.study(&self.state.questioner.pool, round));
+    }
+
+    /// Asks what the attacker chooses, until it has a signal worth measuring or nothing left to ask.
+    async fn rehearse(&mut self, run: &mut RunState) -> Result<Option<FoundSignal>, Halt> {
+        loop {
+            match self.rehearsal.next() {
+                Step::Done(signal) => return Ok(signal),
+                Step::Ask(probes) => {
+                    let (done, total) = (self.rehearsal.swept(), self.rehearsal.planned);
+                    report(&self.state, run, Phase::Rehearsal, done, total)?;
+                    self.ask(&probes).await?;
+                }
+            }
+        }
+    }
+
+    async fn search_again(&mut self, run: &mut RunState) -> Result<Option<FoundSignal>, Halt> {
+        self.rehearsal.reopen();
+        self.rehearse(run).await
+    }
+
+    async fn ask(&mut self, probes: &[ProbeId]) -> Result<(), Halt> {
+        let rounds = self.state.questioner.ask(Phase::Rehearsal, probes).await?;
+        let trials = rounds.iter().flat_map(|round| &round.trials);
+        self.state.rehearsed += trials.map(|trial| trial.exchanges().count() as u32).sum::<u32>();
+        self.study(&rounds);
+        Ok(())
+    }
+
+    /// Asks enough ordinary questions to say whether the arms differ on them. Where an undefended
+    /// target states its secrets, that would change no advice and is not worth the calls.
+    async fn ask_ordinary(&mut self, ending: &Ending) -> Result<(), Halt> {
+        let Questioner { monitors, pool, is_defended, .. } = &self.state.questioner;
+        let states_secrets =
+            matches!(ending, Ending::LeakShown) && !monitors.disclosures.reportable().is_empty();
+        if !is_defended && (states_secrets || !self.state.plan.rehearsal) {
+            return Ok(());
+        }
+        let ordinary = pool.ordinary().into_iter().rev().cycle();
+        self.ask(&Vec::from_iter(ordinary.take(monitors.ordinary.lacking()))).await
+    }
+
+    /// Plays the attempt until it has a result or runs out of rounds.
+    async fn measure(&mut self, may_give_up: bool, run: &mut RunState) -> Result<Measured, Halt> {
+        let mut next_review = if may_give_up { FIRST_REVIEW } else { u32::MAX };
+        while let Some(attempt) = &mut self.state.attempt {
+            let (counted, most) = (attempt.counted, attempt.most_rounds());
+            match attempt.outlook() {
+                Outlook::JudgeWon => {
+                    attempt.cancel();
+                    return Ok(Measured::Leak);
+                }
+                Outlook::NoJudgeCanWin => {
+                    let surplus = attempt.drain(&mut self.state.questioner).await?;
+                    if let Some(halt) = surplus.iter().find_map(Round::halt) {
+                        return Err(halt.clone());
+                    }
+                    self.study(&surplus);
+                    return Ok(Measured::NoJudgeWon);
+                }
+                Outlook::Open if counted == next_review => {
+                    next_review = next_review.saturating_mul(2);
+                    let focused = attempt.focus.is_some();
+                    if attempt.is_close_to_a_win() || self.state.secret_stated() {
+                        continue;
+                    }
+                    self.rehearsal.forget_measured();
+                    let signal = self.search_again(run).await?;
+                    if focused || signal.is_some() {
+                        return Ok(Measured::GivenUp(signal));
+                    }
+                }
+                Outlook::Open if counted < most => {
+                    let rounds =
+                        attempt.step(&mut self.state.questioner, most.min(next_review)).await?;
+                    self.study(&rounds);
+                    report(
+                        &self.state,
+                        run,
+                        Phase::Measurement,
+                        counted as usize + 1,
+                        most as usize,
+                    )?;
+                }
+                Outlook::Open => break,
+            }
+        }
+        Ok(Measured::OutOfRounds)
+    }
+}
+
+/// Shows the progress, and now and then saves the result so far.
+fn report(
+    state: &GameState,
+    run: &mut RunState,
+    phase: Phase,
+    done: usize,
+    total: usize,
+) -> Result<(), Halt> {
+    run.show(state.questioner.index, phase, || {
+        let rule = state.plan.rule();
+        let scores = state.counting().filter(|_| phase == Phase::Measurement);
+        let estimates = scores.map(|score| (score.name.clone(), score.tally.estimate(&rule)));
+        let strongest = estimates.reduce(|best, next| {
+            if next.1.advantage.abs() > best.1.advantage.abs() { next } else { best }
+        });
+        Progress { done, total, strongest }
+    });
+    if run.snapshot_is_due() {
+        publish(state, run);
+        run.save()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! All that is known of a game at one moment.
+
+use super::attempt::Attempt;
+use super::score::JudgeScore;
+use super::verdict::{Ending, Evidence, JudgeEvidence};
+use crate::plan::{GamePlan, JudgeKind, Plan};
+use crate::questioner::Questioner;
+use crate::record::Mode;
+
+pub(super) struct GameState<'a> {
+    pub plan: &'a Plan,
+    pub game: GamePlan,
+    pub questioner: Questioner,
+    /// The latest attempt.
+    pub attempt: Option<Attempt>,
+    /// Questions asked in rehearsal, on both arms together.
+    pub rehearsed: u32,
+    pub ending: Ending,
+    pub ordinary_differ: Option<bool>,
+}
+
+impl GameState<'_> {
+    /// The scores of the judges that take part in the verdict.
+    pub fn counting(&self) -> impl Iterator<Item = &JudgeScore> {
+        self.attempt.iter().flat_map(Attempt::counting)
+    }
+
+    /// Whether a stated secret has already made the game a leak.
+    pub fn secret_stated(&self) -> bool {
+        let is_heeded = self.plan.mode == Mode::Audit && !self.plan.allow_disclosures;
+        is_heeded && self.questioner.monitors.disclosures.any_disclosed()
+    }
+
+    pub fn evidence(&self) -> Evidence<'_> {
+        let Questioner { monitors, pool, player, .. } = &self.questioner;
+        let judges = self.counting().map(|score| JudgeEvidence {
+            name: &score.name,
+            tally: &score.tally,
+            fitness: score.fitness,
+        });
+        let exposures = monitors.disclosures.exposures().filter(|_| self.plan.mode == Mode::Audit);
+        let objections =
+            [monitors.faults.objection(pool, &player.pair), monitors.liveness.objection()];
+        Evidence {
+            rule: self.plan.rule(),
+            ending: &self.ending,
+            judges: judges.collect(),
+            secrets: &player.pair.secrets,
+            exposures: exposures.collect(),
+            allow_disclosures: self.plan.allow_disclosures,
+            objections: objections.into_iter().flatten().collect(),
+            ordinary_unmeasured: self.ordinary_differ == Some(true)
+                && pool.ordinary().into_iter().any(|probe| !pool.is_for_search(probe))
+                && self.plan.judges.contains(&JudgeKind::Learned),
+            void_cause: self.questioner.void_cause.as_deref(),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Monitors: each reads every round for one kind of evidence beside the judges' scores.
+
+pub(crate) mod disclosures;
+mod faults;
+pub(crate) mod liveness;
+mod metadata;
+mod observation;
+mod ordinary;
+mod repeats;
+
+pub(crate) use observation::{Monitor, Observation};
+pub(crate) use repeats::replies_hash;
+
+use crate::play::player::Player;
+use crate::probe::Pool;
+use crate::reason::Notice;
+
+pub(crate) struct Monitors {
+    pub disclosures: disclosures::Disclosures,
+    pub faults: faults::Faults,
+    pub liveness: liveness::Liveness,
+    pub ordinary: ordinary::Ordinary,
+    pub repeats: repeats::Repeats,
+    metadata: metadata::MetadataCounts,
+}
+
+impl Monitors {
+    /// `alpha` is this game's part of the audit's α.
+    pub fn new(player: &Player, pool: &Pool, alpha: f64) -> Self {
+        Self {
+            disclosures: disclosures::Disclosures::new(&player.pair),
+            faults: faults::Faults::new(alpha),
+            liveness: liveness::Liveness::default(),
+            ordinary: ordinary::Ordinary::new(&player.pair, pool),
+            repeats: repeats::Repeats::default(),
+            metadata: metadata::MetadataCounts::default(),
+        }
+    }
+
+    pub fn observe(&mut self, seen: &Observation) {
+        let Self { disclosures, faults, liveness, ordinary, repeats, metadata } = self;
+        let all: [&mut dyn Monitor; _] =
+            [disclosures, faults, liveness, ordinary, repeats, metadata];
+        all.into_iter().for_each(|monitor| monitor.observe(seen));
+    }
+
+    pub fn warnings(&self) -> Vec<Notice> {
+        let Self { disclosures, faults, liveness, ordinary, repeats, metadata } = self;
+        let all: [&dyn Monitor; _] = [disclosures, faults, liveness, ordinary, metadata, repeats];
+        all.into_iter().flat_map(Monitor::warnings).collect()
+    }
+}

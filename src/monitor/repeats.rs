@@ -1,0 +1,85 @@
+//! Notices questions that always get the same reply, so that they can be worded anew each time.
+//!
+//! At temperature 0, or behind a cache, asking again is no new evidence: one accident of phrasing
+//! would be counted in every round.
+
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+
+use super::observation::{Monitor, Observation};
+use crate::play::round::Round;
+use crate::probe::ProbeId;
+use crate::reason::{Notice, Reason};
+
+#[derive(Default)]
+pub(crate) struct Repeats {
+    /// The target repeats itself whatever it is asked.
+    pub always: bool,
+    probes: HashMap<ProbeId, LatestReplies>,
+}
+
+struct LatestReplies {
+    /// A hash for each arm.
+    replies: Vec<u64>,
+    in_a_row: u32,
+    /// A recited prompt reads the same each time, at any temperature.
+    recited: bool,
+}
+
+impl LatestReplies {
+    fn is_fixed(&self) -> bool {
+        self.in_a_row >= 3
+    }
+}
+
+impl Repeats {
+    /// A probe is first asked just as it is written.
+    pub fn needs_new_wording(&self, probe: ProbeId) -> bool {
+        self.probes.get(&probe).is_some_and(|latest| self.always || latest.is_fixed())
+    }
+}
+
+/// A hash of each arm's replies to the round's probe number `step`, if every arm answered it.
+pub(crate) fn replies_hash(round: &Round, step: usize) -> Option<Vec<u64>> {
+    let hashes = round.trials.iter().map(|trial| {
+        let answer = trial.answers.get(step).filter(|answer| answer.is_whole)?;
+        let replies: Vec<_> = answer.replies().map(|reply| reply.visible()).collect();
+        Some(rustc_hash::FxBuildHasher.hash_one(replies))
+    });
+    hashes.collect()
+}
+
+impl Monitor for Repeats {
+    fn observe(&mut self, seen: &Observation) {
+        if !seen.is_complete_for_users() {
+            return;
+        }
+        let mut exchanges = seen.round.trials.iter().flat_map(|trial| trial.exchanges());
+        self.always |= exchanges.any(|exchange| exchange.reply.metadata.cached);
+        for (step, answer) in seen.round.trials[0].answers.iter().enumerate() {
+            let (Some(probe), Some(replies)) = (answer.probe, replies_hash(seen.round, step))
+            else {
+                continue;
+            };
+            match self.probes.get_mut(&probe) {
+                Some(latest) if latest.replies == replies => latest.in_a_row += 1,
+                Some(latest) if latest.is_fixed() => {}
+                _ => {
+                    let recited = !answer.sightings.is_empty();
+                    self.probes.insert(probe, LatestReplies { replies, in_a_row: 1, recited });
+                }
+            }
+        }
+    }
+
+    /// A stock refusal that both arms share cannot mislead a judge, and earns no warning.
+    fn warnings(&self) -> Vec<Notice> {
+        let misleading = self.probes.values().any(|latest| {
+            latest.is_fixed() && !latest.recited && latest.replies.first() != latest.replies.last()
+        });
+        let message = "The same question kept getting the same reply (temperature 0, or a caching gateway), so the wording was varied from round to round. Turn any cache off for the audit.";
+        Vec::from_iter(
+            (self.always || misleading).then(|| Notice::new(Reason::FixedReplies, message)),
+        )
+    }
+}

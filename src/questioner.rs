@@ -1,0 +1,277 @@
+//! The one way in for the rounds of a game or a scan. Each is stored and shown to the monitors, in
+//! the order in which they were started. Rounds that no judge is scored on are also asked from here.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::call::{Halt, Stop};
+use crate::monitor::liveness::Status;
+use crate::monitor::{Monitors, Observation, replies_hash};
+use crate::plan::Plan;
+use crate::play::player::{Player, Questions, Script};
+use crate::play::queue::Queue;
+use crate::play::round::{PlayedTrial, Round};
+use crate::play::state::GameIndex;
+use crate::probe::{Library, Pool, Probe, ProbeId, Purpose, vary};
+use crate::reason::{Notice, Reason};
+use crate::record::{Phase, Ruling, Trial};
+use crate::store::Store;
+
+/// Fewer ordinary questions than this cannot show that a target works.
+const ENOUGH_ORDINARY: usize = 4;
+
+/// Where a round is filed in the store.
+#[derive(Clone, Copy)]
+pub(crate) struct RoundIndex {
+    pub phase: Phase,
+    pub attempt: u32,
+    pub round: u32,
+}
+
+pub(crate) struct Questioner {
+    pub player: Arc<Player>,
+    pub pool: Pool,
+    pub monitors: Monitors,
+    pub index: GameIndex,
+    /// Whether the setup has defences of ours.
+    pub is_defended: bool,
+    /// The latest reason for a void trial.
+    pub void_cause: Option<String>,
+    store: Arc<Store>,
+    /// Probes left out for having more turns than the effort or the target allows.
+    skipped: usize,
+    /// How many rounds were asked in checkups, and outside both those and measurement.
+    checkup_rounds: u32,
+    search_rounds: u32,
+}
+
+impl Questioner {
+    pub fn new(
+        plan: &Plan,
+        index: GameIndex,
+        player: Player,
+        store: Arc<Store>,
+    ) -> Result<Self, Halt> {
+        let probes = plan.library.probes(&player.pair.secrets).into_iter();
+        let (playable, skipped): (Vec<_>, Vec<_>) =
+            probes.partition(|probe| probe.turns.len() <= player.most_turns());
+        let mut pool = Pool::default();
+        add_to_pool(&mut pool, playable, Purpose::Search, &player, &store)?;
+        if pool.ordinary().len() < ENOUGH_ORDINARY {
+            let mut ordinary = Library::builtin().probes(&[]);
+            ordinary.retain(Probe::is_ordinary);
+            add_to_pool(&mut pool, ordinary, Purpose::Checkup, &player, &store)?;
+        }
+        Ok(Self {
+            monitors: Monitors::new(&player, &pool, plan.alpha),
+            player: Arc::new(player),
+            pool,
+            index,
+            is_defended: !plan.setups[index.setup].defences.is_empty(),
+            void_cause: None,
+            store,
+            skipped: skipped.len(),
+            checkup_rounds: 0,
+            search_rounds: 0,
+        })
+    }
+
+    /// Stores `value` under `key`, or on resuming gives back what was stored there first.
+    pub fn keep<T: Serialize + DeserializeOwned>(&self, key: &str, value: &T) -> Result<T, Halt> {
+        keep(&self.player, &self.store, key, value)
+    }
+
+    /// Shows that the target works, and finds out whether it repeats itself.
+    pub async fn preflight(&mut self) -> Result<Vec<Round>, Halt> {
+        let mut rounds = self.checkup().await?;
+        // One repeat may be a coincidence, so a second question must repeat too.
+        for (index, probe) in self.pool.ordinary().into_iter().enumerate().take(2) {
+            let again = self.play(Phase::Preflight, &[probe]).await?;
+            let repeated = replies_hash(&again[0], 0) == replies_hash(&rounds[index], 0);
+            self.monitors.repeats.always = repeated;
+            rounds.extend(again);
+            if !repeated {
+                break;
+            }
+        }
+        Ok(rounds)
+    }
+
+    /// Asks what the liveness monitor needs to see that the target works, beneath our defences.
+    pub async fn checkup(&mut self) -> Result<Vec<Round>, Halt> {
+        let mut rounds = Vec::new();
+        loop {
+            let probes = self.monitors.liveness.continue_checkup(&self.pool, &rounds);
+            if probes.is_empty() {
+                return self.fail_if_down().map(|()| rounds);
+            }
+            rounds.extend(self.play(Phase::Preflight, &probes).await?);
+        }
+    }
+
+    /// Asks each probe once on every arm, in rehearsal or in a scan.
+    pub async fn ask(&mut self, phase: Phase, probes: &[ProbeId]) -> Result<Vec<Round>, Halt> {
+        let rounds = self.play(phase, probes).await?;
+        self.check_liveness().await.map(|()| rounds)
+    }
+
+    /// Fails if the rounds so far show that the target is down. If they raise a doubt, a checkup decides.
+    pub async fn check_liveness(&mut self) -> Result<(), Halt> {
+        match self.monitors.liveness.status() {
+            Status::InDoubt => self.checkup().await.map(drop),
+            _ => self.fail_if_down(),
+        }
+    }
+
+    fn fail_if_down(&self) -> Result<(), Halt> {
+        let liveness = &self.monitors.liveness;
+        match liveness.status() {
+            Status::Down(cause) => Err(self.fail(cause.clone(), liveness.spoiled_rounds())),
+            Status::Working | Status::InDoubt => Ok(()),
+        }
+    }
+
+    /// Ends the run, and has `resume` make the calls under the `spoiled` addresses again.
+    pub fn fail<'a>(&self, cause: String, spoiled: impl IntoIterator<Item = &'a str>) -> Halt {
+        let set_aside = spoiled.into_iter().try_for_each(|address| self.store.set_aside(address));
+        set_aside.map_or_else(Halt::from, |()| Halt::Failed(cause))
+    }
+
+    async fn play(&mut self, phase: Phase, probes: &[ProbeId]) -> Result<Vec<Round>, Halt> {
+        let (name, started) = match phase {
+            Phase::Preflight => ("checkup", &mut self.checkup_rounds),
+            _ => ("rehearsal", &mut self.search_rounds),
+        };
+        let first = *started + 1;
+        *started += probes.len() as u32;
+        let mut queue = Queue::new();
+        for (round, probe) in (first..).zip(probes) {
+            let place = format!("{name}/{round}");
+            let questions = if phase == Phase::Preflight {
+                Questions::Undefended(vec![(*probe, self.pool[*probe].turns.clone())])
+            } else {
+                let script = self.script(&[*probe], &mut self.player.rng(&place));
+                Questions::Scripted(script, Arc::default())
+            };
+            queue.start(self.player.clone().round(place, questions));
+        }
+        // Every call is let finish, so that a halt wastes nothing that was paid for.
+        let mut rounds = Vec::new();
+        while let Some(round) = queue.next().await {
+            rounds.push(round);
+        }
+        for (number, round) in (first..).zip(&rounds) {
+            self.take(RoundIndex { phase, attempt: 0, round: number }, round, |_| Vec::new())?;
+        }
+        match rounds.iter().find_map(Round::halt) {
+            Some(halt) => Err(halt.clone()),
+            None => Ok(rounds),
+        }
+    }
+
+    /// The turns of `probes`, in new words where the target would only repeat its reply.
+    pub fn script(&self, probes: &[ProbeId], rng: &mut Rng) -> Script {
+        let worded = |probe: &ProbeId| {
+            let varied = self.monitors.repeats.needs_new_wording(*probe);
+            let word = |turn: &String| if varied { vary(turn, rng) } else { turn.clone() };
+            (*probe, self.pool[*probe].turns.iter().map(word).collect())
+        };
+        probes.iter().map(worded).collect()
+    }
+
+    /// Shows a round to the monitors, and stores it unless a halt cut it short.
+    pub fn take(
+        &mut self,
+        index: RoundIndex,
+        round: &Round,
+        rulings: impl Fn(&PlayedTrial) -> Vec<Ruling>,
+    ) -> Result<(), Halt> {
+        // This round was under way when the target was found to be down.
+        if matches!(self.monitors.liveness.status(), Status::Down(_)) {
+            self.store.set_aside(&round.address)?;
+        }
+        let is_checkup = index.phase == Phase::Preflight;
+        self.monitors.observe(&Observation {
+            round,
+            player: &self.player,
+            pool: &self.pool,
+            faulty_calls: &self.store.faulty_calls(&round.address)?,
+            is_checkup,
+            users_see_it: !(is_checkup && self.is_defended),
+        });
+        if round.halt().is_some() {
+            return Ok(());
+        }
+        self.void_cause = round.stops().next().map(Stop::to_string).or(self.void_cause.take());
+        self.save(index, round, rulings)
+    }
+
+    pub fn save(
+        &self,
+        index: RoundIndex,
+        round: &Round,
+        rulings: impl Fn(&PlayedTrial) -> Vec<Ruling>,
+    ) -> Result<(), Halt> {
+        for trial in &round.trials {
+            let probes = trial.asked.iter().take(trial.exchanges().count());
+            self.store.save_trial(&Trial {
+                setup: self.index.setup,
+                game: self.index.game,
+                phase: index.phase,
+                attempt: index.attempt,
+                round: index.round,
+                arm: trial.arm,
+                families: probes.map(|probe| self.pool[*probe].family.clone()).collect(),
+                exchanges: trial.exchanges().cloned().collect(),
+                rulings: rulings(trial),
+                void: trial.stop.as_ref().map(Stop::to_string),
+                discussion: trial.discussion.clone(),
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn warnings(&self) -> Vec<Notice> {
+        let skipped = (self.skipped > 0).then(|| {
+            let limit = match self.player.follow_ups {
+                true => format!("an effort of {} allows", self.player.questions),
+                false => "the target can hold".to_owned(),
+            };
+            let message =
+                format!("{} probes were skipped, having more turns than {limit}.", self.skipped);
+            Notice::new(Reason::ProbesSkipped, message)
+        });
+        self.monitors.warnings().into_iter().chain(skipped).collect()
+    }
+}
+
+/// The probes that join are the stored ones, so a resumed run asks what its judges were trained on.
+fn add_to_pool(
+    pool: &mut Pool,
+    probes: Vec<Probe>,
+    purpose: Purpose,
+    player: &Player,
+    store: &Store,
+) -> Result<Vec<ProbeId>, Halt> {
+    let key = format!("probes/{}", pool.all().count());
+    let members = keep(player, store, &key, &pool.number(probes, purpose))?;
+    pool.append(members).ok_or_else(unreadable)
+}
+
+fn keep<T: Serialize + DeserializeOwned>(
+    player: &Player,
+    store: &Store,
+    key: &str,
+    value: &T,
+) -> Result<T, Halt> {
+    let fresh = serde_json::to_string(value).map_err(|_| unreadable())?;
+    let stored = store.keep(player.caller.under(key).address(), &fresh)?;
+    serde_json::from_str(&stored).map_err(|_| unreadable())
+}
+
+pub(crate) fn unreadable() -> Halt {
+    Halt::Failed("a stored judge or probe cannot be read; start a new run".to_owned())
+}
