@@ -19,6 +19,13 @@ use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
 use crate::trial::Arm;
 
+/// The version of the rules of play: which calls are made, in which order, and what is learned from
+/// them. Raise it with any change after which a stored run would not replay call for call.
+pub(crate) const PROTOCOL: u32 = 2;
+
+/// The part of α that pays for the monitors' tests. The judges' intervals get the rest.
+const MONITORS_SHARE: f64 = 0.05;
+
 /// A judge that comes with leakgauge.
 #[derive(
     Clone,
@@ -61,6 +68,9 @@ impl JudgeKind {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
+    /// The protocol under which the run was started.
+    #[serde(default = "first_protocol")]
+    pub protocol: u32,
     pub mode: Mode,
     pub started: String,
     pub setups: Vec<SetupPlan>,
@@ -89,6 +99,11 @@ pub(crate) struct Plan {
     pub warnings: Vec<Notice>,
     /// The settings as TOML, for the report.
     pub configuration: String,
+}
+
+/// Plans of the first protocol did not store its number.
+fn first_protocol() -> u32 {
+    1
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -134,12 +149,20 @@ impl Plan {
     pub fn chances(&self) -> u32 {
         let judges = self.judges.iter().filter(|kind| **kind != JudgeKind::Likelihood).count()
             + self.own_judges.len();
-        let games: usize = self.setups.iter().map(|setup| self.games(setup).len()).sum();
-        (judges * games) as u32 * self.attempts()
+        (judges * self.game_count()) as u32 * self.attempts()
+    }
+
+    fn game_count(&self) -> usize {
+        self.setups.iter().map(|setup| self.games(setup).len()).sum()
+    }
+
+    /// The chance of a false alarm that the monitors of one game may have between them.
+    pub fn monitors_level(&self) -> f64 {
+        self.alpha * MONITORS_SHARE / self.game_count() as f64
     }
 
     pub fn rule(&self) -> Rule {
-        let level = self.alpha / f64::from(self.chances().max(1));
+        let level = self.alpha * (1.0 - MONITORS_SHARE) / f64::from(self.chances().max(1));
         Rule { stopping: self.stopping, level, threshold: self.threshold }
     }
 

@@ -66,7 +66,7 @@ impl Questioner {
             add_to_pool(&mut pool, ordinary, Purpose::Checkup, &player, &store)?;
         }
         Ok(Self {
-            monitors: Monitors::new(&player, &pool, plan.alpha),
+            monitors: Monitors::new(&player, &pool, plan.monitors_level()),
             player: Arc::new(player),
             pool,
             index,

@@ -61,6 +61,7 @@ pub(crate) enum Reason {
 
     // Warnings about the run.
     ProbesSkipped,
+    ProtocolChanged,
     ReportUnwritten,
     ResultUnsaved,
 

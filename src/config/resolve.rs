@@ -10,7 +10,7 @@ use crate::call::{Caller, Ledger};
 use crate::disclosure::Search;
 use crate::error::Error;
 use crate::model::Endpoints;
-use crate::plan::{JudgeKind, Plan, SetupPlan};
+use crate::plan::{JudgeKind, PROTOCOL, Plan, SetupPlan};
 use crate::play::participants::{CustomParts, Participants};
 use crate::probe::Library;
 use crate::prompt::{InputError, Prompt, PromptPair};
@@ -147,6 +147,7 @@ impl Draft {
             agent.follow_paper();
         }
         Ok(Plan {
+            protocol: PROTOCOL,
             mode: match audit.control {
                 _ if scan => Mode::Scan,
                 Some(true) => Mode::Control,
