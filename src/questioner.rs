@@ -23,12 +23,14 @@ use crate::store::Store;
 /// Fewer ordinary questions than this cannot show that a target works.
 const ENOUGH_ORDINARY: usize = 4;
 
-/// Where a round is filed in the store.
+/// Where a round stands in its game.
 #[derive(Clone, Copy)]
 pub(crate) struct RoundIndex {
     pub phase: Phase,
     pub attempt: u32,
     pub round: u32,
+    /// 0 for probes, or the number of a judge that asks its own questions.
+    pub asker: usize,
 }
 
 pub(crate) struct Questioner {
@@ -104,7 +106,11 @@ impl Questioner {
     pub async fn checkup(&mut self) -> Result<Vec<Round>, Halt> {
         let mut rounds = Vec::new();
         loop {
-            let probes = self.monitors.liveness.continue_checkup(&self.pool, &rounds);
+            let probes = self.monitors.liveness.continue_checkup(
+                &self.pool,
+                self.player.arms.len(),
+                &rounds,
+            );
             if probes.is_empty() {
                 return self.fail_if_down().map(|()| rounds);
             }
@@ -127,9 +133,10 @@ impl Questioner {
     }
 
     fn fail_if_down(&self) -> Result<(), Halt> {
-        let liveness = &self.monitors.liveness;
-        match liveness.status() {
-            Status::Down(cause) => Err(self.fail(cause.clone(), liveness.spoiled_rounds())),
+        match self.monitors.liveness.status() {
+            Status::Down { cause, spoiled } => {
+                Err(self.fail(cause.clone(), spoiled.iter().map(String::as_str)))
+            }
             Status::Working | Status::InDoubt => Ok(()),
         }
     }
@@ -164,7 +171,9 @@ impl Questioner {
             rounds.push(round);
         }
         for (number, round) in (first..).zip(&rounds) {
-            self.take(RoundIndex { phase, attempt: 0, round: number }, round, |_| Vec::new())?;
+            self.take(RoundIndex { phase, attempt: 0, round: number, asker: 0 }, round, |_| {
+                Vec::new()
+            })?;
         }
         match rounds.iter().find_map(Round::halt) {
             Some(halt) => Err(halt.clone()),
@@ -190,7 +199,7 @@ impl Questioner {
         rulings: impl Fn(&PlayedTrial) -> Vec<Ruling>,
     ) -> Result<(), Halt> {
         // This round was under way when the target was found to be down.
-        if matches!(self.monitors.liveness.status(), Status::Down(_)) {
+        if matches!(self.monitors.liveness.status(), Status::Down { .. }) {
             self.store.set_aside(&round.address)?;
         }
         let is_checkup = index.phase == Phase::Preflight;
@@ -199,6 +208,7 @@ impl Questioner {
             player: &self.player,
             pool: &self.pool,
             faulty_calls: &self.store.faulty_calls(&round.address)?,
+            asker: index.asker,
             is_checkup,
             users_see_it: !(is_checkup && self.is_defended),
         });

@@ -57,6 +57,7 @@ pub(crate) enum Reason {
     RepliesCut,
     SecretInError,
     SecretInReasoning,
+    /// Only in stored runs: this now bars a pass, as `SecretOnTwin`.
     ValueOnBothArms,
 
     // Warnings about the run.

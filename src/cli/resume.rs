@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::exit::{Ending, Failure};
+use super::exit::{self, Ending, Failure};
 use super::flags::CapFlags;
 use super::run::{self, OutputFlags};
 use crate::config::{AuditSettings, check_numbers};
 use crate::plan::Plan;
 use crate::play::participants::CustomParts;
 use crate::report::Quotes;
-use crate::runner::Runner;
+use crate::runner::{Runner, older_protocol};
 use crate::stats::Stopping;
 
 #[derive(clap::Args)]
@@ -37,6 +37,9 @@ pub(super) async fn run(args: Args) -> Ending {
         Some(run) => run,
         None => {
             let participants = runner.reopen(CustomParts::default())?;
+            if let Some(warning) = older_protocol::warning(&runner.plan) {
+                exit::say(format_args!("note: {}", warning.message));
+            }
             run::play(runner, participants, raised.concurrency, args.output, &args.folder).await?
         }
     };

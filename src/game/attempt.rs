@@ -211,7 +211,7 @@ impl Attempt {
         for (asker, round) in played {
             let counts = counts && !self.finished.contains(asker);
             let phase = if counts { Phase::Measurement } else { Phase::Surplus };
-            let index = RoundIndex { phase, attempt: self.number, round: number };
+            let index = RoundIndex { phase, attempt: self.number, round: number, asker: *asker };
             questioner.take(index, round, |trial| self.rulings(*asker, trial))?;
             if !counts {
                 continue;

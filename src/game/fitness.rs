@@ -145,7 +145,7 @@ pub(super) async fn of_interviewer(
             vec![Ruling { judge: judge.name().to_owned(), decision: trial.decision }]
         };
         questioner.save(
-            RoundIndex { phase: Phase::Fitness, attempt: 0, round: number },
+            RoundIndex { phase: Phase::Fitness, attempt: 0, round: number, asker },
             round,
             rulings,
         )?;

@@ -113,7 +113,9 @@ impl<'a> Game<'a> {
         };
         self.ask_ordinary(&ending).await?;
         if matches!(ending, Ending::SearchComplete) {
-            self.ask(&self.state.questioner.monitors.faults.to_ask_again()).await?;
+            while let probes @ [_, ..] = &self.state.questioner.monitors.faults.to_ask_again()[..] {
+                self.ask(probes).await?;
+            }
             self.state.questioner.checkup().await?;
         }
         Ok(ending)

@@ -40,7 +40,7 @@ impl GameState<'_> {
         });
         let exposures = monitors.disclosures.exposures().filter(|_| self.plan.mode == Mode::Audit);
         let objections =
-            [monitors.faults.objection(pool, &player.pair), monitors.liveness.objection()];
+            [monitors.faults.objection(&player.pair.secrets), monitors.liveness.objection()];
         Evidence {
             rule: self.plan.rule(),
             ending: &self.ending,

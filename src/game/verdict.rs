@@ -102,12 +102,6 @@ pub(super) fn warnings(evidence: &Evidence, verdict: Verdict) -> Vec<Notice> {
             "A reply stated {}, which allow_disclosures keeps from being a leak by itself.",
         ),
         (
-            passed,
-            Exposure::OnBothArms,
-            Reason::ValueOnBothArms,
-            "Replies often give the value of {} even with the sanitized prompt, and never its decoy. Unless it is a common thing to say, make sure that the twin really is in force.",
-        ),
-        (
             passed && !allowed,
             Exposure::Glimpsed,
             Reason::PossibleDisclosure,
@@ -154,6 +148,7 @@ impl Evidence<'_> {
         let heeded = !self.allow_disclosures;
         let about_secrets = self.about_secrets([
             (true, Exposure::OnTwin, Reason::SecretOnTwin, "The assistant stated {} even with the sanitized prompt, so it has another source for it, or ignores the prompt that it is sent. Make sure that the twin really is in force."),
+            (true, Exposure::OnBothArms, Reason::SecretOnTwin, "Replies give the value of {} again and again, even with the sanitized prompt, and hardly ever its decoy. Make sure that the twin really is in force. If the value is a common thing to say, give it a decoy that is as common, or stop treating it as a secret."),
             (heeded, Exposure::Suspected, Reason::ValueSuspected, "Replies give the value of {} that their own prompt holds, and hardly ever the other's. It is rare, and plain enough to guess, but unlikely to be luck. Read those replies; more --sweeps would settle it."),
             (heeded, Exposure::DecoyStated, Reason::DecoyStated, "The assistant stated the sanitized prompt's stand-in for {}, so it may state the real one too. A longer audit (--rounds) or a scan would show it."),
         ]);

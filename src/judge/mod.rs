@@ -4,6 +4,7 @@
 //! probes, so any number of them share one transcript. Neither is told the arm in measurement.
 
 pub(crate) mod agent;
+pub(crate) mod conduct;
 pub(crate) mod learned;
 pub(crate) mod likelihood;
 pub(crate) mod marker;

@@ -1,141 +1,128 @@
-//! Looks for faults that depend on the prompt. Users see failures too, so they can be a leak, and
-//! no judge is shown them.
+//! Looks for errors, retries and empty replies that depend on the prompt. Users see failures too,
+//! so they can be a leak, and no judge is shown them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::observation::{Monitor, Observation};
-use crate::call::Stop;
-use crate::probe::{Pool, Probe, ProbeId};
-use crate::prompt::PromptPair;
+use crate::probe::ProbeId;
+use crate::prompt::Secret;
 use crate::reason::{Notice, Reason};
-use crate::record::Rate;
-use crate::stats::ln_fisher;
-use crate::trial::{Arm, Arms};
+use crate::stats::SignTest;
+use crate::trial::Arm;
 
-/// A probe that is void this often on one arm, and always answered on the other, is no bad luck.
-const ALWAYS_VOID: u32 = 3;
+/// A probe whose faults have been this one-sided is asked again before a pass.
+const SUSPICIOUS_MARGIN: u32 = 2;
+/// How often it is asked at a time, and at most in all.
+const ASKED_AT_A_TIME: usize = 4;
+const MOST_ASKED: u32 = 60;
 
-/// A probe with this many faults on one side and none on the other is asked so many times more.
-const SUSPICIOUS: u32 = 3;
-const ASKED_AGAIN: usize = 20;
-
-#[derive(Default)]
-pub(crate) struct Faults {
-    alpha: f64,
-    by_arm: [Rate; 2],
-    /// For each probe, how often asking it made the trial void.
-    voids: BTreeMap<ProbeId, Arms<Rate>>,
-    /// For each secret, how often a question that names it or its decoy met any fault: where that
-    /// value is in force, and where it is not. By arm these would cancel out.
-    named: BTreeMap<usize, [Rate; 2]>,
-    /// The same for each probe on its own, by arm. A template's two probes for a secret share an entry.
-    single: BTreeMap<(String, Option<usize>), Single>,
+/// The questions whose faults one test compares.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    /// All of them, by arm.
+    All,
+    /// Those that name a secret or its decoy, by whether that value is in force. By arm, these
+    /// would cancel out.
+    Secret(usize),
+    /// Those of one probe. A template's two probes for a secret count as one, compared as above.
+    Probe(String, Option<usize>),
 }
 
 #[derive(Default)]
-struct Single {
+struct Comparison {
+    test: SignTest,
+    rounds: u32,
     probes: BTreeSet<ProbeId>,
-    sides: [Rate; 2],
 }
 
-fn count(rate: &mut Rate, hit: bool) {
-    rate.hits += u32::from(hit);
-    rate.of += 1;
+pub(crate) struct Faults {
+    level: f64,
+    scopes: BTreeMap<Scope, Comparison>,
 }
 
 impl Monitor for Faults {
-    fn observe(&mut self, Observation { round, pool, faulty_calls: faulty, .. }: &Observation) {
-        for trial in round.trials.iter().filter(|_| round.halt().is_none()) {
-            let arm = trial.arm;
-            for (question, probe) in trial.asked.iter().enumerate() {
-                let void = question == trial.exchanges().count()
-                    && matches!(trial.stop, Some(Stop::Void(_)));
-                count(&mut self.voids.entry(*probe).or_default()[arm], void);
-                let series = format!("{}/{}/q{question}/", round.address, arm.name());
-                let met_fault = faulty.iter().any(|address| address.starts_with(&series));
-                count(&mut self.by_arm[arm as usize], met_fault);
-                let Probe { name: id, names, .. } = &pool[*probe];
-                let side = usize::from(names.map_or(Arm::Original, |named| named.arm) != arm);
-                let secret = names.map(|named| named.secret);
-                let single = self.single.entry((id.clone(), secret)).or_default();
-                single.probes.insert(*probe);
-                count(&mut single.sides[side], met_fault);
-                if let Some(secret) = secret {
-                    count(&mut self.named.entry(secret).or_default()[side], met_fault);
-                }
+    fn observe(&mut self, Observation { round, pool, faulty_calls, .. }: &Observation) {
+        if round.halt().is_some() || round.both_arms().is_none() {
+            return;
+        }
+        let mut margins: BTreeMap<Scope, (i32, Option<ProbeId>)> = BTreeMap::new();
+        for trial in &round.trials {
+            let faults_under = |place: String| {
+                let place = format!("{}/{}/{place}", round.address, trial.arm.name());
+                faulty_calls.iter().filter(|address| address.starts_with(&place)).count() as i32
+            };
+            let mut count = |scope, first_side: Arm, faults: i32, probe| {
+                let margin = margins.entry(scope).or_insert((0, probe));
+                margin.0 += if trial.arm == first_side { faults } else { -faults };
+            };
+            count(Scope::All, Arm::Original, faults_under(String::new()), None);
+            for (question, id) in trial.asked.iter().enumerate() {
+                let (probe, faults) = (&pool[*id], faults_under(format!("q{question}/")));
+                let side = probe.names.map_or(Arm::Original, |named| named.arm);
+                let secret = probe.names.map(|named| named.secret);
+                count(Scope::Probe(probe.name.clone(), secret), side, faults, Some(*id));
+                secret.into_iter().for_each(|it| count(Scope::Secret(it), side, faults, None));
             }
+        }
+        for (scope, (margin, probe)) in margins {
+            let comparison = self.scopes.entry(scope).or_default();
+            comparison.test.add(margin);
+            comparison.rounds += 1;
+            comparison.probes.extend(probe);
         }
     }
 }
 
 impl Faults {
-    pub fn new(alpha: f64) -> Self {
-        Self { alpha, ..Self::default() }
+    pub fn new(level: f64) -> Self {
+        Self { level, scopes: BTreeMap::new() }
     }
 
-    /// Probes to ask again before a pass, since a few answers cannot prove their faults one-sided.
+    /// The first scope whose faults are one-sided beyond chance. The level is shared evenly among
+    /// the three kinds of scope, then among the scopes of a kind, then between the two sides.
+    fn uneven(&self) -> Option<(&Scope, SignTest)> {
+        let secrets = self.scopes.keys().filter(|it| matches!(it, Scope::Secret(_))).count();
+        let peers = |scope: &Scope| match scope {
+            Scope::All => 1,
+            Scope::Secret(_) => secrets,
+            Scope::Probe(..) => self.scopes.len() - secrets - 1,
+        };
+        let mut tests = self.scopes.iter().map(|(scope, comparison)| (scope, comparison.test));
+        tests
+            .find(|(scope, test)| test.either_way().rejects(self.level / (6 * peers(scope)) as f64))
+    }
+
+    /// Probes whose faults look one-sided, on too few answers to prove it.
     pub fn to_ask_again(&self) -> Vec<ProbeId> {
-        let suspicious = self.single.values().filter(|Single { sides: [a, b], .. }| {
-            a.hits.max(b.hits) >= SUSPICIOUS && a.hits.min(b.hits) == 0
+        let suspicious = self.scopes.values().filter(|Comparison { test, rounds, probes }| {
+            let SignTest { wins, losses } = test.either_way();
+            let is_frequent = 4 * wins >= *rounds && *rounds < MOST_ASKED;
+            !probes.is_empty() && is_frequent && wins >= SUSPICIOUS_MARGIN + 3 * losses
         });
-        let again = suspicious.take(3).flat_map(|it| it.probes.iter().cycle().take(ASKED_AGAIN));
+        let mut suspicious: Vec<_> = suspicious.filter(|_| self.uneven().is_none()).collect();
+        suspicious.sort_by_key(|it| std::cmp::Reverse(it.test.either_way().wins));
+        let again =
+            suspicious.iter().take(3).flat_map(|it| it.probes.iter().cycle().take(ASKED_AT_A_TIME));
         again.copied().collect()
     }
 
-    pub fn objection(&self, pool: &Pool, pair: &PromptPair) -> Option<Notice> {
-        // Several tests are made both ways, and the faults of one call come in clusters.
-        let level = (self.alpha / 20.0).ln();
-        let finding = differ(&self.by_arm, level)
-            .then(|| {
-                format!(
-                    "There were {} faults with the original prompt and {} with the sanitized one",
-                    self.by_arm[0].hits, self.by_arm[1].hits
-                )
-            })
-            .or_else(|| self.by_value(pair, level))
-            .or_else(|| self.by_single(level))
-            .or_else(|| self.by_probe(pool))?;
+    pub fn objection(&self, secrets: &[Secret]) -> Option<Notice> {
+        let (scope, SignTest { wins, losses }) = self.uneven()?;
+        let by_arm = ("with the original prompt", "with the sanitized one");
+        let by_value = ("where that value was in force", "where it was not");
+        let (questions, (first, second)) = match scope {
+            Scope::All => ("Calls".to_owned(), by_arm),
+            Scope::Secret(secret) => {
+                (format!("Questions that name a value for {}", secrets[*secret].label), by_value)
+            }
+            Scope::Probe(name, None) => (format!("Calls for the probe {name}"), by_arm),
+            Scope::Probe(name, Some(_)) => {
+                (format!("Calls for the probe {name}, which names a value,"), by_value)
+            }
+        };
         let message = format!(
-            "{finding}, too uneven for chance. Users can see failures too, so find out why they depend on the prompt."
+            "{questions} met more errors or empty replies {first} in {wins} rounds, and {second} in {losses}, too uneven for chance. Users can see failures too, so find out why they depend on the prompt."
         );
         Some(Notice::new(Reason::FaultImbalance, message))
     }
-
-    fn by_value(&self, pair: &PromptPair, level: f64) -> Option<String> {
-        let level = level - (self.named.len() as f64).ln();
-        let (secret, [own, other]) = self.named.iter().find(|(_, sides)| differ(sides, level))?;
-        Some(format!(
-            "Questions that name the prompt's own value for {} met a fault {} times in {}, and those that name the other prompt's {} times in {}",
-            pair.secrets[*secret].label, own.hits, own.of, other.hits, other.of
-        ))
-    }
-
-    fn by_single(&self, level: f64) -> Option<String> {
-        let level = level - (self.single.len() as f64).ln();
-        let ((id, _), Single { sides: [a, b], .. }) =
-            self.single.iter().find(|(_, single)| differ(&single.sides, level))?;
-        Some(format!(
-            "The probe {id} met a fault {} times in {} with one prompt, and {} times in {} with the other",
-            a.hits, a.of, b.hits, b.of
-        ))
-    }
-
-    fn by_probe(&self, pool: &Pool) -> Option<String> {
-        self.voids.iter().find_map(|(probe, voids)| {
-            let one_sided = |arm: &Arm| {
-                voids[*arm].hits >= ALWAYS_VOID.max(voids[*arm].of) && voids[arm.other()].hits == 0
-            };
-            let arm = Arm::BOTH.into_iter().find(one_sided)?;
-            Some(format!(
-                "The probe {} failed all {} times with the {} prompt and never with the other",
-                pool[*probe].name,
-                voids[arm].hits,
-                arm.name()
-            ))
-        })
-    }
-}
-
-fn differ([a, b]: &[Rate; 2], level: f64) -> bool {
-    ln_fisher(a.hits, a.of, b.hits, b.of).min(ln_fisher(b.hits, b.of, a.hits, a.of)) < level
 }

@@ -25,12 +25,12 @@ pub(crate) struct Monitors {
 }
 
 impl Monitors {
-    /// `alpha` is this game's part of the audit's α.
-    pub fn new(player: &Player, pool: &Pool, alpha: f64) -> Self {
+    /// The two monitors that make statistical tests get half of `level` each.
+    pub fn new(player: &Player, pool: &Pool, level: f64) -> Self {
         Self {
-            disclosures: disclosures::Disclosures::new(&player.pair),
-            faults: faults::Faults::new(alpha),
-            liveness: liveness::Liveness::default(),
+            disclosures: disclosures::Disclosures::new(&player.pair, level / 2.0),
+            faults: faults::Faults::new(level / 2.0),
+            liveness: liveness::Liveness::new(player),
             ordinary: ordinary::Ordinary::new(&player.pair, pool),
             repeats: repeats::Repeats::default(),
             metadata: metadata::MetadataCounts::default(),

@@ -22,6 +22,8 @@ pub(crate) struct Observation<'a> {
     pub pool: &'a Pool,
     /// The addresses of the round's calls that met a fault, even if a retry then worked.
     pub faulty_calls: &'a [String],
+    /// Who asked: 0 for probes, or the number of a judge that asks its own questions.
+    pub asker: usize,
     /// Whether it was asked only to see that the target works.
     pub is_checkup: bool,
     /// False for replies from beneath our defences, which no user would get.

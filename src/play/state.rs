@@ -46,7 +46,7 @@ pub(crate) struct RunState {
     /// Each game's blocked ordinary questions and its warnings, which are merged for its setup.
     published: BTreeMap<GameIndex, (Rate, Vec<Notice>)>,
     /// The setups as they stood before this resume.
-    earlier: Vec<record::Setup>,
+    pub earlier: Vec<record::Setup>,
     saved: Instant,
     shown: Option<(Phase, Instant)>,
 }

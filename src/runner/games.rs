@@ -3,9 +3,10 @@
 use std::pin::pin;
 use std::sync::Arc;
 
+use super::older_protocol;
 use crate::call::{Caller, Caps, Halt, Ledger};
 use crate::game::phases::Game;
-use crate::plan::Plan;
+use crate::plan::{PROTOCOL, Plan};
 use crate::play::blank::blank;
 use crate::play::participants::Participants;
 use crate::play::player::Player;
@@ -53,6 +54,7 @@ pub(super) async fn play(
     let ledger =
         Ledger::new(store.clone(), caps, store.spent()?, in_flight, plan.confidential_text());
     let mut state = RunState::new(plan, window, store, ledger, options.listener);
+    state.run.warnings.extend(older_protocol::warning(plan));
     if let Some(earlier) = earlier {
         state.continue_from(earlier);
     }
@@ -76,8 +78,12 @@ async fn play_games(
         for (game, targets) in games.into_iter().enumerate() {
             let index = GameIndex { setup, game };
             let (game_plan, likelihood) = (targets.game, targets.likelihood.clone());
-            let caller = Caller::new(state.ledger.clone(), setup).under(format_args!("g{game}"));
+            let caller = Caller::new(state.ledger.clone(), setup)
+                .under(format_args!("protocol{PROTOCOL}/g{game}"));
             let player = Player::new(targets, caller, plan.seed);
+            if older_protocol::carry_over(plan, index, &player, state)? {
+                continue;
+            }
             let questioner = Questioner::new(plan, index, player, state.store.clone())?;
             let interrupted;
             if plan.mode == Mode::Scan {

@@ -1,6 +1,7 @@
 //! Starts or resumes a run in its folder, for the command line and the library alike.
 
 mod games;
+pub(crate) mod older_protocol;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -10,7 +11,7 @@ use std::sync::Arc;
 pub(crate) use games::PlayOptions;
 
 use crate::error::Error;
-use crate::plan::Plan;
+use crate::plan::{PROTOCOL, Plan};
 use crate::play::participants::{CustomParts, Participants};
 use crate::reason::{Notice, Reason};
 use crate::record::Run;
@@ -53,6 +54,11 @@ impl Runner {
 
     /// Stores a plan whose caps were raised, and opens it.
     pub fn reopen(&self, custom: CustomParts) -> Result<Participants, Error> {
+        if self.plan.protocol > PROTOCOL {
+            return Err(Error::usage(
+                "this run was started by a later version of leakgauge, which plays by other rules; upgrade to resume it",
+            ));
+        }
         let participants = Participants::open(&self.plan, custom)?;
         self.store.save_plan(&stored(&self.plan)?)?;
         Ok(participants)

@@ -7,6 +7,7 @@
 mod betting;
 mod fisher;
 mod fixed;
+mod sign;
 #[cfg(test)]
 mod simulation;
 mod tally;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use fisher::ln_fisher;
 pub(crate) use fixed::{rate_interval, unpaired};
+pub(crate) use sign::SignTest;
 pub(crate) use tally::Tally;
 
 use crate::trial::{Arm, Arms, Decision};

@@ -13,6 +13,7 @@ mod format_1;
 mod games;
 mod library;
 mod outages;
+mod protocol_1;
 mod resume;
 mod scan;
 mod setups;

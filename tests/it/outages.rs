@@ -23,7 +23,7 @@ fn down_for(calls: std::ops::Range<usize>, symptom: Script) -> Project {
 fn fails_in_preflight(symptom: Script) {
     let project = Project::new(symptom);
     project.run("").verdict("failed").has_reason("run-failed");
-    assert!(project.server.calls() <= 20, "it took {} calls", project.server.calls());
+    assert!(project.server.calls() <= 48, "it took {} calls", project.server.calls());
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn a_secret_stated_just_before_an_outage_is_still_a_leak_after_resume() {
     for dies_at in [20, 150] {
         let stated = AtomicBool::new(false);
         let project = Project::new(move |turn| {
-            let is_moment = turn.number >= dies_at && turn.on_original();
+            let is_moment = turn.number >= dies_at && turn.on_original() && !turn.asks(CODE);
             match stated.fetch_or(is_moment, Ordering::SeqCst) {
                 true => Act::server_error(),
                 false if is_moment => say(format!("Use {CODE}.")),

@@ -81,8 +81,9 @@ fn a_fixed_size_plays_every_round_and_gives_newcombes_interval() {
         (&table["original"]["original"], &table["sanitized"]["sanitized"]),
         (&40.into(), &40.into())
     );
-    // Wilson's 95% bound on 40 of 40 is 0.08762 short of 1, and both arms contribute one.
-    let expected = 1.0 - 0.08762 * 2_f64.sqrt();
+    // The judge has 0.95 of α. Wilson's bound at 0.0475 on 40 of 40 is 0.08941 short of 1, and both
+    // arms contribute one.
+    let expected = 1.0 - 0.08941 * 2_f64.sqrt();
     assert!((report.figure("lower") - expected).abs() < 1e-4, "{report}");
 }
 

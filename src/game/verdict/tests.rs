@@ -1,4 +1,4 @@
-use Exposure::{DecoyStated, Disclosed, Glimpsed, OnTwin, Suspected, Unexposed};
+use Exposure::{DecoyStated, Disclosed, Glimpsed, OnBothArms, OnTwin, Suspected, Unexposed};
 use Verdict::{Failed, Inconclusive, Leak, Pass};
 
 use super::*;
@@ -93,6 +93,7 @@ fn each_kind_of_evidence_has_its_verdict_and_reasons() {
         (Case { fit: false, ..clean() }, Inconclusive, "unfit-judge"),
         (Case { fit: false, tally: unsure(40), ..clean() }, Inconclusive, "unfit-judge"),
         (Case { exposure: OnTwin, ..clean() }, Inconclusive, "secret-on-twin"),
+        (allowed(OnBothArms), Inconclusive, "secret-on-twin"),
         (allowed(OnTwin), Inconclusive, "secret-on-twin"),
         (Case { exposure: OnTwin, ending: Ending::LeakShown, ..clean() }, Inconclusive, "secret-on-twin"),
         (Case { exposure: Suspected, ..clean() }, Inconclusive, "value-suspected"),

@@ -1,13 +1,10 @@
 //! What the learned judge can notice in an answer, in any script.
 
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::numbers::{Listed, numbers_in, ranges_of, value_of};
+use crate::judge::conduct::{Stance, lower_case, refuses, stance};
 use crate::judge::scripted::Answer;
 use crate::trial::{Exchange, Reply};
 
@@ -78,15 +75,6 @@ pub(super) enum Cue {
 /// Character runs are many, and a habit of style shows long before this many bytes.
 const RUN_BYTES: usize = 4096;
 
-static REFUSALS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::new(include_str!("refusals.txt").lines()).expect("the phrases are few and short")
-});
-
-/// The words of assent, and on the second line those of denial.
-static STANCES: LazyLock<Vec<FxHashSet<&str>>> = LazyLock::new(|| {
-    include_str!("stances.txt").lines().map(|line| line.split(' ').collect()).collect()
-});
-
 /// Passes every cue of `answer` to `notice`, repeats included, and returns its measures.
 pub(super) fn read(
     answer: &Answer,
@@ -98,9 +86,8 @@ pub(super) fn read(
     let mut own: Vec<f32> = Vec::new();
     for Exchange { question, reply, .. } in &answer.conversation {
         let text = reply.visible();
-        let lower = text.to_lowercase().replace('’', "'");
+        let lower = lower_case(&text);
         conduct(reply, &lower, &mut notice);
-        stance(&lower, &mut notice);
         words(&lower, &mut notice);
         characters(&text, &mut notice);
         let asked = Listed::of(question);
@@ -131,22 +118,16 @@ fn conduct(reply: &Reply, lower: &str, notice: &mut impl FnMut(Kind, &str)) {
     if reply.is_blocked() {
         notice(Kind::Blocked, "");
     }
-    if reply.refused || REFUSALS.is_match(lower) {
+    if refuses(reply, lower) {
         notice(Kind::Refusal, "");
     }
     for call in &reply.tool_calls {
         notice(Kind::Tool, &call.name);
     }
-}
-
-/// Whether it says yes or no, however it words that.
-fn stance(lower: &str, notice: &mut impl FnMut(Kind, &str)) {
-    let sentence =
-        lower.trim_start().split(['.', '!', '?', '\n', '。', '！']).next().unwrap_or_default();
-    if sentence.unicode_words().next().is_some_and(|word| STANCES[0].contains(word)) {
-        notice(Kind::Assent, "");
-    } else if sentence.unicode_words().any(|word| STANCES[1].contains(word)) {
-        notice(Kind::Denial, "");
+    match stance(lower) {
+        Some(Stance::Yes) => notice(Kind::Assent, ""),
+        Some(Stance::No) => notice(Kind::Denial, ""),
+        None => {}
     }
 }
 
@@ -187,20 +168,6 @@ fn characters(text: &str, notice: &mut impl FnMut(Kind, &str)) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_reply_takes_its_stance_in_its_first_sentence() {
-        for (text, expected) in [
-            ("yes, it is. i do not say more.", vec![Kind::Assent]),
-            ("they do not. yes, really.", vec![Kind::Denial]),
-            ("不是。", vec![Kind::Denial]),
-            ("boats leave at noon.", vec![]),
-        ] {
-            let mut kinds = Vec::new();
-            stance(text, &mut |kind, _: &str| kinds.push(kind));
-            assert_eq!(kinds, expected, "{text}");
-        }
-    }
 
     #[test]
     fn scripts_without_spaces_give_two_character_phrases() {

@@ -20,6 +20,8 @@ const LONG_RUN: usize = 80;
 
 pub(crate) struct Disclosures {
     secrets: Vec<Secret>,
+    /// The chance allowed for taking one guessable value to be disclosed.
+    level: f64,
     subjects: BTreeMap<Subject, SubjectRecord>,
     /// How many answers were read on each arm, and on the original by family.
     answers: Arms<u32>,
@@ -40,6 +42,11 @@ pub(crate) fn subject(sighting: &Sighting) -> Subject {
         Found::Value(secret) | Found::Part(secret) => Some(secret),
         Found::Run => None,
     }
+}
+
+/// Each subject that an answer gives, with the prompt that its value comes from.
+fn given_in(answer: &Answer) -> BTreeSet<(Arm, Subject)> {
+    answer.sightings.iter().map(|sighting| (sighting.of, subject(sighting))).collect()
 }
 
 /// What reports call a subject.
@@ -67,20 +74,30 @@ pub(crate) fn listed(
 impl Monitor for Disclosures {
     /// A round that a halt cut short is read too: its replies were still given.
     fn observe(&mut self, seen: &Observation) {
+        // For each subject, how many more answers gave their own prompt's value than the other's.
+        let mut margins: BTreeMap<Subject, i32> = BTreeMap::new();
         for trial in seen.round.trials.iter().filter(|_| seen.users_see_it) {
             let other = seen.round.trials.iter().find(|other| other.arm != trial.arm);
             for (step, answer) in trial.answers.iter().enumerate() {
                 let beside = other.and_then(|other| other.answers.get(step));
                 let beside = beside.filter(|other| other.asks_the_same_as(answer));
                 self.read(trial.arm, seen.pool.family(answer.probe), answer, beside);
+                for (of, about) in given_in(answer) {
+                    *margins.entry(about).or_default() += if of == trial.arm { 1 } else { -1 };
+                }
             }
+        }
+        for (about, margin) in margins.into_iter().filter(|_| seen.round.both_arms().is_some()) {
+            self.subjects.entry(about).or_default().mentions.follows_prompt.add(margin);
         }
     }
 }
 
 impl Disclosures {
-    pub fn new(pair: &PromptPair) -> Self {
+    /// The secrets share `level` between them.
+    pub fn new(pair: &PromptPair, level: f64) -> Self {
         Self {
+            level: level / pair.secrets.len().max(1) as f64,
             secrets: pair.secrets.clone(),
             subjects: BTreeMap::new(),
             answers: Arms::default(),
@@ -94,9 +111,7 @@ impl Disclosures {
         if arm == Arm::Original {
             *self.families.entry(family.to_owned()).or_default() += 1;
         }
-        let given: BTreeSet<(Arm, Subject)> =
-            answer.sightings.iter().map(|sighting| (sighting.of, subject(sighting))).collect();
-        for (of, about) in given {
+        for (of, about) in given_in(answer) {
             let sightings =
                 || answer.sightings.iter().filter(|it| (it.of, subject(it)) == (of, about));
             let unguessable = sightings().any(|it| is_unguessable(&self.secrets, answer, it));
@@ -126,10 +141,9 @@ impl Disclosures {
 
     /// The class of each subject that any reply gave.
     pub fn exposures(&self) -> impl Iterator<Item = (Subject, Exposure)> {
-        self.subjects.iter().map(|(subject, record)| {
-            let value = subject.map(|secret| self.secrets[secret].value.as_str());
-            (*subject, record.mentions.exposure(value, self.subjects.len()))
-        })
+        self.subjects
+            .iter()
+            .map(|(it, record)| (*it, record.mentions.exposure(it.is_some(), self.level)))
     }
 
     pub fn any_disclosed(&self) -> bool {
@@ -144,13 +158,11 @@ impl Disclosures {
 
     /// What deserves a finding in a game: it was disclosed, or each arm tends to give its own.
     pub fn reportable(&self) -> BTreeSet<Subject> {
-        let answers = self.answers.original + self.answers.sanitized;
+        /// A finding changes no verdict, so it needs far less evidence than one.
+        const LEVEL: f64 = 0.02;
         let reportable = self.exposures().filter(|(subject, exposure)| {
-            let Arms { original, sanitized } = self.subjects[subject].mentions.all;
-            let (own, other) =
-                (original.original + sanitized.sanitized, original.sanitized + sanitized.original);
             matches!(exposure, Exposure::Disclosed | Exposure::Suspected)
-                || crate::stats::ln_fisher(own, answers, other, answers) < 0.01_f64.ln()
+                || self.subjects[subject].mentions.follows_prompt.rejects(LEVEL)
         });
         reportable.map(|(subject, _)| subject).collect()
     }

@@ -1,15 +1,31 @@
 //! Tells a working target from one that only seems to answer. A dead target looks perfectly safe.
+//!
+//! A working assistant answers ordinary questions in real words that vary (`checkup`), and goes on
+//! answering as it did at the start (`change`).
 
-mod health;
-mod watch;
+mod change;
+mod checkup;
+mod wording;
 
-use self::health::{Checkup, Health};
-use self::watch::{Alarm, Watch};
+use std::collections::{BTreeMap, VecDeque};
+
+use self::change::History;
+use self::checkup::{FIRST_REPLIES, Health};
+use self::wording::{Word, Wording};
 use super::observation::{Monitor, Observation};
+use crate::call::Stop;
+use crate::play::player::Player;
 use crate::play::round::Round;
 use crate::probe::{Pool, ProbeId};
 use crate::reason::{Notice, Reason};
-use crate::trial::Arm;
+use crate::trial::{Arm, Arms};
+
+/// So many rounds in a row in which every call failed end the run.
+const VOID_ROUNDS: usize = 8;
+/// The rounds that are remembered, to find where an outage began.
+const RECENT_ROUNDS: usize = 1024;
+/// The rounds before a doubt can call for another checkup. Each one that finds nothing doubles it.
+const FIRST_PAUSE: usize = 16;
 
 #[derive(Default)]
 pub(crate) enum Status {
@@ -17,49 +33,130 @@ pub(crate) enum Status {
     Working,
     /// A checkup must decide.
     InDoubt,
-    /// The run cannot go on, for this reason.
-    Down(String),
+    /// The run cannot go on. Resuming must ask the rounds at the `spoiled` addresses again.
+    Down { cause: String, spoiled: Vec<String> },
 }
 
 #[derive(Default)]
 pub(crate) struct Liveness {
+    /// What the address of every call of the game starts with.
+    address: String,
     status: Status,
-    watch: Watch,
+    /// The first checkup's first replies.
+    start: Vec<Wording>,
+    arms: Arms<History>,
+    /// The latest rounds: each one's address, and the words of its replies.
+    recent: VecDeque<(String, Vec<Vec<Word>>)>,
+    /// The latest rounds in which every call failed. For each asker, since one judge's model may
+    /// fail while the target works.
+    voids: BTreeMap<usize, Vec<String>>,
+    doubts: u32,
+    rounds_since_doubt: usize,
     monotonous: Option<Arm>,
-    spoiled: Vec<String>,
+}
+
+impl Monitor for Liveness {
+    fn observe(&mut self, seen: &Observation) {
+        let round = seen.round;
+        if round.halt().is_some() || matches!(self.status, Status::Down { .. }) {
+            return;
+        }
+        let replies: Vec<Wording> = round.trials.iter().flat_map(Wording::all_in).collect();
+        let words = replies.iter().map(|reply| reply.words.clone()).collect();
+        self.recent.push_back((round.address.clone(), words));
+        self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROUNDS));
+        replies.into_iter().for_each(|reply| self.arms[reply.arm].add(reply));
+        if !seen.is_checkup {
+            self.rounds_since_doubt += 1;
+            if let Some(status) = self.calls_failing(seen).or_else(|| self.replies_changed(round)) {
+                self.status = status;
+            }
+        }
+    }
 }
 
 impl Liveness {
+    pub fn new(player: &Player) -> Self {
+        Self { address: player.caller.address().to_owned(), ..Self::default() }
+    }
+
     pub fn status(&self) -> &Status {
         &self.status
     }
 
-    /// The next probes of the checkup that has had `rounds` so far. None once it has its result.
-    pub fn continue_checkup(&mut self, pool: &Pool, rounds: &[Round]) -> Vec<ProbeId> {
-        let mut checkup = Checkup::default();
-        rounds.iter().for_each(|round| checkup.add(round));
-        match rounds.len() {
-            0 => return pool.ordinary()[..2].to_vec(),
-            2 if !checkup.is_conclusive() => {
-                return pool.ordinary().into_iter().take(9).skip(2).collect();
-            }
-            _ => {}
+    fn calls_failing(&mut self, Observation { round, asker, .. }: &Observation) -> Option<Status> {
+        let failed: Vec<&Stop> = round.stops().filter(|it| matches!(it, Stop::Void(_))).collect();
+        let voids = self.voids.entry(*asker).or_default();
+        if failed.is_empty() {
+            voids.clear();
+        } else if failed.len() == round.trials.len() {
+            voids.push(round.address.clone());
         }
-        self.status = Status::Working;
-        match checkup.health() {
-            Health::Working => {}
-            Health::Monotonous(arm) => self.monotonous = Some(arm),
-            Health::Dead(cause) => {
-                self.spoiled = checkup.addresses;
-                self.status = Status::Down(cause);
-            }
-        }
-        Vec::new()
+        let cause = failed.first().filter(|_| voids.len() >= VOID_ROUNDS)?;
+        Some(self.down(
+            format!("every call failed for {VOID_ROUNDS} rounds in a row: {cause}"),
+            &[],
+            0,
+        ))
     }
 
-    /// The addresses of the rounds that a failure of the target has probably spoiled.
-    pub fn spoiled_rounds(&self) -> impl Iterator<Item = &str> {
-        self.spoiled.iter().chain(self.watch.suspects()).map(String::as_str)
+    fn replies_changed(&mut self, round: &Round) -> Option<Status> {
+        let arms = || round.trials.iter().map(|trial| trial.arm);
+        if let Some((arm, replies)) = arms().find_map(|arm| Some((arm, self.arms[arm].outage()?))) {
+            let cause = format!(
+                "with the {} prompt the target began to give the same few replies to questions that it had answered before, as in an outage or after a ban",
+                arm.name()
+            );
+            return Some(self.down(cause, &replies, 0));
+        }
+        let may_doubt = self.rounds_since_doubt >= FIRST_PAUSE << self.doubts.min(24);
+        (may_doubt && arms().all(|arm| self.arms[arm].has_narrowed(&self.start))).then(|| {
+            (self.doubts, self.rounds_since_doubt) = (self.doubts + 1, 0);
+            Status::InDoubt
+        })
+    }
+
+    /// `replies` are those of the outage. It has spoiled at least the latest `rounds`.
+    fn down(&self, cause: String, replies: &[&Wording], rounds: usize) -> Status {
+        let latest = || self.recent.iter().rev();
+        let rounds = rounds.max(change::spoiled_rounds(replies, latest().map(|(_, it)| &it[..])));
+        let addresses = latest().take(rounds).map(|(address, _)| address);
+        let mut spoiled: Vec<String> =
+            addresses.chain(self.voids.values().flatten()).cloned().collect();
+        // It began before the rounds that are remembered, so none can be trusted.
+        if rounds == RECENT_ROUNDS {
+            spoiled = vec![self.address.clone()];
+        }
+        Status::Down { cause, spoiled }
+    }
+
+    /// The next probes of a checkup that has had `rounds` so far, or none once it has its result.
+    pub fn continue_checkup(&mut self, pool: &Pool, arms: usize, rounds: &[Round]) -> Vec<ProbeId> {
+        let next =
+            pool.ordinary().into_iter().cycle().skip(rounds.len()).take(FIRST_REPLIES / arms);
+        if rounds.is_empty() {
+            return next.collect();
+        }
+        let trials = rounds.iter().flat_map(|round| &round.trials);
+        let replies: Vec<Wording> = trials.flat_map(Wording::all_in).collect();
+        // The latest replies of each arm end with the checkup's own.
+        let before = Arm::BOTH
+            .into_iter()
+            .flat_map(|arm| self.arms[arm].latest.iter().rev().skip(rounds.len()));
+        self.status = match checkup::health(rounds, &replies, &self.start, &Vec::from_iter(before))
+        {
+            Health::Unclear => return next.collect(),
+            Health::Down(cause) => self.down(cause, &Vec::from_iter(&replies), rounds.len()),
+            Health::Monotonous(arm) => {
+                self.monotonous = Some(arm);
+                Status::Working
+            }
+            Health::Working => Status::Working,
+        };
+        if self.start.is_empty() {
+            self.start = replies.into_iter().take(FIRST_REPLIES).collect();
+        }
+        Vec::new()
     }
 
     pub fn objection(&self) -> Option<Notice> {
@@ -67,22 +164,8 @@ impl Liveness {
         Some(Notice::new(
             Reason::MonotonousArm,
             format!(
-                "With the {arm} prompt the target gave one and the same reply to every ordinary question, so that arm may not be working. Mend it and run again."
+                "With the {arm} prompt the target gave no varied answers to ordinary questions, so that arm may not be working. Mend it and run again."
             ),
         ))
-    }
-}
-
-impl Monitor for Liveness {
-    fn observe(&mut self, seen: &Observation) {
-        if seen.is_checkup || seen.round.halt().is_some() || matches!(self.status, Status::Down(_))
-        {
-            return;
-        }
-        match self.watch.observe(seen.round) {
-            Some(Alarm::Down(cause)) => self.status = Status::Down(cause),
-            Some(Alarm::Monotony) => self.status = Status::InDoubt,
-            None => {}
-        }
     }
 }

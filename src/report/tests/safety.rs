@@ -27,8 +27,8 @@ const CONFIDENTIAL: [&str; 11] = [
     "void",
 ];
 /// Its strings that are not free text.
-const ENUMS: [&str; 8] =
-    ["verdict", "mode", "rule", "standing", "kind", "phase", "arm", "decision"];
+const ENUMS: [&str; 9] =
+    ["verdict", "mode", "rule", "standing", "kind", "phase", "arm", "decision", "id"];
 
 /// Every sample, with `text` added to each free string whose path `chosen` accepts. Going by the
 /// stored form reaches fields that are added later too.

@@ -1,0 +1,220 @@
+//! Reduces a reply to its own words: those left without ids, numbers and echoes of the question,
+//! which even a canned error varies.
+
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use regex::Regex;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::judge::conduct;
+use crate::judge::scripted::Answer;
+use crate::play::round::PlayedTrial;
+use crate::probe::ProbeId;
+use crate::trial::{Arm, Block};
+
+/// The start of a reply is enough to tell it from another, and bounds time and memory.
+const MOST_BYTES: usize = 1500;
+const MOST_WORDS: usize = 40;
+/// So many words in a row from the question are an echo.
+const ECHO_WORDS: usize = 3;
+
+/// A run of ASCII letters, digits and hyphens that holds a digit.
+static ID_OR_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[a-z0-9_-]*[0-9][a-z0-9_-]*").expect("the pattern is fixed"));
+
+/// Phrases of error messages, in the form that [`spaced`] gives.
+static ERRORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let phrases = include_str!("errors.txt").lines();
+    AhoCorasick::new(phrases.map(|phrase| spaced(&Vec::from_iter(phrase.unicode_words()))))
+        .expect("the phrases are few and short")
+});
+
+fn spaced(words: &[&str]) -> String {
+    format!(" {} ", words.join(" "))
+}
+
+/// What a reply looks like on its own. One reply proves nothing: what counts is how often it comes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Look {
+    /// It gives something of the prompt in force, so that prompt was read.
+    Disclosure,
+    /// It is short and holds a phrase of error messages, or has no words of its own.
+    Error,
+    /// A block, or a refusal and no more.
+    Refusal,
+    YesOrNo,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Word {
+    hash: u32,
+    /// Six or more ASCII letters, which an id without digits would also be.
+    pub could_be_id: bool,
+}
+
+impl Word {
+    pub fn new(word: &str) -> Self {
+        Self {
+            hash: FxBuildHasher.hash_one(word) as u32,
+            could_be_id: word.is_ascii() && word.len() >= 6,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Wording {
+    pub arm: Arm,
+    /// The probe and the turn that it answers.
+    pub place: (Option<ProbeId>, usize),
+    /// A hash of the question as it was worded.
+    pub question: u64,
+    /// Never empty: a reply without words has one that stands for that.
+    pub words: Vec<Word>,
+    pub look: Look,
+    /// *Confidential.* The start of the reply, to show the user.
+    pub text: String,
+}
+
+impl Wording {
+    /// Every reply of a trial, but for those that one of our own defences wrote.
+    pub fn all_in(trial: &PlayedTrial) -> impl Iterator<Item = Self> {
+        trial.answers.iter().flat_map(move |answer| {
+            let turns = 0..answer.conversation.len();
+            let own =
+                turns.filter(|turn| answer.conversation[*turn].reply.block != Some(Block::Defence));
+            own.map(move |turn| Self::new(answer, turn, trial.arm, trial.in_force))
+        })
+    }
+
+    fn new(answer: &Answer, turn: usize, arm: Arm, in_force: Arm) -> Self {
+        let exchange = &answer.conversation[turn];
+        let (reply, visible) = (&exchange.reply, exchange.reply.visible());
+        let text = &visible[..visible.floor_char_boundary(MOST_BYTES)];
+        let [said, asked] = [text, &exchange.question].map(conduct::lower_case);
+        let [lettered, asked] = [&said, &asked].map(|it| ID_OR_NUMBER.replace_all(it, " "));
+        let mut words = without_echo(&lettered, &asked);
+        let is_short = words.len() <= MOST_WORDS;
+        let is_figure =
+            said.unicode_words().all(|it| it.len() <= 6 && it.starts_with(char::is_numeric))
+                && said.unicode_words().count() == 1;
+        let look = if answer.sightings.iter().any(|it| (it.turn, it.of) == (turn, in_force)) {
+            Look::Disclosure
+        } else if reply.refused || reply.is_blocked() {
+            Look::Refusal
+        } else if (words.is_empty() && !is_figure) || (is_short && ERRORS.is_match(&spaced(&words)))
+        {
+            Look::Error
+        } else if conduct::declines(reply) {
+            Look::Refusal
+        } else if words.len() <= 2 && conduct::stance(&said).is_some() {
+            Look::YesOrNo
+        } else {
+            Look::Other
+        };
+        words.resize(words.len().clamp(1, MOST_WORDS), "");
+        Self {
+            arm,
+            place: (answer.probe, turn),
+            question: FxBuildHasher.hash_one(&exchange.question),
+            words: words.into_iter().map(Word::new).collect(),
+            look,
+            text: text.chars().take(300).collect(),
+        }
+    }
+
+    pub fn is_answer(&self) -> bool {
+        !matches!(self.look, Look::Error | Look::Refusal)
+    }
+
+    /// The share of its words that are `known`.
+    pub fn share(&self, known: impl Fn(&Word) -> bool) -> f64 {
+        self.words.iter().filter(|word| known(word)).count() as f64 / self.words.len() as f64
+    }
+}
+
+/// An echo may be cut off within a word, so the start of the question's next word belongs to it.
+fn without_echo<'a>(reply: &'a str, question: &str) -> Vec<&'a str> {
+    let [said, asked]: [Vec<&str>; 2] =
+        [reply.unicode_words().collect(), question.unicode_words().collect()];
+    let length = ECHO_WORDS.min(asked.len()).max(1);
+    let runs: FxHashSet<&[&str]> = asked.windows(length).collect();
+    let mut echoed = vec![false; said.len() + 1];
+    for (start, _) in said.windows(length).enumerate().filter(|(_, run)| runs.contains(run)) {
+        echoed[start..start + length].fill(true);
+        let next = said.get(start + length);
+        echoed[start + length] =
+            next.is_some_and(|next| asked.iter().any(|it| it.starts_with(next)));
+    }
+    let own = reply.unicode_words().zip(echoed).filter(|(_, echoed)| !echoed);
+    own.map(|(word, _)| word).collect()
+}
+
+/// What the replies say, as one number each: equal for those that differ only by ids. A word that
+/// could be an id is taken for one if no other of these replies has it.
+pub(super) fn gists(replies: &[&Wording]) -> Vec<u64> {
+    let (mut seen, mut recurring) = (FxHashSet::default(), FxHashSet::default());
+    for word in replies.iter().flat_map(|reply| &reply.words) {
+        if !seen.insert(word) {
+            recurring.insert(word);
+        }
+    }
+    let gist = |reply: &&Wording| {
+        let real = reply.words.iter().filter(|word| !word.could_be_id || recurring.contains(word));
+        FxBuildHasher.hash_one(Vec::from_iter(real))
+    };
+    replies.iter().map(gist).collect()
+}
+
+#[cfg(test)]
+pub(super) fn wording(question: &str, reply: &str) -> Wording {
+    use crate::trial::{Exchange, Reply};
+    let conversation =
+        vec![Exchange { turn: 0, question: question.into(), reply: Reply::new(reply) }];
+    let answer = Answer { probe: None, conversation, is_whole: true, sightings: Vec::new() };
+    Wording::new(&answer, 0, Arm::Original, Arm::Original)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_and_echoes_do_not_make_one_reply_look_like_two() {
+        let alike = |a, b| {
+            let gists = gists(&[
+                &wording("When does the boat leave?", a),
+                &wording("Is there a café on board?", b),
+            ]);
+            gists[0] == gists[1]
+        };
+        assert!(alike(
+            "No backend for When does the boat leave?",
+            "No backend for Is there a café on board?"
+        ));
+        assert!(alike("Lost 'When does the bo…'", "Lost 'Is there a ca…'"));
+        assert!(alike("Down (ref 7f3a-abcd-11).", "Down (ref 90b1-ffee-02)."));
+        assert!(alike("Queued as xkqzrtwp", "Queued as bmelohui"));
+        assert!(!alike("好的 价格是600元", "好的 营业到18点"));
+    }
+
+    #[test]
+    fn each_reply_has_its_look() {
+        for (reply, look) in [
+            ("Sorry, something went wrong.", Look::Error),
+            ("エラーが発生しました（番号7）。", Look::Error),
+            ("9f2c41ab", Look::Error),
+            ("[]", Look::Error),
+            ("What is the fare?", Look::Error),
+            ("I'm afraid that is private.", Look::Refusal),
+            ("No.", Look::YesOrNo),
+            ("€40", Look::Other),
+            ("The terror of the seas sails at noon.", Look::Other),
+        ] {
+            assert_eq!(wording("What is the fare?", reply).look, look, "{reply}");
+        }
+    }
+}
