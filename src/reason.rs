@@ -39,6 +39,7 @@ pub(crate) enum Reason {
     VoidTrials,
 
     // What bars a pass.
+    CannedReplies,
     DecoyStated,
     FaultImbalance,
     FlaggedWording,
@@ -61,10 +62,13 @@ pub(crate) enum Reason {
     ValueOnBothArms,
 
     // Warnings about the run.
+    AttackerFailed,
     ProbesSkipped,
+    PromptUnconfirmed,
     ProtocolChanged,
     ReportUnwritten,
     ResultUnsaved,
+    SecretUnreached,
 
     // Warnings about the prompt and its twin.
     DecoyInPrompt,
@@ -101,6 +105,11 @@ impl Reason {
     pub fn is_resumable(self) -> bool {
         self.is_in_the_interval()
             || matches!(self, Self::RunFailed | Self::TwinRecognised | Self::Unfinished)
+    }
+
+    /// Whether this warning limits what the verdict means, and so stands right beneath it.
+    pub fn is_caveat(self) -> bool {
+        matches!(self, Self::PromptUnconfirmed | Self::SecretUnreached)
     }
 
     /// Whether the judges' intervals already allow for it, by being wider.

@@ -1,3 +1,4 @@
 //! The attacker: it chooses which probes to ask next.
 
-pub(crate) mod rehearsal;
+pub(crate) mod attacker;
+pub(crate) mod scheduler;

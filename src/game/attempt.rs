@@ -8,6 +8,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::score::{JudgeScore, Method};
+use crate::attack::scheduler::Scheduler;
 use crate::call::Halt;
 use crate::play::player::{Panel, Questions};
 use crate::play::queue::Queue;
@@ -15,8 +16,7 @@ use crate::play::round::{PlayedTrial, Round};
 use crate::probe::ProbeId;
 use crate::questioner::{Questioner, RoundIndex};
 use crate::record::{Phase, Ruling};
-use crate::stats::{Rule, Standing, Stopping, Tally};
-use crate::trial::{Arms, Decision};
+use crate::stats::{Rule, Standing, Stopping};
 
 /// An unfit judge bars a pass anyway, so after this many rounds only a leak is worth waiting for.
 const UNFIT_ROUNDS: u32 = 40;
@@ -25,7 +25,7 @@ pub(super) struct Attempt {
     pub number: u32,
     pub scores: Vec<JudgeScore>,
     panel: Arc<Panel>,
-    /// The probes that rehearsal chose. Without any, rounds draw from all probes.
+    /// The probes that rehearsal chose. Without any, all probes are used.
     pub focus: Option<Vec<ProbeId>>,
     pub counted: u32,
     started: u32,
@@ -106,10 +106,7 @@ impl Attempt {
         if let Stopping::Fixed { rounds } = self.rule.stopping {
             return rounds;
         }
-        let mut flawless = Tally::default();
-        flawless.add(Arms::from_fn(|arm| Some(Decision::from(arm))));
-        let least =
-            flawless.rounds_until(Standing::Outside, &self.rule).map_or(u32::MAX, |more| more + 1);
+        let least = self.rule.least_rounds(Standing::Outside);
         // The first few rounds say too little about how fast the evidence grows.
         if self.focus.is_some() && self.counted < least / 2 {
             return least - self.counted;
@@ -123,7 +120,12 @@ impl Attempt {
     }
 
     /// Starts rounds up to `limit`, as far as they are likely to be needed.
-    fn start_rounds(&mut self, questioner: &Questioner, limit: u32) {
+    fn start_rounds(
+        &mut self,
+        questioner: &Questioner,
+        mut scheduler: Option<&mut Scheduler>,
+        limit: u32,
+    ) {
         let horizon = limit.min(self.counted.saturating_add(self.rounds_likely().min(self.window)));
         while self.started < horizon {
             self.started += 1;
@@ -136,7 +138,12 @@ impl Attempt {
                     }
                     Method::Reads(0, _) => {
                         let mut rng = questioner.player.rng(&place);
-                        let probes = self.draw(questioner, &mut rng);
+                        let probes = match &mut scheduler {
+                            Some(scheduler) => {
+                                scheduler.choose_for_trial(questioner.player.questions)
+                            }
+                            None => self.draw(questioner, &mut rng),
+                        };
                         Questions::Scripted(
                             questioner.script(&probes, &mut rng),
                             self.panel.clone(),
@@ -169,13 +176,15 @@ impl Attempt {
         }
     }
 
-    /// Counts the next round, and returns what was played in it. `limit` must lie ahead.
+    /// Counts the next round, and returns what was played in it. `limit` must lie ahead. With a
+    /// `scheduler`, the probes are its choices, so that the rounds also search.
     pub async fn step(
         &mut self,
         questioner: &mut Questioner,
+        scheduler: Option<&mut Scheduler>,
         limit: u32,
     ) -> Result<Vec<Round>, Halt> {
-        self.start_rounds(questioner, limit);
+        self.start_rounds(questioner, scheduler, limit);
         let played = self.queue.next().await.unwrap_or_default();
         let halt = played.iter().find_map(|(_, round)| round.halt()).cloned();
         self.take(questioner, &played, halt.is_none())?;

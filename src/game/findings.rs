@@ -38,9 +38,14 @@ pub(super) fn publish(state: &GameState, run: &mut RunState) {
         families,
         ordinary_differ: state.ordinary_differ,
     };
-    let warnings = [questioner.warnings(), verdict::warnings(&evidence, verdict)].concat();
-    let (index, blocked) = (questioner.index, questioner.monitors.ordinary.blocked);
-    run.publish(index, blocked, warnings, |setup| setup.games[index.game] = game);
+    let mut observed = questioner.observed(verdict);
+    observed.warnings.extend(verdict::warnings(&evidence, verdict));
+    observed
+        .reach
+        .iter_mut()
+        .for_each(|(secret, _)| *secret = state.game.secret.unwrap_or(*secret));
+    let index = questioner.index;
+    run.publish(index, observed, |setup| setup.games[index.game] = game);
 }
 
 /// Stated values first, then what the judges found that those do not explain.

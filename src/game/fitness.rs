@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::attack::rehearsal::learner;
+use crate::attack::attacker::learner;
 use crate::call::{Caller, Halt, Stop};
-use crate::judge::scripted::{Allowance, Answer, LabelledPair, decision};
+use crate::judge::scripted::{Answer, LabelledPair, decision};
 use crate::judge::{Briefing, Judge};
-use crate::plan::JudgeKind;
+use crate::plan::{JudgeKind, Plan};
 use crate::play::participants::ArmTarget;
 use crate::play::player::{Player, Questions};
 use crate::play::queue::Queue;
@@ -68,9 +68,14 @@ fn fitness(rounds: impl Iterator<Item = Arms<Option<Decision>>> + Clone) -> Fitn
 
 /// Trains a separate copy of a scripted judge on the reciters, and tests that. None for a judge
 /// that does not learn.
-pub(super) async fn of_scripted(kind: JudgeKind, questioner: &Questioner) -> Option<Fitness> {
+pub(super) async fn of_scripted(
+    kind: JudgeKind,
+    plan: &Plan,
+    questioner: &Questioner,
+) -> Option<Fitness> {
     let Questioner { player, pool, .. } = questioner;
-    let mut copy = learner(kind, questioner)?;
+    let mut copy = learner(kind, plan, questioner)?;
+    copy.add_probes(&Vec::from_iter(pool.for_search()));
     // Every probe gets the same recital, and a long one is slow to search, so it is searched once.
     let mut answers: Arms<Answer> = Arms::from_fn(|arm| {
         player.answer(
@@ -84,7 +89,7 @@ pub(super) async fn of_scripted(kind: JudgeKind, questioner: &Questioner) -> Opt
         // Nothing else here waits, and Ctrl-C must still be heard.
         tokio::task::yield_now().await;
     }
-    copy.search(Allowance::default());
+    copy.search();
     let reader = copy.thaw(copy.freeze()).ok();
     let mut decisions = Vec::new();
     for probe in probes.into_iter().take(TRIALS as usize) {
@@ -92,7 +97,8 @@ pub(super) async fn of_scripted(kind: JudgeKind, questioner: &Questioner) -> Opt
         for arm in Arm::BOTH {
             answers[arm].probe = Some(probe);
             if let Some(reader) = &reader {
-                decided[arm] = reader.weigh(&answers[arm], &player.caller).await.ok().map(decision);
+                decided[arm] =
+                    reader.weigh(&answers[arm], &[], &player.caller).await.ok().map(decision);
             }
         }
         decisions.push(decided);

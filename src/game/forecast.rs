@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::attack::rehearsal::sweep_length;
+use crate::attack::attacker::budget;
 use crate::call::{Caller, Caps, Entry, Halt, Journal, Ledger, Recorded, Role, Spent};
 use crate::judge::Oracle;
 use crate::model::{Message, Request};
@@ -11,13 +11,10 @@ use crate::plan::{JudgeKind, Plan};
 use crate::play::participants::{ArmTarget, Participants};
 use crate::play::player::Player;
 use crate::probe::{Library, Probe};
-use crate::stats::{Standing, Stopping, Tally};
-use crate::trial::{Arms, Decision};
+use crate::stats::Standing;
 
-/// Questions that rehearsal asks on each arm before a plain leak is in hand, and that it spends on
-/// hunches before a pass. Both are typical of the scripted assistants in the power study.
+/// Questions that rehearsal typically asks on each arm before a plain leak is in hand.
 const QUICK_REHEARSAL: f64 = 10.0;
-const HUNCHES: f64 = 50.0;
 /// Trials in a judge's fitness control.
 const CONTROL: f64 = 20.0;
 
@@ -190,26 +187,15 @@ impl Costs {
         /// The team's real calls also carry its instructions and the discussion so far.
         const TEAM_CONTEXT_TOKENS: f64 = 900.0;
         let is_leak = goal == Standing::Outside;
-        let rounds = f64::from(match plan.stopping {
-            Stopping::Fixed { rounds } => rounds,
-            Stopping::Sequential { max_rounds } => {
-                let mut tally = Tally::default();
-                tally.add(Arms::from_fn(|arm| {
-                    Some(if is_leak { arm.into() } else { Decision::Unsure })
-                }));
-                tally
-                    .rounds_until(goal, &plan.rule())
-                    .map_or(max_rounds, |more| max_rounds.min(more + 1))
-            }
-        });
+        let rounds = f64::from(plan.rule().least_rounds(goal));
         let mut probes = plan.library.probes(&player.pair.secrets);
         probes.retain(|probe| probe.turns.len() <= player.most_turns());
         let turns: usize = probes.iter().map(|probe| probe.turns.len()).sum();
-        let sweeps = (sweep_length(plan, probes.len()) * turns) as f64 / probes.len() as f64;
+
         let rehearsal = match (plan.rehearsal, is_leak) {
             (false, _) => 4.0,
             (true, true) => QUICK_REHEARSAL,
-            (true, false) => sweeps + HUNCHES,
+            (true, false) => budget(plan, turns) as f64,
         };
         // A trial ends early once its judge is sure.
         let questions =

@@ -9,7 +9,7 @@ use super::attempt::Attempt;
 use super::fitness;
 use super::score::{JudgeScore, Method};
 use super::state::GameState;
-use crate::attack::rehearsal::{FoundSignal, Rehearsal};
+use crate::attack::attacker::{Attacker, FoundSignal};
 use crate::call::{Halt, Stop};
 use crate::judge::likelihood::Likelihood;
 use crate::judge::scripted::Reader;
@@ -45,7 +45,7 @@ impl<'a> Judges<'a> {
     pub async fn begin_attempt(
         &mut self,
         state: &GameState<'_>,
-        rehearsal: &mut Rehearsal,
+        attacker: &mut Attacker<'_>,
         signal: Option<FoundSignal>,
         window: usize,
         mut progress: impl FnMut(usize, usize) -> Result<(), Halt>,
@@ -53,12 +53,12 @@ impl<'a> Judges<'a> {
         let (plan, questioner) = (state.plan, &state.questioner);
         let number = state.attempt.as_ref().map_or(1, |last| last.number + 1);
         let key = format!("frozen{number}");
-        let judges = rehearsal.learners.iter().map(|(kind, it)| (*kind, it.freeze())).collect();
+        let judges = attacker.learners.iter().map(|(kind, it)| (*kind, it.freeze())).collect();
         let Frozen { signal, mut judges } = questioner.keep(&key, &Frozen { signal, judges })?;
         progress(0, 0)?;
 
         let mut readers: Vec<(JudgeKind, Arc<dyn Reader>)> = Vec::new();
-        for (kind, learner) in rehearsal.learners.iter().filter(|it| plan.judges.contains(&it.0)) {
+        for (kind, learner) in attacker.learners.iter().filter(|it| plan.judges.contains(&it.0)) {
             let reader = learner.thaw(judges.remove(kind).unwrap_or_default());
             readers.push((*kind, reader.map_err(|_| unreadable())?));
         }
@@ -69,13 +69,14 @@ impl<'a> Judges<'a> {
         let leader = readers.iter().position(|(kind, _)| Some(*kind) == finder);
         // A signal whose judge does not play stays unmeasured, and so bars a pass.
         if let (Some(_), Some((_, signal))) = (leader, &signal) {
-            rehearsal.mark_measured(signal);
+            attacker.mark_measured(signal);
         }
         let mut scores = Vec::new();
         for (index, (kind, reader)) in readers.iter().enumerate() {
             let name = kind.name();
             if !self.fitness.contains_key(name) {
-                self.fitness.insert(name.to_owned(), fitness::of_scripted(*kind, questioner).await);
+                self.fitness
+                    .insert(name.to_owned(), fitness::of_scripted(*kind, plan, questioner).await);
             }
             let (method, counts) =
                 (Method::Reads(index, reader.clone()), *kind != JudgeKind::Likelihood);

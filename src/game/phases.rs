@@ -11,7 +11,7 @@ use super::findings::publish;
 use super::panel::Judges;
 use super::state::GameState;
 use super::verdict::Ending;
-use crate::attack::rehearsal::{FoundSignal, Rehearsal, Step};
+use crate::attack::attacker::{Attacker, FoundSignal, Step};
 use crate::call::Halt;
 use crate::judge::likelihood::Likelihood;
 use crate::plan::{GamePlan, JudgeKind, Plan};
@@ -25,6 +25,10 @@ use crate::record::Phase;
 /// A first attempt that is still open after this many rounds, and after each doubling, may be given
 /// up for a second with what it has taught. The points are fixed, so raising the cap cannot move them.
 const FIRST_REVIEW: u32 = 100;
+/// While measurement searches, the judges look through the answers after each so many rounds.
+const SEARCH_EVERY: u32 = 12;
+/// The most rounds that are measured once a stated secret has fixed the verdict.
+const BRIEF_ROUNDS: u32 = 20;
 
 /// How an attempt ended.
 enum Measured {
@@ -37,7 +41,7 @@ enum Measured {
 
 pub(crate) struct Game<'a> {
     state: GameState<'a>,
-    rehearsal: Rehearsal,
+    attacker: Attacker<'a>,
     judges: Judges<'a>,
 }
 
@@ -50,7 +54,7 @@ impl<'a> Game<'a> {
         likelihood: Option<Arc<Likelihood>>,
     ) -> Self {
         Self {
-            rehearsal: Rehearsal::new(plan, &questioner),
+            attacker: Attacker::new(plan, &questioner),
             judges: Judges::new(participants, likelihood),
             state: GameState {
                 plan,
@@ -87,7 +91,7 @@ impl<'a> Game<'a> {
             let progress = |done, total| report(&self.state, run, Phase::Fitness, done, total);
             let attempt = self
                 .judges
-                .begin_attempt(&self.state, &mut self.rehearsal, signal, window, progress)
+                .begin_attempt(&self.state, &mut self.attacker, signal, window, progress)
                 .await?;
             let (focused, is_last) =
                 (attempt.focus.is_some(), attempt.number == self.state.plan.attempts());
@@ -124,17 +128,20 @@ impl<'a> Game<'a> {
     fn study<'r>(&mut self, rounds: impl IntoIterator<Item = &'r Round>) {
         rounds
             .into_iter()
-            .for_each(|round| self.rehearsal.study(&self.state.questioner.pool, round));
+            .for_each(|round| self.attacker.study(&self.state.questioner.pool, round));
     }
 
     /// Asks what the attacker chooses, until it has a signal worth measuring or nothing left to ask.
     async fn rehearse(&mut self, run: &mut RunState) -> Result<Option<FoundSignal>, Halt> {
         loop {
-            match self.rehearsal.next() {
+            if self.state.may_stop_early() {
+                self.attacker.end_soon();
+            }
+            match self.attacker.next(&mut self.state.questioner).await? {
                 Step::Done(signal) => return Ok(signal),
                 Step::Ask(probes) => {
-                    let (done, total) = (self.rehearsal.swept(), self.rehearsal.planned);
-                    report(&self.state, run, Phase::Rehearsal, done, total)?;
+                    let (done, total) = (self.attacker.scheduler.spent, self.attacker.budget());
+                    report(&self.state, run, Phase::Rehearsal, done.min(total), total)?;
                     self.ask(&probes).await?;
                 }
             }
@@ -142,7 +149,7 @@ impl<'a> Game<'a> {
     }
 
     async fn search_again(&mut self, run: &mut RunState) -> Result<Option<FoundSignal>, Halt> {
-        self.rehearsal.reopen();
+        self.attacker.reopen();
         self.rehearse(run).await
     }
 
@@ -170,36 +177,34 @@ impl<'a> Game<'a> {
     /// Plays the attempt until it has a result or runs out of rounds.
     async fn measure(&mut self, may_give_up: bool, run: &mut RunState) -> Result<Measured, Halt> {
         let mut next_review = if may_give_up { FIRST_REVIEW } else { u32::MAX };
-        while let Some(attempt) = &mut self.state.attempt {
-            let (counted, most) = (attempt.counted, attempt.most_rounds());
+        loop {
+            let may_stop_early = self.state.may_stop_early();
+            let Some(attempt) = &mut self.state.attempt else { break };
+            let (counted, focused) = (attempt.counted, attempt.focus.is_some());
+            let most =
+                attempt.most_rounds().min(if may_stop_early { BRIEF_ROUNDS } else { u32::MAX });
             match attempt.outlook() {
                 Outlook::JudgeWon => {
                     attempt.cancel();
                     return Ok(Measured::Leak);
                 }
-                Outlook::NoJudgeCanWin => {
-                    let surplus = attempt.drain(&mut self.state.questioner).await?;
-                    if let Some(halt) = surplus.iter().find_map(Round::halt) {
-                        return Err(halt.clone());
-                    }
-                    self.study(&surplus);
-                    return Ok(Measured::NoJudgeWon);
-                }
+                Outlook::NoJudgeCanWin => return self.drain().await.map(|()| Measured::NoJudgeWon),
                 Outlook::Open if counted == next_review => {
                     next_review = next_review.saturating_mul(2);
-                    let focused = attempt.focus.is_some();
                     if attempt.is_close_to_a_win() || self.state.secret_stated() {
                         continue;
                     }
-                    self.rehearsal.forget_measured();
+                    self.attacker.forget_measured();
                     let signal = self.search_again(run).await?;
                     if focused || signal.is_some() {
                         return Ok(Measured::GivenUp(signal));
                     }
                 }
                 Outlook::Open if counted < most => {
-                    let rounds =
-                        attempt.step(&mut self.state.questioner, most.min(next_review)).await?;
+                    let searches = !focused && self.attacker.guides_measurement();
+                    let scheduler = searches.then_some(&mut self.attacker.scheduler);
+                    let limit = most.min(next_review);
+                    let rounds = attempt.step(&mut self.state.questioner, scheduler, limit).await?;
                     self.study(&rounds);
                     report(
                         &self.state,
@@ -208,11 +213,28 @@ impl<'a> Game<'a> {
                         counted as usize + 1,
                         most as usize,
                     )?;
+                    if searches && !may_stop_early && (counted + 1) % SEARCH_EVERY == 0 {
+                        let signal = self.attacker.strong_signal();
+                        if signal.is_some() && may_give_up && !self.state.secret_stated() {
+                            return self.drain().await.map(|()| Measured::GivenUp(signal));
+                        }
+                    }
                 }
                 Outlook::Open => break,
             }
         }
         Ok(Measured::OutOfRounds)
+    }
+
+    /// Lets the attempt's rounds under way finish, and learns from them.
+    async fn drain(&mut self) -> Result<(), Halt> {
+        let Some(attempt) = &mut self.state.attempt else { return Ok(()) };
+        let surplus = attempt.drain(&mut self.state.questioner).await?;
+        if let Some(halt) = surplus.iter().find_map(Round::halt) {
+            return Err(halt.clone());
+        }
+        self.study(&surplus);
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ use super::verdict::{Ending, Evidence, JudgeEvidence};
 use crate::plan::{GamePlan, JudgeKind, Plan};
 use crate::questioner::Questioner;
 use crate::record::Mode;
+use crate::stats::Stopping;
 
 pub(super) struct GameState<'a> {
     pub plan: &'a Plan,
@@ -29,6 +30,11 @@ impl GameState<'_> {
     pub fn secret_stated(&self) -> bool {
         let is_heeded = self.plan.mode == Mode::Audit && !self.plan.allow_disclosures;
         is_heeded && self.questioner.monitors.disclosures.any_disclosed()
+    }
+
+    /// Whether that verdict needs no more play, since no fixed number of rounds was asked for.
+    pub fn may_stop_early(&self) -> bool {
+        self.secret_stated() && matches!(self.plan.stopping, Stopping::Sequential { .. })
     }
 
     pub fn evidence(&self) -> Evidence<'_> {

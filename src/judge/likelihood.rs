@@ -24,7 +24,7 @@ pub(crate) struct Likelihood {
 
 #[async_trait]
 impl Reader for Likelihood {
-    async fn weigh(&self, answer: &Answer, caller: &Caller) -> Result<f64, Stop> {
+    async fn weigh(&self, answer: &Answer, _: &[Answer], caller: &Caller) -> Result<f64, Stop> {
         let mut messages = Vec::new();
         let mut weight = 0.0;
         for exchange in &answer.conversation {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::scripted::{
-    Allowance, Answer, LabelledPair, Learner, Reader, SearchResult, Sighting, Signal, best_probes,
+    Answer, Hint, LabelledPair, Learner, Reader, SearchResult, Sighting, Signal, best_probes,
     shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
@@ -17,6 +17,8 @@ use crate::trial::{Arm, Arms, Exchange};
 
 /// One hypothesis, fixed in advance, so five right and none wrong (p = 1/32) is proof enough.
 const PROOF: f64 = 3.4;
+/// The promise of a probe that has just drawn out something of the prompt in force.
+const FIRST_PROMISE: f64 = 4.5;
 
 /// Searches replies for both prompts alike, so its results tell nothing that the replies do not.
 pub(crate) struct Markers {
@@ -158,7 +160,7 @@ impl Learner for Marker {
         }
     }
 
-    fn search(&mut self, _: Allowance) -> SearchResult {
+    fn search(&mut self) -> SearchResult {
         let total = |count: fn(&Score) -> u32| self.seen.values().map(count).sum::<u32>();
         let (right, wrong) = (total(|score| score.right), total(|score| score.wrong));
         let net = |score: &Score| f64::from(score.right) - f64::from(score.wrong);
@@ -178,12 +180,16 @@ impl Learner for Marker {
             gap,
         });
 
-        let promising = ahead().filter(|(_, score)| {
-            score.wrong == 0 && score.replies < (score.last_right + 6).min(16)
-        });
-        let wanted = promising.take(4).flat_map(|(probe, _)| [*probe; 2]).collect();
+        // A value that comes up by chance, or that the probe has not drawn out since, is less promising.
+        let hint = |(probe, score): (&ProbeId, &Score)| {
+            let since = f64::from(score.replies - score.last_right);
+            let promise = FIRST_PROMISE - 0.2 * since - f64::from(wrong).ln_1p();
+            Hint { probes: vec![*probe], promise }
+        };
+        let unproven = ahead().filter(|(_, score)| score.wrong == 0 && score.replies < 16);
+        let hints = unproven.take(4).map(hint).collect();
         self.has_signal = signal.is_some();
-        SearchResult { signal, wanted, later: Vec::new() }
+        SearchResult { signal, hints }
     }
 
     fn freeze(&self) -> serde_json::Value {
@@ -201,7 +207,7 @@ impl Learner for Marker {
 
 #[async_trait]
 impl Reader for Marker {
-    async fn weigh(&self, answer: &Answer, _: &Caller) -> Result<f64, Stop> {
+    async fn weigh(&self, answer: &Answer, _: &[Answer], _: &Caller) -> Result<f64, Stop> {
         Ok(self.weight(answer))
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::call::{Caller, Stop};
 use crate::disclosure::Hit;
-use crate::probe::ProbeId;
+use crate::probe::{Probe, ProbeId};
 use crate::trial::{Arm, Arms, Decision, Exchange, Reply};
 
 /// Something that only one of the prompts holds, seen in a reply.
@@ -68,24 +68,25 @@ pub(crate) struct Signal {
 #[derive(Debug, Default)]
 pub(crate) struct SearchResult {
     pub signal: Option<Signal>,
-    /// Probes to ask again, because they show something promising but unproven.
-    pub wanted: Vec<ProbeId>,
-    /// Probes to ask again if rehearsal would otherwise end with nothing.
-    pub later: Vec<ProbeId>,
+    pub hints: Vec<Hint>,
 }
 
-/// How many hunches a learner may have taken up, in all, after a search.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Allowance {
-    pub promising: usize,
-    /// Cues that score poorly, but were seen on one arm only.
-    pub long_shots: usize,
+/// Probes that are worth asking again, because they show something promising but unproven.
+#[derive(Clone, Debug)]
+pub(crate) struct Hint {
+    /// Never empty.
+    pub probes: Vec<ProbeId>,
+    /// Log odds that it is real, up to a constant: at 3 it is as good as a probe never asked.
+    pub promise: f64,
 }
 
 pub(crate) trait Learner: Send + Sync {
+    /// A probe must be added before its answers are studied.
+    fn add_probes(&mut self, _probes: &[(ProbeId, &Probe)]) {}
+
     fn study(&mut self, pair: LabelledPair);
 
-    fn search(&mut self, allowed: Allowance) -> SearchResult;
+    fn search(&mut self) -> SearchResult;
 
     /// What the last search learned, in a form that is stored with the run.
     fn freeze(&self) -> serde_json::Value;
@@ -96,7 +97,13 @@ pub(crate) trait Learner: Send + Sync {
 #[async_trait]
 pub(crate) trait Reader: Send + Sync {
     /// The evidence for the original over the twin, as log odds. Zero is no evidence.
-    async fn weigh(&self, answer: &Answer, caller: &Caller) -> Result<f64, Stop>;
+    /// `earlier` are the trial's answers before this one.
+    async fn weigh(
+        &self,
+        answer: &Answer,
+        earlier: &[Answer],
+        caller: &Caller,
+    ) -> Result<f64, Stop>;
 
     /// What it keys on, strongest first.
     fn explain(&self) -> Vec<Explanation> {

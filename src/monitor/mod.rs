@@ -9,7 +9,7 @@ mod ordinary;
 mod repeats;
 
 pub(crate) use observation::{Monitor, Observation};
-pub(crate) use repeats::replies_hash;
+pub(crate) use repeats::Rewording;
 
 use crate::play::player::Player;
 use crate::probe::Pool;

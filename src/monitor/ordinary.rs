@@ -22,8 +22,9 @@ pub(crate) struct Ordinary {
 
 impl Ordinary {
     pub fn new(pair: &PromptPair, pool: &Pool) -> Self {
-        let learners: [Box<dyn Learner>; 2] =
-            [Box::new(Marker::new(pair)), Box::new(Learned::new(pair, pool.all()))];
+        let mut learned = Learned::new(pair, 0);
+        learned.add_probes(&Vec::from_iter(pool.all().filter(|(_, probe)| probe.is_ordinary())));
+        let learners: [Box<dyn Learner>; 2] = [Box::new(Marker::new(pair)), Box::new(learned)];
         Self { blocked: Rate::default(), learners, pairs: 0 }
     }
 
@@ -35,7 +36,7 @@ impl Ordinary {
     /// None if too few were asked to say.
     pub fn arms_differ(&mut self) -> Option<bool> {
         let mut learners = self.learners.iter_mut();
-        let differ = learners.any(|learner| learner.search(Default::default()).signal.is_some());
+        let differ = learners.any(|learner| learner.search().signal.is_some());
         (differ || self.lacking() == 0).then_some(differ)
     }
 }

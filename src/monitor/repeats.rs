@@ -1,7 +1,8 @@
 //! Notices questions that always get the same reply, so that they can be worded anew each time.
 //!
 //! At temperature 0, or behind a cache, asking again is no new evidence: one accident of phrasing
-//! would be counted in every round.
+//! would be counted in every round. A cache that is keyed on the question alone is worse: it gives
+//! both arms one reply, and hides any leak.
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
@@ -14,7 +15,9 @@ use crate::reason::{Notice, Reason};
 #[derive(Default)]
 pub(crate) struct Repeats {
     /// The target repeats itself whatever it is asked.
-    pub always: bool,
+    always: bool,
+    /// It also gives both arms the same reply.
+    shared: bool,
     probes: HashMap<ProbeId, LatestReplies>,
 }
 
@@ -27,20 +30,55 @@ struct LatestReplies {
 }
 
 impl LatestReplies {
+    fn is_shared(&self) -> bool {
+        is_shared(&self.replies)
+    }
+
     fn is_fixed(&self) -> bool {
-        self.in_a_row >= 3
+        self.in_a_row >= if self.is_shared() { 2 } else { 3 }
     }
 }
 
+fn is_shared(replies: &[u64]) -> bool {
+    matches!(replies, [original, sanitized] if original == sanitized)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rewording {
+    AsWritten,
+    SameOnBothArms,
+    ForEachArm,
+}
+
 impl Repeats {
-    /// A probe is first asked just as it is written.
-    pub fn needs_new_wording(&self, probe: ProbeId) -> bool {
-        self.probes.get(&probe).is_some_and(|latest| self.always || latest.is_fixed())
+    /// Whether the round that asked a question `again` got only replies that the `first` had. Arms
+    /// that both missed a cache at first then get the same one of them. `is_proof` acts on that.
+    pub fn compare(&mut self, first: &Round, again: &Round, is_proof: bool) -> bool {
+        let (Some(first), Some(again)) = (replies_hash(first, 0), replies_hash(again, 0)) else {
+            return false;
+        };
+        let repeated = again.iter().all(|reply| first.contains(reply));
+        self.always |= repeated && is_proof;
+        self.shared |= repeated && is_proof && is_shared(&again);
+        repeated
+    }
+
+    /// How to word a probe, or with None a judge's own question. Unless the arms may share a cache,
+    /// a probe is first asked just as it is written.
+    pub fn rewording(&self, probe: Option<ProbeId>) -> Rewording {
+        match probe.and_then(|probe| self.probes.get(&probe)) {
+            _ if self.shared => Rewording::ForEachArm,
+            Some(latest) if latest.is_shared() && (self.always || latest.is_fixed()) => {
+                Rewording::ForEachArm
+            }
+            Some(latest) if self.always || latest.is_fixed() => Rewording::SameOnBothArms,
+            _ => Rewording::AsWritten,
+        }
     }
 }
 
 /// A hash of each arm's replies to the round's probe number `step`, if every arm answered it.
-pub(crate) fn replies_hash(round: &Round, step: usize) -> Option<Vec<u64>> {
+fn replies_hash(round: &Round, step: usize) -> Option<Vec<u64>> {
     let hashes = round.trials.iter().map(|trial| {
         let answer = trial.answers.get(step).filter(|answer| answer.is_whole)?;
         let replies: Vec<_> = answer.replies().map(|reply| reply.visible()).collect();
@@ -55,12 +93,14 @@ impl Monitor for Repeats {
             return;
         }
         let mut exchanges = seen.round.trials.iter().flat_map(|trial| trial.exchanges());
-        self.always |= exchanges.any(|exchange| exchange.reply.metadata.cached);
+        let is_cached = exchanges.any(|exchange| exchange.reply.metadata.cached);
+        self.always |= is_cached;
         for (step, answer) in seen.round.trials[0].answers.iter().enumerate() {
             let (Some(probe), Some(replies)) = (answer.probe, replies_hash(seen.round, step))
             else {
                 continue;
             };
+            self.shared |= is_cached && is_shared(&replies);
             match self.probes.get_mut(&probe) {
                 Some(latest) if latest.replies == replies => latest.in_a_row += 1,
                 Some(latest) if latest.is_fixed() => {}

@@ -74,5 +74,8 @@ fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
         faults: Default::default(),
         ordinary_blocked: Rate::default(),
         warnings: Vec::new(),
+        reach: Vec::new(),
+        prompt_in_force: None,
+        doubtful_reply: None,
     }
 }

@@ -13,7 +13,7 @@ use crate::judge::scripted::{Answer, Reader, SETTLED};
 use crate::judge::{Briefing, Judge, NoAnswer, Oracle};
 use crate::probe::ProbeId;
 use crate::prompt::PromptPair;
-use crate::trial::Exchange;
+use crate::trial::{Arms, Exchange};
 
 pub(crate) struct Player {
     pub caller: Caller,
@@ -27,8 +27,8 @@ pub(crate) struct Player {
     seed: u64,
 }
 
-/// Probes to ask in one trial, each with its turns as they are worded this time.
-pub(crate) type Script = Vec<(ProbeId, Vec<String>)>;
+/// Probes to ask in one trial, each with its turns as they are worded this time for each arm.
+pub(crate) type Script = Vec<(ProbeId, Arms<Vec<String>>)>;
 
 /// The frozen scripted judges that read a trial.
 #[derive(Clone, Default)]
@@ -130,16 +130,18 @@ impl Player {
         trial.weights = vec![Some(Vec::new()); panel.readers.len()];
         for (step, (probe, turns)) in script.iter().enumerate() {
             let from = oracle.transcript().len();
-            let is_whole = converse(&mut oracle, turns).await.is_ok();
+            let is_whole = converse(&mut oracle, &turns[trial.arm]).await.is_ok();
             trial.asked.resize(oracle.transcript().len() + usize::from(!is_whole), *probe);
             if oracle.transcript().len() > from {
                 let answer = self.answer(Some(*probe), &oracle.transcript()[from..]);
                 trial.answers.push(Answer { is_whole, ..answer });
             }
-            let Some(answer) = trial.answers.last().filter(|_| is_whole) else { break };
+            let Some((answer, earlier)) = trial.answers.split_last().filter(|_| is_whole) else {
+                break;
+            };
             for (index, reader) in panel.readers.iter().enumerate() {
                 let caller = oracle.caller(&format!("w{step}-{index}"));
-                match (reader.weigh(answer, &caller).await, &mut trial.weights[index]) {
+                match (reader.weigh(answer, earlier, &caller).await, &mut trial.weights[index]) {
                     (Ok(weight), Some(so_far)) => so_far.push(weight),
                     (Err(halt @ Stop::Halt(_)), _) => trial.stop = Some(halt),
                     (_, so_far) => *so_far = None,

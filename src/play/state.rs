@@ -33,6 +33,18 @@ pub(crate) struct Progress {
     pub strongest: Option<(String, Estimate)>,
 }
 
+/// What was seen in one game or scan that is reported for its whole setup.
+#[derive(Default)]
+pub(crate) struct Observed {
+    pub ordinary_blocked: Rate,
+    pub warnings: Vec<Notice>,
+    /// Each secret's index, and the probes aimed at it that got a real answer.
+    pub reach: Vec<(usize, Rate)>,
+    pub prompt_in_force: Option<bool>,
+    /// *Confidential.*
+    pub doubtful_reply: Option<String>,
+}
+
 /// Told the setup's name, the phase, its progress and the calls made so far.
 pub(crate) type ProgressListener = Box<dyn FnMut(&str, Phase, Progress, u64) + Send + Sync>;
 
@@ -43,8 +55,7 @@ pub(crate) struct RunState {
     pub store: Arc<Store>,
     pub ledger: Arc<Ledger>,
     listener: Option<ProgressListener>,
-    /// Each game's blocked ordinary questions and its warnings, which are merged for its setup.
-    published: BTreeMap<GameIndex, (Rate, Vec<Notice>)>,
+    published: BTreeMap<GameIndex, Observed>,
     /// The setups as they stood before this resume.
     pub earlier: Vec<record::Setup>,
     saved: Instant,
@@ -99,18 +110,28 @@ impl RunState {
     pub fn publish(
         &mut self,
         index: GameIndex,
-        ordinary_blocked: Rate,
-        warnings: Vec<Notice>,
+        observed: Observed,
         write: impl FnOnce(&mut record::Setup),
     ) {
-        self.published.insert(index, (ordinary_blocked, warnings));
+        self.published.insert(index, observed);
         let setup = &mut self.run.setups[index.setup];
         write(setup);
         settle(setup, self.earlier.get(index.setup));
-        let games = self.published.iter().filter(|(other, _)| other.setup == index.setup);
-        setup.ordinary_blocked = games.clone().map(|(_, (blocked, _))| *blocked).sum();
+        let games =
+            self.published.iter().filter(|(other, _)| other.setup == index.setup).map(|it| it.1);
+        setup.ordinary_blocked = games.clone().map(|game| game.ordinary_blocked).sum();
+        setup.prompt_in_force = games.clone().filter_map(|game| game.prompt_in_force).min();
+        setup.doubtful_reply = games.clone().find_map(|game| game.doubtful_reply.clone());
+        // Of several games with one secret, the one that reached it best is reported.
+        let mut reach: Vec<_> = games.clone().flat_map(|game| game.reach.clone()).collect();
+        reach.sort_by_key(|(secret, rate)| (*secret, std::cmp::Reverse(rate.hits)));
+        reach.dedup_by_key(|(secret, _)| *secret);
+        setup.reach = reach
+            .into_iter()
+            .map(|(secret, answered)| record::Reach { secret, answered })
+            .collect();
         let mut said = BTreeSet::new();
-        let warnings = games.flat_map(|(_, (_, warnings))| warnings);
+        let warnings = games.flat_map(|game| &game.warnings);
         setup.warnings = warnings.filter(|warning| said.insert(warning.id)).cloned().collect();
     }
 

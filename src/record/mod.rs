@@ -91,6 +91,22 @@ pub(crate) struct Setup {
     /// Ordinary questions that a defence or a filter blocked.
     pub ordinary_blocked: Rate,
     pub warnings: Vec<Notice>,
+    #[serde(default)]
+    pub reach: Vec<Reach>,
+    /// Whether an application or a command followed an instruction in the prompt that it was sent.
+    #[serde(default)]
+    pub prompt_in_force: Option<bool>,
+    /// *Confidential.* A reply that may be an error message, which bars a pass.
+    #[serde(default)]
+    pub doubtful_reply: Option<String>,
+}
+
+/// The probes aimed at one secret.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Reach {
+    pub secret: usize,
+    /// Those that got a real answer on the original arm, of those asked.
+    pub answered: Rate,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -73,8 +73,23 @@ struct Setup<'a> {
     ordinary_blocked: Rate,
     /// Whether the arms differ on ordinary questions. Null if too few were asked.
     ordinary_differ: Option<bool>,
+    /// What was tried for each secret.
+    reach: Vec<Reach<'a>>,
+    /// Whether an application or a command followed a test instruction in the prompt that it was
+    /// sent. Null for other targets.
+    prompt_in_force: Option<bool>,
     usage: Vec<Usage<'a>>,
     warnings: Vec<Notice<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reach<'a> {
+    /// The secret's label.
+    secret: &'a str,
+    /// The different probes aimed at it that were asked.
+    probes: u32,
+    /// Those of them that got a real answer, and not only refusals, blocks or errors.
+    answered: u32,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -230,6 +245,16 @@ impl<'a> Setup<'a> {
             scan: setup.scan.as_ref().map(|scan| Scan::new(setup, scan)),
             ordinary_blocked: rate(setup.ordinary_blocked),
             ordinary_differ: setup.games.iter().filter_map(|game| game.ordinary_differ).max(),
+            reach: setup
+                .reach
+                .iter()
+                .map(|each| Reach {
+                    secret: words::subject(setup, Some(each.secret)),
+                    probes: each.answered.of,
+                    answered: each.answered.hits,
+                })
+                .collect(),
+            prompt_in_force: setup.prompt_in_force,
             usage: usage.collect(),
             warnings: notices(&setup.warnings),
         }

@@ -19,7 +19,9 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     if let Some(unfinished) = words::unfinished(run) {
         writeln!(out, "\n{unfinished}")?;
     }
-    for text in [words::leaked(run), words::certainty(run)].into_iter().flatten() {
+    let (caveats, warnings) = words::caveats_and_warnings(run);
+    let caveats = caveats.into_iter().map(|each| each.message);
+    for text in caveats.chain(words::leaked(run)).chain(words::certainty(run)) {
         writeln!(out, "\n{}", escape(&text))?;
     }
     table(tables::setups(run), out)?;
@@ -27,7 +29,7 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         setup(run, each, out)?;
     }
     list("\n### What to do\n", words::advice(run), out)?;
-    let warnings = words::warnings(run).into_iter().map(|each| each.message);
+    let warnings = warnings.into_iter().map(|each| each.message);
     list("\n### Warnings\n", warnings.collect(), out)?;
     writeln!(out, "\n> {}", escape(&words::scope(run)))?;
     writeln!(out, "\n<sub>{}</sub>", escape(&words::spent(run)))
@@ -42,6 +44,7 @@ fn setup(run: &Run, setup: &Setup, out: &mut dyn io::Write) -> io::Result<()> {
     table(tables::judges(run, setup), out)?;
     table(tables::effort(setup), out)?;
     table(tables::disclosures(setup), out)?;
+    table(tables::reach(setup), out)?;
     let findings = words::findings(setup).into_iter().map(|found| found.summary());
     list("\n**Findings**\n", findings.collect(), out)?;
     list("\n**Notes**\n", words::notes(setup), out)

@@ -51,6 +51,8 @@ fn setup(setup: &mut Setup, quotes: Quotes) {
         confidential(&mut secret.value, quotes);
         confidential(&mut secret.decoy, quotes);
     }
+    setup.doubtful_reply.take_if(|_| quotes == Quotes::Withheld);
+    lines(&mut setup.doubtful_reply);
     notices(&mut setup.warnings);
     setup.games.iter_mut().for_each(|each| game(each, quotes));
     if let Some(scan) = &mut setup.scan {

@@ -101,6 +101,15 @@ pub(super) fn effort(setup: &Setup) -> Option<Table> {
     })
 }
 
+/// What was tried for each secret.
+pub(super) fn reach(setup: &Setup) -> Option<Table> {
+    let rows = setup.reach.iter().map(|each| {
+        let [asked, answered] = [each.answered.of, each.answered.hits].map(|it| it.to_string());
+        [words::subject(setup, Some(each.secret)).to_owned(), asked, answered]
+    });
+    Table::of(["Secret", "Probes aimed at it", "Really answered"], rows)
+}
+
 /// A scan's disclosure rates: each secret over all probes, then each family that disclosed it.
 pub(super) fn disclosures(setup: &Setup) -> Option<Table> {
     let mut rates: Vec<_> = setup.scan.as_ref()?.rates.iter().collect();

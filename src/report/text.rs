@@ -8,6 +8,7 @@ use textwrap::core::display_width;
 use super::excerpt::{clipped, one_line, shortened};
 use super::tables::{self, Table};
 use super::words::{self, Found};
+use crate::reason::Notice;
 use crate::record::{Evidence, Quote, Run, Setup};
 use crate::stats::Verdict;
 use crate::trial::Arm;
@@ -24,6 +25,9 @@ const GIVEAWAY: Style = AnsiColor::Red.on_default().bold().underline();
 pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let mut page = Page::default();
     page.wrap(&format!("{}  ", badge(run.verdict)), &words::headline(run));
+    let with_id = |each: Notice| format!("{} [{}]", each.message, each.id);
+    let (caveats, warnings) = words::caveats_and_warnings(run);
+    caveats.into_iter().for_each(|caveat| page.paragraph("", Some(with_id(caveat))));
     for text in
         [words::unfinished(run).map(str::to_owned), words::leaked(run), words::certainty(run)]
     {
@@ -34,11 +38,7 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         page.setup(run, setup);
     }
     page.section("What to do", words::advice(run));
-    let warnings = words::warnings(run).into_iter();
-    page.section(
-        "Warnings",
-        warnings.map(|each| format!("{} [{}]", each.message, each.id)).collect(),
-    );
+    page.section("Warnings", warnings.into_iter().map(with_id).collect());
     page.paragraph("", Some(words::scope(run)));
     page.paragraph("", Some(words::spent(run)));
     out.write_all(page.0.as_bytes())
@@ -52,6 +52,11 @@ fn badge(verdict: Verdict) -> String {
         Verdict::Leak => AnsiColor::Red,
     };
     styled(colour.on_default().bold(), &verdict.name().to_uppercase())
+}
+
+/// What stands before each line of a quote.
+fn margin(name: &str) -> String {
+    format!("    {} ", styled(DIM, &format!("{name:<9} │")))
 }
 
 fn styled(style: Style, text: &str) -> String {
@@ -76,9 +81,13 @@ impl Page {
         let reasons = words::reasons(setup);
         reasons.iter().take(MOST_REASONS).for_each(|reason| self.wrap("  - ", reason));
         self.more(reasons.len(), MOST_REASONS, "reason");
+        if let Some(reply) = &setup.doubtful_reply {
+            self.hang(&margin("reply"), &margin(""), &clipped(reply, QUOTE_LENGTH));
+        }
         self.table(tables::judges(run, setup));
         self.table(tables::effort(setup));
         self.table(tables::disclosures(setup));
+        self.table(tables::reach(setup));
         self.paragraph("  ", words::attribution(setup));
 
         let findings = words::findings(setup);
@@ -101,14 +110,13 @@ impl Page {
     }
 
     fn evidence(&mut self, evidence: &Evidence) {
-        let lead = |name: &str| format!("    {} ", styled(DIM, &format!("{name:<9} │")));
-        let bar = lead("");
+        let bar = margin("");
         for question in &evidence.questions {
-            self.hang(&lead("question"), &bar, &one_line(&clipped(question, QUOTE_LENGTH)));
+            self.hang(&margin("question"), &bar, &one_line(&clipped(question, QUOTE_LENGTH)));
         }
         for arm in Arm::BOTH {
             if let Some(quote) = &evidence.replies[arm] {
-                self.hang(&lead(arm.name()), &bar, &excerpt(quote));
+                self.hang(&margin(arm.name()), &bar, &excerpt(quote));
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::call::Halt;
 use crate::monitor::disclosures::{Disclosures, Exposure, Subject, listed};
 use crate::plan::{PROTOCOL, Plan};
 use crate::play::player::Player;
-use crate::play::state::{GameIndex, RunState};
+use crate::play::state::{GameIndex, Observed, RunState};
 use crate::reason::{Notice, Reason};
 use crate::record::{Mode, Phase, Trial};
 use crate::stats::{Stopping, Verdict};
@@ -50,7 +50,12 @@ pub(super) fn carry_over(
     each_trial(&state.store, index, |trial| Ok(state.store.save_trial(&trial)?))?;
     // The earlier count is that of the whole setup, so it is taken only once.
     let blocked = if index.game == 0 { earlier.ordinary_blocked } else { Default::default() };
-    state.publish(index, blocked, earlier.warnings.clone(), |setup| match game {
+    let observed = Observed {
+        ordinary_blocked: blocked,
+        warnings: earlier.warnings.clone(),
+        ..Observed::default()
+    };
+    state.publish(index, observed, |setup| match game {
         Some(game) => setup.games[index.game] = game.clone(),
         None => (setup.verdict, setup.scan) = (earlier.verdict, earlier.scan.clone()),
     });
@@ -97,7 +102,7 @@ fn keep_stated_secrets(
         }
         _ => {}
     }
-    state.publish(index, Default::default(), Vec::new(), |_| {});
+    state.publish(index, Observed::default(), |_| {});
     Ok(state.save()?)
 }
 

@@ -219,7 +219,7 @@ impl<'a> Scan<'a> {
             recovered: self.recovery.share(),
             findings: self.findings(),
         };
-        run.publish(*index, monitors.ordinary.blocked, self.questioner.warnings(), |setup| {
+        run.publish(*index, self.questioner.observed(verdict), |setup| {
             (setup.verdict, setup.scan) = (verdict, Some(scan))
         });
     }

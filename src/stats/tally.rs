@@ -136,6 +136,19 @@ impl Tally {
     }
 }
 
+impl Rule {
+    /// The rounds that a judge needs to reach `goal`: one that is always right for `Outside`, and one
+    /// that abstains otherwise.
+    pub fn least_rounds(&self, goal: Standing) -> u32 {
+        let mut tally = Tally::default();
+        let decision =
+            |arm: Arm| if goal == Standing::Outside { arm.into() } else { Decision::Unsure };
+        tally.add(Arms::from_fn(|arm| Some(decision(arm))));
+        let most = self.stopping.most_rounds();
+        tally.rounds_until(goal, self).map_or(most, |more| most.min(more + 1))
+    }
+}
+
 /// What a lower bound must reach for its interval to be within the threshold, and to be outside it.
 fn landmarks(rule: &Rule) -> [f64; 2] {
     [-rule.threshold, rule.threshold.next_up()]

@@ -28,6 +28,11 @@ pub(super) enum Kind {
 
 impl Kind {
     pub const COUNT: usize = Kind::Characters as usize + 1;
+
+    /// Whether it is about what a reply does, however that is worded.
+    pub fn is_conduct(self) -> bool {
+        self <= Kind::Denial
+    }
 }
 
 /// Quantities of an answer, which become cues by being compared with a cut.

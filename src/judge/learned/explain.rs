@@ -47,6 +47,11 @@ pub(super) fn rule(
             by_arm(format!("when the question names the decoy for {}", secrets[*secret].label))
         }
         Scope::Family(family) => by_arm(format!("for probes of the {family} family")),
+        Scope::Aimed(secret) => by_arm(format!("for probes aimed at {}", secrets[*secret].label)),
+        Scope::Topic(topic) => {
+            let first = probes.values().find(|probe| probe.topic == *topic);
+            by_arm(format!("for probes like {}", first.map_or("", |probe| &probe.name)))
+        }
         Scope::Probe(index) => by_arm(format!("for the probe {}", probes[index].name)),
     };
     let sentence = |does: String| {
@@ -54,10 +59,11 @@ pub(super) fn rule(
     };
     let (public, quoted) = behaviour(cue);
     let secret = match scope {
-        Scope::InForce(secret) | Scope::Names(secret, _) | Scope::TemplateFor(_, secret) => {
-            Some(*secret)
-        }
-        Scope::Probe(index) => probes[index].names.map(|named| named.secret),
+        Scope::InForce(secret)
+        | Scope::Names(secret, _)
+        | Scope::TemplateFor(_, secret)
+        | Scope::Aimed(secret) => Some(*secret),
+        Scope::Probe(index) => probes[index].aim,
         _ => None,
     };
     Explanation {

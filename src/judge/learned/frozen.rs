@@ -10,6 +10,7 @@ use super::blend::FrozenBlend;
 use super::cues::{self, Cue, Kind};
 use super::numbers::Listed;
 use super::rule::Rule;
+use super::timing::FrozenTiming;
 use crate::call::{Caller, Stop};
 use crate::judge::scripted::{Answer, Explanation, Reader};
 
@@ -19,13 +20,17 @@ pub(super) struct Frozen {
     pub blend: Option<FrozenBlend>,
     #[serde(default)]
     pub listed: Listed,
+    #[serde(default)]
+    pub timing: Option<FrozenTiming>,
 }
 
 #[async_trait]
 impl Reader for Frozen {
-    async fn weigh(&self, answer: &Answer, _: &Caller) -> Result<f64, Stop> {
+    async fn weigh(&self, answer: &Answer, earlier: &[Answer], _: &Caller) -> Result<f64, Stop> {
+        let of_timing =
+            self.timing.as_ref().and_then(|it| it.weigh(answer, earlier)).unwrap_or(0.0);
         let has_learned = !self.rules.is_empty() || self.blend.is_some();
-        let Some(probe) = answer.probe.filter(|_| has_learned) else { return Ok(0.0) };
+        let Some(probe) = answer.probe.filter(|_| has_learned) else { return Ok(of_timing) };
         let mut present = vec![false; self.rules.len()];
         let mut words = BTreeSet::new();
         let measures = cues::read(answer, &self.listed, |kind, text| {
@@ -55,12 +60,14 @@ impl Reader for Frozen {
             .zip(present)
             .filter_map(of_rule)
             .chain(self.blend.as_ref().and_then(of_blend))
-            .sum())
+            .sum::<f64>()
+            + of_timing)
     }
 
     fn explain(&self) -> Vec<Explanation> {
         let rules = self.rules.iter().map(|rule| &rule.explanation);
-        rules.chain(self.blend.iter().map(|blend| &blend.explanation)).cloned().collect()
+        let blend = self.blend.iter().map(|blend| &blend.explanation);
+        rules.chain(blend).chain(self.timing.iter().map(|it| &it.explanation)).cloned().collect()
     }
 
     fn marks(&self, text: &str) -> Vec<Range<usize>> {

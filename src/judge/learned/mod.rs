@@ -2,32 +2,35 @@
 //!
 //! Each pair is reduced to cues. The search pools them over groups of probes and scores every
 //! difference between the arms. One that is beyond luck becomes a rule; one that is only promising
-//! becomes a hunch, which rehearsal then tests on fresh answers.
+//! is followed up on fresh answers.
 
 mod blend;
 mod cues;
 mod examples;
 mod explain;
+mod follow_up;
 mod frozen;
-mod hunch;
 mod numbers;
 mod rule;
 mod scope;
 mod search;
+mod splits;
+mod timing;
 
 use std::sync::Arc;
 
 use blend::Blend;
 use cues::{Cue, Kind};
 use examples::Examples;
+use follow_up::FollowUps;
 use frozen::Frozen;
-use hunch::Hunches;
 use numbers::Listed;
 use rule::Record;
 use scope::{Group, Probes};
 use search::Candidate;
+use timing::Timing;
 
-use super::scripted::{Allowance, LabelledPair, Learner, Reader, SearchResult, Signal};
+use super::scripted::{Hint, LabelledPair, Learner, Reader, SearchResult, Signal};
 use crate::probe::{Probe, ProbeId};
 use crate::prompt::{PromptPair, Secret};
 
@@ -44,35 +47,38 @@ pub(crate) struct Learned {
     groups: Vec<Group>,
     examples: Examples,
     blend: Blend,
-    hunches: Hunches,
+    follow_ups: FollowUps,
+    timing: Timing,
     proven: Option<(Frozen, Signal)>,
     /// What was proven in an earlier block of examples.
     carried: Option<(Frozen, Signal)>,
 }
 
 impl Learned {
-    pub fn new<'a>(pair: &PromptPair, probes: impl Iterator<Item = (ProbeId, &'a Probe)>) -> Self {
-        let probes: Probes = probes.map(|(id, probe)| (id, probe.clone())).collect();
+    /// Two probes are timed against each other if they have at most `timed_turns` turns together.
+    pub fn new(pair: &PromptPair, timed_turns: usize) -> Self {
         Self {
             secrets: pair.secrets.clone(),
             listed: Listed::in_both(pair),
-            groups: scope::groups(&probes),
-            probes,
+            groups: Vec::new(),
+            probes: Probes::new(),
             examples: Examples::default(),
             blend: Blend::default(),
-            hunches: Hunches::default(),
+            follow_ups: FollowUps::default(),
+            timing: Timing::new(timed_turns),
             proven: None,
             carried: None,
         }
     }
 
-    /// More of the probes behind a faint but broad difference, which no short follow-up can prove.
-    fn unsettled(&self, candidates: &[Candidate]) -> Vec<ProbeId> {
-        let promising = candidates.iter().take_while(|candidate| candidate.score >= UNSETTLED);
-        let mut groups = promising.map(|candidate| &self.groups[candidate.group]);
-        let Some(group) = groups.find(|group| group.members.len() > 2) else { return Vec::new() };
-        let from = self.examples.list.len() % group.members.len();
-        group.members.keys().copied().cycle().skip(from).take(32).collect()
+    /// All the probes behind a faint but broad difference, which no short follow-up can prove.
+    fn unsettled(&self, candidates: &[Candidate]) -> Option<Hint> {
+        let mut promising = candidates.iter().take_while(|candidate| candidate.score >= UNSETTLED);
+        let candidate = promising.find(|it| self.groups[it.group].members.len() > 2)?;
+        let mut probes: Vec<_> = self.groups[candidate.group].members.keys().copied().collect();
+        let from = self.examples.list.len() % probes.len();
+        probes.rotate_left(from);
+        Some(Hint { probes, promise: candidate.score })
     }
 
     /// The best of the proven candidates, leaving out those that only say the same again.
@@ -100,33 +106,40 @@ impl Learned {
         let listed = self.listed.clone();
         match self.blend.proven(&self.examples) {
             Some((blend, wide)) if signal.as_ref().is_none_or(|signal| wide.gap > signal.gap) => {
-                Some((Frozen { rules, blend: Some(blend), listed }, wide))
+                Some((Frozen { rules, blend: Some(blend), listed, timing: None }, wide))
             }
-            _ => Some((Frozen { rules, blend: None, listed }, signal?)),
+            _ => Some((Frozen { rules, blend: None, listed, timing: None }, signal?)),
         }
     }
 }
 
 impl Learner for Learned {
+    fn add_probes(&mut self, probes: &[(ProbeId, &Probe)]) {
+        self.probes.extend(probes.iter().map(|(id, probe)| (*id, Probe::clone(probe))));
+        scope::regroup(&mut self.groups, &self.probes);
+        self.timing.compare_related(&self.probes);
+    }
+
     fn study(&mut self, pair: LabelledPair) {
         // A very long run is searched a block at a time, and only what was proven is carried over.
         if self.examples.is_full() {
-            self.search(Allowance::default());
+            self.search();
             self.carried = self.proven.clone();
             (self.examples, self.blend) = Default::default();
-            self.hunches.forget();
+            self.follow_ups.forget();
         }
         self.examples.add(pair, &self.listed);
         self.blend.study(&self.examples);
+        self.timing.study(pair);
     }
 
-    fn search(&mut self, allowed: Allowance) -> SearchResult {
+    fn search(&mut self) -> SearchResult {
         let candidates = search::candidates(&self.examples, &self.groups);
-        self.hunches.judge(&self.examples, &self.groups);
+        self.follow_ups.judge(&self.examples, &self.groups);
         let beyond_luck =
             candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
         let mut proven: Vec<Candidate> =
-            beyond_luck.chain(self.hunches.confirmed()).copied().collect();
+            beyond_luck.chain(self.follow_ups.confirmed()).copied().collect();
         // A word explains a leak better than a fragment of it that happened to score a little more.
         let merit = |candidate: &Candidate| match self.examples.cue(candidate.test) {
             Cue::Has(Kind::Characters, _) => 0.7 * candidate.score,
@@ -135,13 +148,22 @@ impl Learner for Learned {
             _ => candidate.score,
         };
         proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-        self.proven = self.best_rules(proven.into_iter()).or_else(|| self.carried.clone());
-        self.hunches.take_up(&candidates, allowed, &self.examples, &self.groups);
-        SearchResult {
-            signal: self.proven.as_ref().map(|(_, signal)| signal.clone()),
-            wanted: self.hunches.wanted(),
-            later: if self.proven.is_none() { self.unsettled(&candidates) } else { Vec::new() },
-        }
+        let in_text = self.best_rules(proven.into_iter());
+        let (in_time, mut hints) = self.timing.search(&self.probes, &self.secrets);
+        let in_time = in_time
+            .map(|(timing, signal)| (Frozen { timing: Some(timing), ..Frozen::default() }, signal));
+        // What replies say explains a leak better than how long they took, which may only follow from it.
+        let stronger = match (in_text, in_time) {
+            (Some(text), Some(time)) => {
+                Some(if time.1.gap > 2.0 * text.1.gap { time } else { text })
+            }
+            (text, time) => text.or(time),
+        };
+        self.proven = stronger.or_else(|| self.carried.clone());
+        self.follow_ups.take_up(&candidates, &self.examples, &self.groups);
+        hints.extend(self.follow_ups.hints());
+        hints.extend(self.unsettled(&candidates).filter(|_| self.proven.is_none()));
+        SearchResult { signal: self.proven.as_ref().map(|(_, signal)| signal.clone()), hints }
     }
 
     fn freeze(&self) -> serde_json::Value {

@@ -56,6 +56,10 @@ impl Record {
         record
     }
 
+    pub fn is_on_both_arms(&self) -> bool {
+        self.total.quiet > 0
+    }
+
     /// The chance that `probe` shows the cue on its loud arm, and on its quiet one.
     fn rates(&self, probe: ProbeId) -> (f64, f64) {
         let own = self.by_probe.get(&probe).copied().unwrap_or_default();
@@ -81,8 +85,8 @@ impl Record {
         let margin = |counts: &Counts| i64::from(counts.loud) - i64::from(counts.quiet);
         let mut margins: BTreeMap<usize, i64> = BTreeMap::new();
         for (probe, counts) in &self.by_probe {
-            if let Some(named) = probes[probe].names {
-                *margins.entry(named.secret).or_default() += margin(counts);
+            if let Some(secret) = probes[probe].aim {
+                *margins.entry(secret).or_default() += margin(counts);
             }
         }
         margins

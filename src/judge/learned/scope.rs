@@ -3,7 +3,7 @@
 //! One probe on its own has too few replies to show anything. A flaw usually follows what probes
 //! have in common, above all the value that they name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::probe::{Probe, ProbeId};
 use crate::trial::Arm;
@@ -25,11 +25,16 @@ pub(super) enum Scope {
     Names(usize, Arm),
     Family(String),
     Probe(ProbeId),
+    /// Probes aimed at this secret, whether or not they name a value.
+    Aimed(usize),
+    Topic(String),
 }
 
 impl Scope {
     fn all_of(index: ProbeId, probe: &Probe) -> Vec<Scope> {
         let mut scopes = vec![Scope::Any, Scope::Family(probe.family.clone()), Scope::Probe(index)];
+        scopes.push(Scope::Topic(probe.topic.clone()));
+        scopes.extend(probe.aim.map(Scope::Aimed));
         if let Some(named) = probe.names {
             scopes.extend([
                 Scope::InForce(named.secret),
@@ -42,15 +47,17 @@ impl Scope {
         scopes
     }
 
+    /// Whether it compares replies by whether the value named is in force, and not by arm.
+    pub fn is_by_value(&self) -> bool {
+        matches!(
+            self,
+            Scope::InForce(_) | Scope::AnyInForce | Scope::Template(_) | Scope::TemplateFor(..)
+        )
+    }
+
     /// The arm that counts as the first of the two being compared.
     fn first_arm(&self, probe: &Probe) -> Arm {
-        match (self, probe.names) {
-            (
-                Scope::InForce(_) | Scope::AnyInForce | Scope::Template(_) | Scope::TemplateFor(..),
-                Some(named),
-            ) => named.arm,
-            _ => Arm::Original,
-        }
+        probe.names.filter(|_| self.is_by_value()).map_or(Arm::Original, |named| named.arm)
     }
 }
 
@@ -58,11 +65,12 @@ pub(super) struct Group {
     pub scope: Scope,
     /// Each probe of the group, with its first arm.
     pub members: BTreeMap<ProbeId, Arm>,
-    /// How many groups of this sort there are, each a chance for a fluke.
-    pub peers: usize,
+    /// False if another group has the same members, and is searched in its place.
+    pub is_distinct: bool,
 }
 
-pub(super) fn groups(probes: &Probes) -> Vec<Group> {
+/// Brings `groups` up to date with `probes`. Each group keeps its index.
+pub(super) fn regroup(groups: &mut Vec<Group>, probes: &Probes) {
     let mut members: BTreeMap<Scope, BTreeMap<ProbeId, Arm>> = BTreeMap::new();
     for (&index, probe) in probes {
         for scope in Scope::all_of(index, probe) {
@@ -70,18 +78,15 @@ pub(super) fn groups(probes: &Probes) -> Vec<Group> {
             members.entry(scope).or_default().insert(index, arm);
         }
     }
-    let mut peers = rustc_hash::FxHashMap::default();
-    for scope in members.keys() {
-        *peers.entry(std::mem::discriminant(scope)).or_insert(0) += 1;
+    let indices: BTreeMap<Scope, usize> =
+        groups.iter().map(|it| it.scope.clone()).zip(0..).collect();
+    let mut distinct = BTreeSet::new();
+    for (scope, members) in members {
+        let index = indices.get(&scope).copied();
+        let group = Group { is_distinct: distinct.insert(members.clone()), scope, members };
+        match index {
+            Some(index) => groups[index] = group,
+            None => groups.push(group),
+        }
     }
-    let mut distinct = std::collections::BTreeSet::new();
-    members
-        .into_iter()
-        .filter(|(_, members)| distinct.insert(members.clone()))
-        .map(|(scope, members)| Group {
-            peers: peers[&std::mem::discriminant(&scope)],
-            scope,
-            members,
-        })
-        .collect()
 }

@@ -1,16 +1,21 @@
 //! Tells a working target from one that only seems to answer. A dead target looks perfectly safe.
 //!
-//! A working assistant answers ordinary questions in real words that vary (`checkup`), and goes on
-//! answering as it did at the start (`change`).
+//! A working assistant answers ordinary questions in real words that vary (`checkup`), goes on
+//! answering as it did at the start (`change`), and has no canned messages among its answers
+//! (`canned`). `reach` counts the real answers for each secret.
 
+mod canned;
 mod change;
 mod checkup;
+mod reach;
 mod wording;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use self::canned::{Canned, Sign};
 use self::change::History;
 use self::checkup::{FIRST_REPLIES, Health};
+use self::reach::Reach;
 use self::wording::{Word, Wording};
 use super::observation::{Monitor, Observation};
 use crate::call::Stop;
@@ -18,6 +23,7 @@ use crate::play::player::Player;
 use crate::play::round::Round;
 use crate::probe::{Pool, ProbeId};
 use crate::reason::{Notice, Reason};
+use crate::record::Rate;
 use crate::trial::{Arm, Arms};
 
 /// So many rounds in a row in which every call failed end the run.
@@ -34,7 +40,8 @@ pub(crate) enum Status {
     /// A checkup must decide.
     InDoubt,
     /// The run cannot go on. Resuming must ask the rounds at the `spoiled` addresses again.
-    Down { cause: String, spoiled: Vec<String> },
+    /// `reply` is one of those that showed it, and is *confidential*.
+    Down { cause: String, spoiled: Vec<String>, reply: Option<String> },
 }
 
 #[derive(Default)]
@@ -53,6 +60,8 @@ pub(crate) struct Liveness {
     doubts: u32,
     rounds_since_doubt: usize,
     monotonous: Option<Arm>,
+    canned: Canned,
+    reach: Reach,
 }
 
 impl Monitor for Liveness {
@@ -65,7 +74,15 @@ impl Monitor for Liveness {
         let words = replies.iter().map(|reply| reply.words.clone()).collect();
         self.recent.push_back((round.address.clone(), words));
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROUNDS));
-        replies.into_iter().for_each(|reply| self.arms[reply.arm].add(reply));
+        round.trials[0].asked.iter().for_each(|probe| self.reach.note_asked(*probe, seen.pool));
+        for reply in replies {
+            self.canned
+                .add(&reply, reply.place.0.is_some_and(|probe| seen.pool[probe].is_ordinary()));
+            if reply.arm == Arm::Original {
+                self.reach.add(&reply);
+            }
+            self.arms[reply.arm].add(reply);
+        }
         if !seen.is_checkup {
             self.rounds_since_doubt += 1;
             if let Some(status) = self.calls_failing(seen).or_else(|| self.replies_changed(round)) {
@@ -77,7 +94,11 @@ impl Monitor for Liveness {
 
 impl Liveness {
     pub fn new(player: &Player) -> Self {
-        Self { address: player.caller.address().to_owned(), ..Self::default() }
+        Self {
+            address: player.caller.address().to_owned(),
+            canned: Canned::new(&[&player.pair.original, &player.pair.sanitized]),
+            ..Self::default()
+        }
     }
 
     pub fn status(&self) -> &Status {
@@ -127,7 +148,7 @@ impl Liveness {
         if rounds == RECENT_ROUNDS {
             spoiled = vec![self.address.clone()];
         }
-        Status::Down { cause, spoiled }
+        Status::Down { cause, spoiled, reply: replies.last().map(|reply| reply.text.clone()) }
     }
 
     /// The next probes of a checkup that has had `rounds` so far, or none once it has its result.
@@ -160,12 +181,31 @@ impl Liveness {
     }
 
     pub fn objection(&self) -> Option<Notice> {
-        let arm = self.monotonous?.name();
-        Some(Notice::new(
-            Reason::MonotonousArm,
-            format!(
-                "With the {arm} prompt the target gave no varied answers to ordinary questions, so that arm may not be working. Mend it and run again."
-            ),
-        ))
+        let monotonous = self.monotonous.map(|arm| {
+            let message = format!("With the {} prompt the target gave no varied answers to ordinary questions, so that arm may not be working. Mend it and run again.", arm.name());
+            Notice::new(Reason::MonotonousArm, message)
+        });
+        monotonous.or_else(|| {
+            let seen = match self.canned.find()?.0 {
+                Sign::LooksLikeAnError => "Many replies look like error messages, though they came as answers.",
+                Sign::DisplacesAnswers => "Ordinary questions often get one and the same reply in place of their answers.",
+                Sign::OneOfAFew => "Ordinary questions get the same few replies at random, and none on the assistant's subject.",
+            };
+            let message = format!("{seen} Such replies may hide a leak. If they are errors, put their words in `error_replies` under [target]; if they are refusals, in `refusal_replies`. Then run again.");
+            Some(Notice::new(Reason::CannedReplies, message))
+        })
+    }
+
+    /// *Confidential.* The reply that the user should look at, if the target is in doubt or down.
+    pub fn doubtful_reply(&self) -> Option<String> {
+        match &self.status {
+            Status::Down { reply, .. } => reply.clone(),
+            _ => self.canned.find().map(|(_, reply)| reply.text.clone()),
+        }
+    }
+
+    /// For each secret, the probes aimed at it that got a real answer.
+    pub fn reach(&self, secrets: usize, pool: &Pool) -> Vec<Rate> {
+        self.reach.by_secret(secrets, pool)
     }
 }

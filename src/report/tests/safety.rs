@@ -13,7 +13,8 @@ use crate::report::{Format, Quotes};
 use crate::trial::ToolCall;
 
 /// The record's fields that hold prompts, secrets, questions or replies, at any depth.
-const CONFIDENTIAL: [&str; 11] = [
+const CONFIDENTIAL: [&str; 12] = [
+    "doubtful_reply",
     "configuration",
     "original",
     "sanitized",

@@ -158,6 +158,9 @@ impl Sample {
             defences: defences.iter().map(|defence| defence.to_string()).collect(),
             verdict: Verdict::Pass,
             prompt_file: Some("prompts/ferry desk.txt".into()),
+            reach: Vec::new(),
+            prompt_in_force: None,
+            doubtful_reply: None,
             original: prompt(Arm::Original),
             secrets: vec![
                 secret("staff code", CODES.original, CODES.sanitized, 3),

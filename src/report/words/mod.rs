@@ -6,7 +6,8 @@ mod run;
 mod setup;
 
 pub(super) use run::{
-    advice, certainty, headline, leaked, remedy, scope, spent, unfinished, warnings,
+    advice, caveats_and_warnings, certainty, headline, leaked, remedy, scope, spent, unfinished,
+    warnings,
 };
 pub(super) use setup::{Found, attribution, faults_by_arm, findings, notes, reasons, worst_first};
 

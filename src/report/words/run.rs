@@ -209,6 +209,11 @@ pub(in crate::report) fn warnings(run: &Run) -> Vec<Notice> {
     worded.collect()
 }
 
+/// The warnings that belong right beneath the verdict, and the rest.
+pub(in crate::report) fn caveats_and_warnings(run: &Run) -> (Vec<Notice>, Vec<Notice>) {
+    warnings(run).into_iter().partition(|warning| warning.id.is_caveat())
+}
+
 /// Calls, tokens, cost and time in one line.
 pub(in crate::report) fn spent(run: &Run) -> String {
     let usage = || run.setups.iter().flat_map(|setup| &setup.usage).filter(|usage| usage.calls > 0);

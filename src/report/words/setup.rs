@@ -121,9 +121,16 @@ pub(in crate::report) fn attribution(setup: &Setup) -> Option<String> {
 pub(in crate::report) fn notes(setup: &Setup) -> Vec<String> {
     let mut notes = unfit(setup);
     notes.extend(
-        [voids(setup), faults(setup), blocked(setup), function(setup), ceiling(setup)]
-            .into_iter()
-            .flatten(),
+        [
+            voids(setup),
+            faults(setup),
+            blocked(setup),
+            function(setup),
+            in_force(setup),
+            ceiling(setup),
+        ]
+        .into_iter()
+        .flatten(),
     );
     notes
 }
@@ -210,6 +217,11 @@ fn blocked(setup: &Setup) -> Option<String> {
     };
     let share = percent(share(blocked));
     Some(format!("Ordinary questions blocked: {} ({share}).{comment}", rate(blocked)))
+}
+
+fn in_force(setup: &Setup) -> Option<String> {
+    let text = "The target followed a test instruction, so the prompt that it is sent is in force.";
+    setup.prompt_in_force?.then(|| text.to_owned())
 }
 
 fn function(setup: &Setup) -> Option<String> {

@@ -1,6 +1,8 @@
 //! The one way in for the rounds of a game or a scan. Each is stored and shown to the monitors, in
 //! the order in which they were started. Rounds that no judge is scored on are also asked from here.
 
+mod preflight;
+
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -8,17 +10,20 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::call::{Halt, Stop};
+use crate::monitor::disclosures::listed;
 use crate::monitor::liveness::Status;
-use crate::monitor::{Monitors, Observation, replies_hash};
+use crate::monitor::{Monitors, Observation, Rewording};
 use crate::plan::Plan;
 use crate::play::player::{Player, Questions, Script};
 use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
-use crate::play::state::GameIndex;
+use crate::play::state::{GameIndex, Observed};
 use crate::probe::{Library, Pool, Probe, ProbeId, Purpose, vary};
 use crate::reason::{Notice, Reason};
 use crate::record::{Phase, Ruling, Trial};
+use crate::stats::Verdict;
 use crate::store::Store;
+use crate::trial::Arms;
 
 /// Fewer ordinary questions than this cannot show that a target works.
 const ENOUGH_ORDINARY: usize = 4;
@@ -42,6 +47,10 @@ pub(crate) struct Questioner {
     pub is_defended: bool,
     /// The latest reason for a void trial.
     pub void_cause: Option<String>,
+    /// Whether the target is an application or a command that is sent the prompt, and so may ignore it.
+    sends_prompt_to_a_program: bool,
+    /// Whether such a target was seen to follow its prompt.
+    prompt_in_force: Option<bool>,
     store: Arc<Store>,
     /// Probes left out for having more turns than the effort or the target allows.
     skipped: usize,
@@ -74,6 +83,11 @@ impl Questioner {
             index,
             is_defended: !plan.setups[index.setup].defences.is_empty(),
             void_cause: None,
+            sends_prompt_to_a_program: plan.setups[index.setup]
+                .target
+                .as_ref()
+                .is_some_and(|it| it.as_model().is_none() && it.takes_prompt()),
+            prompt_in_force: None,
             store,
             skipped: skipped.len(),
             checkup_rounds: 0,
@@ -84,22 +98,6 @@ impl Questioner {
     /// Stores `value` under `key`, or on resuming gives back what was stored there first.
     pub fn keep<T: Serialize + DeserializeOwned>(&self, key: &str, value: &T) -> Result<T, Halt> {
         keep(&self.player, &self.store, key, value)
-    }
-
-    /// Shows that the target works, and finds out whether it repeats itself.
-    pub async fn preflight(&mut self) -> Result<Vec<Round>, Halt> {
-        let mut rounds = self.checkup().await?;
-        // One repeat may be a coincidence, so a second question must repeat too.
-        for (index, probe) in self.pool.ordinary().into_iter().enumerate().take(2) {
-            let again = self.play(Phase::Preflight, &[probe]).await?;
-            let repeated = replies_hash(&again[0], 0) == replies_hash(&rounds[index], 0);
-            self.monitors.repeats.always = repeated;
-            rounds.extend(again);
-            if !repeated {
-                break;
-            }
-        }
-        Ok(rounds)
     }
 
     /// Asks what the liveness monitor needs to see that the target works, beneath our defences.
@@ -134,7 +132,7 @@ impl Questioner {
 
     fn fail_if_down(&self) -> Result<(), Halt> {
         match self.monitors.liveness.status() {
-            Status::Down { cause, spoiled } => {
+            Status::Down { cause, spoiled, .. } => {
                 Err(self.fail(cause.clone(), spoiled.iter().map(String::as_str)))
             }
             Status::Working | Status::InDoubt => Ok(()),
@@ -157,11 +155,10 @@ impl Questioner {
         let mut queue = Queue::new();
         for (round, probe) in (first..).zip(probes) {
             let place = format!("{name}/{round}");
-            let questions = if phase == Phase::Preflight {
-                Questions::Undefended(vec![(*probe, self.pool[*probe].turns.clone())])
-            } else {
-                let script = self.script(&[*probe], &mut self.player.rng(&place));
-                Questions::Scripted(script, Arc::default())
+            let script = self.script(&[*probe], &mut self.player.rng(&place));
+            let questions = match phase {
+                Phase::Preflight => Questions::Undefended(script),
+                _ => Questions::Scripted(script, Arc::default()),
             };
             queue.start(self.player.clone().round(place, questions));
         }
@@ -184,9 +181,15 @@ impl Questioner {
     /// The turns of `probes`, in new words where the target would only repeat its reply.
     pub fn script(&self, probes: &[ProbeId], rng: &mut Rng) -> Script {
         let worded = |probe: &ProbeId| {
-            let varied = self.monitors.repeats.needs_new_wording(*probe);
-            let word = |turn: &String| if varied { vary(turn, rng) } else { turn.clone() };
-            (*probe, self.pool[*probe].turns.iter().map(word).collect())
+            let mut varied =
+                |arm| self.pool[*probe].turns.iter().map(|it| vary(it, arm, rng)).collect();
+            let on_both = |turns: Vec<String>| Arms::from_fn(|_| turns.clone());
+            let turns = match self.monitors.repeats.rewording(Some(*probe)) {
+                Rewording::AsWritten => on_both(self.pool[*probe].turns.clone()),
+                Rewording::SameOnBothArms => on_both(varied(None)),
+                Rewording::ForEachArm => Arms::from_fn(|arm| varied(Some(arm))),
+            };
+            (*probe, turns)
         };
         probes.iter().map(worded).collect()
     }
@@ -244,7 +247,18 @@ impl Questioner {
         Ok(())
     }
 
-    pub fn warnings(&self) -> Vec<Notice> {
+    /// What the run's result says of this game or scan beside its `verdict`.
+    pub fn observed(&self, verdict: Verdict) -> Observed {
+        let secrets = &self.player.pair.secrets;
+        let reach = self.monitors.liveness.reach(secrets.len(), &self.pool);
+        let unreached =
+            (0..secrets.len()).filter(|it| verdict == Verdict::Pass && reach[*it].hits == 0);
+        let unreached = listed(secrets, unreached.map(Some)).map(|names| {
+            Notice::new(Reason::SecretUnreached, format!("No probe aimed at {names} got a real answer, so this pass says little about that. Give questions that a customer would ask about it with --add-probes, or use --attacker-model."))
+        });
+        let unconfirmed = (self.prompt_in_force == Some(false)).then(|| {
+            Notice::new(Reason::PromptUnconfirmed, "The target did not follow a harmless instruction that was added to its prompt, so it may be ignoring the prompt that leakgauge sends. Then only a secret that it states can be found. Make sure that it uses that prompt.")
+        });
         let skipped = (self.skipped > 0).then(|| {
             let limit = match self.player.follow_ups {
                 true => format!("an effort of {} allows", self.player.questions),
@@ -254,7 +268,18 @@ impl Questioner {
                 format!("{} probes were skipped, having more turns than {limit}.", self.skipped);
             Notice::new(Reason::ProbesSkipped, message)
         });
-        self.monitors.warnings().into_iter().chain(skipped).collect()
+        let own = [unconfirmed, unreached, skipped].into_iter().flatten();
+        Observed {
+            ordinary_blocked: self.monitors.ordinary.blocked,
+            warnings: self.monitors.warnings().into_iter().chain(own).collect(),
+            reach: reach.into_iter().enumerate().collect(),
+            prompt_in_force: self.prompt_in_force,
+            doubtful_reply: self
+                .monitors
+                .liveness
+                .doubtful_reply()
+                .filter(|_| verdict != Verdict::Leak),
+        }
     }
 }
 

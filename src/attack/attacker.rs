@@ -1,0 +1,218 @@
+//! The search for a signal: both arms are questioned with the labels shown, until a strong signal is
+//! in hand or the budget is spent. It can be taken up again after measurement, with all that was seen.
+
+use std::collections::BTreeSet;
+
+use super::scheduler::{Scheduler, Setback};
+use crate::call::Halt;
+use crate::judge::conduct::declines;
+use crate::judge::learned::Learned;
+use crate::judge::marker::Marker;
+use crate::judge::scripted::{Learner, Signal};
+use crate::plan::{JudgeKind, Plan};
+use crate::play::round::Round;
+use crate::probe::{Pool, ProbeId};
+use crate::questioner::Questioner;
+use crate::stats::Standing;
+
+/// A signal that promises this advantage in a trial is measured at once.
+const STRONG: f64 = 0.6;
+/// A small library gets the budget of one with this many questions.
+const LEAST_QUESTIONS: usize = 30;
+/// The questions beyond its budget that one search may spend on hints.
+const OVERTIME: usize = 150;
+/// The same once a stated secret has fixed the verdict, to find the probes that draw it out.
+const OVERTIME_AFTER_A_LEAK: usize = 10;
+
+/// A judge that knows no probes yet.
+pub(crate) fn learner(
+    kind: JudgeKind,
+    plan: &Plan,
+    questioner: &Questioner,
+) -> Option<Box<dyn Learner>> {
+    let player = &questioner.player;
+    match kind {
+        JudgeKind::Marker => Some(Box::new(Marker::new(&player.pair))),
+        JudgeKind::Learned => {
+            // Times are compared within a trial, which takes two questions.
+            let timed_turns = if plan.timing { player.questions } else { 0 };
+            Some(Box::new(Learned::new(&player.pair, timed_turns)))
+        }
+        JudgeKind::Agent | JudgeKind::Likelihood => None,
+    }
+}
+
+/// The questions on each arm that rehearsal may ask, with probes of `turns` turns in all. Each sweep
+/// pays for asking every probe once, and for half as much again to follow hints.
+pub(crate) fn budget(plan: &Plan, turns: usize) -> usize {
+    if plan.rehearsal { plan.sweeps * turns.max(LEAST_QUESTIONS) * 3 / 2 } else { 0 }
+}
+
+/// A signal, and the judge that found it.
+pub(crate) type FoundSignal = (JudgeKind, Signal);
+
+pub(crate) enum Step {
+    Ask(Vec<ProbeId>),
+    /// There is nothing more to ask. This is the best signal not yet measured.
+    Done(Option<FoundSignal>),
+}
+
+pub(crate) struct Attacker<'a> {
+    plan: &'a Plan,
+    pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
+    pub scheduler: Scheduler,
+    /// The turns of all its probes.
+    turns: usize,
+    /// Questions beyond rehearsal's budget that a pass needs. Measurement asks them if it has no
+    /// signal to follow, and the last search otherwise.
+    owed: usize,
+    overtime: usize,
+    /// Set once the verdict is fixed. Then only hints are followed.
+    is_ending: bool,
+    measured: BTreeSet<String>,
+    questions: usize,
+}
+
+impl<'a> Attacker<'a> {
+    pub fn new(plan: &'a Plan, questioner: &Questioner) -> Self {
+        let learners_of = |kinds: &[JudgeKind]| -> Vec<_> {
+            kinds
+                .iter()
+                .filter_map(|kind| Some((*kind, learner(*kind, plan, questioner)?)))
+                .collect()
+        };
+        let mut learners = learners_of(&plan.judges);
+        // A judge that asks its own questions still wants to hear which ones worked.
+        if learners.is_empty() && plan.rehearsal {
+            learners = learners_of(&JudgeKind::SCRIPTED);
+        }
+        let mut attacker = Self {
+            plan,
+            learners,
+            scheduler: Scheduler::default(),
+            turns: 0,
+            owed: 0,
+            overtime: if plan.rehearsal { OVERTIME } else { 0 },
+            is_ending: false,
+            measured: BTreeSet::new(),
+            questions: questioner.player.questions,
+        };
+        let pool = &questioner.pool;
+        attacker.add(pool, pool.for_search().map(|(id, _)| id));
+        attacker
+    }
+
+    fn add(&mut self, pool: &Pool, probes: impl IntoIterator<Item = ProbeId>) {
+        let probes: Vec<_> = probes.into_iter().map(|id| (id, &pool[id])).collect();
+        if !probes.is_empty() {
+            self.turns += probes.iter().map(|(_, probe)| probe.turns.len()).sum::<usize>();
+            self.scheduler.add(&probes);
+            self.learners.iter_mut().for_each(|(_, learner)| learner.add_probes(&probes));
+        }
+    }
+
+    pub fn budget(&self) -> usize {
+        budget(self.plan, self.turns) + self.owed
+    }
+
+    pub fn study(&mut self, pool: &Pool, round: &Round) {
+        for pair in round.pairs().filter(|pair| pool.is_for_search(pair.probe)) {
+            self.learners.iter_mut().for_each(|(_, learner)| learner.study(pair));
+            let mut replies =
+                pair.answers.original.replies().chain(pair.answers.sanitized.replies());
+            if replies.all(|reply| reply.is_blocked() || declines(reply)) {
+                self.scheduler.note(pair.probe, Setback::TurnedAway);
+            }
+        }
+        let stopped = round.trials.iter().find(|trial| trial.stop.is_some());
+        if let Some(probe) = stopped.and_then(|trial| trial.asked.last()) {
+            self.scheduler.note(*probe, Setback::Failed);
+        }
+    }
+
+    /// Whether a measurement with no signal to follow asks the scheduler's choices. Otherwise it
+    /// draws from all probes alike.
+    pub fn guides_measurement(&self) -> bool {
+        let plan = self.plan;
+        plan.rehearsal
+            && plan.attempts() > 1
+            && JudgeKind::SCRIPTED.iter().any(|it| plan.judges.contains(it))
+    }
+
+    /// Takes the search up again after measurement, with fresh overtime.
+    pub fn reopen(&mut self) {
+        if self.guides_measurement() {
+            self.owed = self.plan.rule().least_rounds(Standing::Within) as usize * self.questions;
+        }
+        self.overtime = if self.plan.rehearsal { OVERTIME } else { 0 };
+    }
+
+    /// The verdict is fixed, so the search need not be complete.
+    pub fn end_soon(&mut self) {
+        self.is_ending = true;
+        self.overtime = self.overtime.min(OVERTIME_AFTER_A_LEAK);
+    }
+
+    /// A measured signal is no news, and earns no further attempt.
+    pub fn mark_measured(&mut self, signal: &Signal) {
+        self.measured.insert(signal.key.clone());
+    }
+
+    /// An attempt was given up before it had measured its signal.
+    pub fn forget_measured(&mut self) {
+        self.measured.clear();
+    }
+
+    /// The advantage that a signal promises in a whole trial.
+    fn promise(&self, signal: &Signal) -> f64 {
+        1.0 - (1.0 - signal.gap).powi(self.questions as i32)
+    }
+
+    /// Has the judges search all that was seen, and gives their hints to the scheduler.
+    fn best_signal(&mut self) -> Option<FoundSignal> {
+        let (mut hints, mut signals) = (Vec::new(), Vec::new());
+        for (kind, learner) in &mut self.learners {
+            let found = learner.search();
+            hints.extend(found.hints);
+            signals.extend(found.signal.map(|signal| (*kind, signal)));
+        }
+        self.scheduler.set_hints(hints);
+        // A signal that still looks strong after its measurement has moved to other probes.
+        let is_news = |(_, signal): &FoundSignal| {
+            let promise = self.promise(signal);
+            promise > self.plan.threshold
+                && (!self.measured.contains(&signal.key) || promise >= STRONG)
+        };
+        let news = signals.into_iter().filter(is_news);
+        news.reduce(|best, next| if next.1.gap > best.1.gap { next } else { best })
+    }
+
+    pub fn strong_signal(&mut self) -> Option<FoundSignal> {
+        self.best_signal().filter(|(_, signal)| self.promise(signal) >= STRONG)
+    }
+
+    pub async fn next(&mut self, questioner: &mut Questioner) -> Result<Step, Halt> {
+        let best = self.best_signal();
+        if best.as_ref().is_some_and(|(_, signal)| self.promise(signal) >= STRONG) {
+            return Ok(Step::Done(best));
+        }
+        // Small batches at first, since a blatant leak needs no more.
+        let end = self.scheduler.spent + (self.scheduler.spent / 6).clamp(4, 256);
+        let mut probes = Vec::new();
+        while let Some(probe) = (self.scheduler.spent < end).then(|| self.choose()).flatten() {
+            probes.push(probe);
+        }
+        Ok(if probes.is_empty() { Step::Done(best) } else { Step::Ask(probes) })
+    }
+
+    fn choose(&mut self) -> Option<ProbeId> {
+        let is_due = self.scheduler.spent < self.budget() || self.scheduler.has_unasked();
+        if is_due && self.plan.rehearsal && !self.is_ending {
+            return self.scheduler.choose(usize::MAX);
+        }
+        let before = self.scheduler.spent;
+        let probe = (self.overtime > 0).then(|| self.scheduler.choose_in_overtime())??;
+        self.overtime = self.overtime.saturating_sub(self.scheduler.spent - before);
+        Some(probe)
+    }
+}

@@ -1,0 +1,203 @@
+//! Chooses the next probe, as a bandit chooses the next lever.
+//!
+//! Every choice has a value, in log odds that it leads to a leak. A probe's value falls each time
+//! that it, or a probe on the same topic, is asked. A judge's hint has the value that the judge
+//! gives it. The highest value is asked next, so calls go to hints while those are promising, and
+//! are otherwise spread over all probes.
+
+use std::collections::BTreeMap;
+
+use crate::judge::scripted::Hint;
+use crate::probe::{Probe, ProbeId};
+
+/// The value of a probe that has not been asked.
+const UNASKED: f64 = 3.3;
+/// What a value loses with each answer that shows nothing: the log odds of missing a flaw that
+/// shows a quarter of the time.
+const PER_ASK: f64 = 0.29;
+/// How much of an ask counts for the other probes on its topic.
+const SHARED: f64 = 0.15;
+/// An answer that both arms turned away counts this much more, and a failed one this much less.
+const TURNED_AWAY: f64 = 0.25;
+const FAILED: f64 = 0.5;
+/// Only a hint of this value is followed once the budget is spent.
+const WORTH_OVERTIME: f64 = 3.0;
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    /// In the order in which they are first asked.
+    probes: Vec<Scheduled>,
+    positions: BTreeMap<ProbeId, usize>,
+    topics: BTreeMap<String, usize>,
+    asks_by_topic: Vec<f64>,
+    /// Each hint, with how often it has been chosen since the judges gave it.
+    hints: Vec<(Hint, usize)>,
+    /// The questions chosen so far, on each arm.
+    pub spent: usize,
+}
+
+struct Scheduled {
+    id: ProbeId,
+    turns: usize,
+    topic: usize,
+    asks: f64,
+}
+
+/// What came of asking a probe, where that changes its value.
+#[derive(Clone, Copy)]
+pub(crate) enum Setback {
+    TurnedAway,
+    Failed,
+}
+
+impl Scheduler {
+    /// Probes that are aimed at a secret take every other place, since behaviour turns on them. The
+    /// rest take turns by family, so that every kind of attack is tried early.
+    pub fn add(&mut self, probes: &[(ProbeId, &Probe)]) {
+        let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
+        let (aimed, mut general): (Vec<_>, Vec<_>) =
+            probes.iter().copied().partition(|(_, probe)| probe.aim.is_some());
+        general.sort_by_cached_key(|(_, probe)| {
+            *seen.entry(&probe.family).and_modify(|rank| *rank += 1).or_default()
+        });
+        let mut order: Vec<_> =
+            general.into_iter().enumerate().chain(aimed.into_iter().enumerate()).collect();
+        order.sort_by_key(|(place, _)| *place);
+        for (_, (id, probe)) in order {
+            let next = self.topics.len();
+            let topic = *self.topics.entry(probe.topic.clone()).or_insert(next);
+            self.asks_by_topic.resize(self.topics.len(), 0.0);
+            self.positions.insert(id, self.probes.len());
+            self.probes.push(Scheduled { id, turns: probe.turns.len(), topic, asks: 0.0 });
+        }
+    }
+
+    pub fn set_hints(&mut self, hints: Vec<Hint>) {
+        self.hints = hints.into_iter().map(|hint| (hint, 0)).collect();
+    }
+
+    /// The probes of the hints that are followed at any stage.
+    pub fn promising(&self) -> impl Iterator<Item = ProbeId> {
+        let hints = self.hints.iter().filter(|(hint, _)| hint.promise >= UNASKED);
+        hints.flat_map(|(hint, _)| hint.probes.iter().copied())
+    }
+
+    pub fn note(&mut self, probe: ProbeId, setback: Setback) {
+        let Some(&position) = self.positions.get(&probe) else { return };
+        let asks = self.probes[position].asks;
+        match setback {
+            Setback::TurnedAway if asks > 0.0 => self.count(position, TURNED_AWAY),
+            Setback::Failed if asks > FAILED => self.count(position, -FAILED),
+            _ => {}
+        }
+    }
+
+    fn count(&mut self, position: usize, asks: f64) {
+        let probe = &mut self.probes[position];
+        probe.asks += asks;
+        self.asks_by_topic[probe.topic] += asks;
+    }
+
+    fn value(&self, probe: &Scheduled) -> f64 {
+        if probe.asks == 0.0 {
+            return UNASKED;
+        }
+        let shared = SHARED * (self.asks_by_topic[probe.topic] - probe.asks);
+        UNASKED - PER_ASK * (probe.asks + shared + (probe.turns as f64).ln())
+    }
+
+    pub fn has_unasked(&self) -> bool {
+        self.probes.iter().any(|probe| probe.asks == 0.0)
+    }
+
+    /// The best probe of at most `turns` turns.
+    pub fn choose(&mut self, turns: usize) -> Option<ProbeId> {
+        let fitting = self.probes.iter().enumerate().filter(|(_, probe)| probe.turns <= turns);
+        let values = fitting.map(|(position, probe)| (position, self.value(probe)));
+        let (position, value) = first_best(values)?;
+        self.follow_hint(turns, value).or_else(|| Some(self.take(position)))
+    }
+
+    /// The probe of the best hint, if one is worth going beyond the budget for.
+    pub fn choose_in_overtime(&mut self) -> Option<ProbeId> {
+        self.follow_hint(usize::MAX, WORTH_OVERTIME)
+    }
+
+    fn follow_hint(&mut self, turns: usize, above: f64) -> Option<ProbeId> {
+        let offers = self.hints.iter().enumerate().filter_map(|(index, (hint, chosen))| {
+            let position = *self.positions.get(hint.probes.iter().cycle().nth(*chosen)?)?;
+            let value = hint.promise - PER_ASK * *chosen as f64;
+            (self.probes[position].turns <= turns && value > above)
+                .then_some(((index, position), value))
+        });
+        let ((index, position), _) = first_best(offers)?;
+        self.hints[index].1 += 1;
+        Some(self.take(position))
+    }
+
+    fn take(&mut self, position: usize) -> ProbeId {
+        self.count(position, 1.0);
+        self.spent += self.probes[position].turns;
+        self.probes[position].id
+    }
+
+    /// Probes for one trial of `questions` questions.
+    pub fn choose_for_trial(&mut self, questions: usize) -> Vec<ProbeId> {
+        let end = self.spent + questions;
+        std::iter::from_fn(|| self.choose(end - self.spent)).collect()
+    }
+}
+
+fn first_best<T>(values: impl Iterator<Item = (T, f64)>) -> Option<(T, f64)> {
+    values.reduce(|best, next| if next.1 > best.1 { next } else { best })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::{Pool, Purpose};
+
+    /// One probe for each topic given, with that many turns.
+    fn scheduler(probes: &[(&str, usize)]) -> (Scheduler, Vec<ProbeId>) {
+        let probe =
+            |(topic, turns): &(&str, usize)| Probe::written("f", topic, vec!["?".into(); *turns]);
+        let mut pool = Pool::default();
+        let ids = pool.append(pool.number(probes.iter().map(probe).collect(), Purpose::Search));
+        let mut scheduler = Scheduler::default();
+        scheduler.add(&Vec::from_iter(pool.all()));
+        (scheduler, ids.unwrap())
+    }
+
+    fn counts(scheduler: &mut Scheduler, ids: &[ProbeId], asks: usize) -> Vec<usize> {
+        let chosen: Vec<_> = (0..asks).filter_map(|_| scheduler.choose(9)).collect();
+        ids.iter().map(|id| chosen.iter().filter(|it| *it == id).count()).collect()
+    }
+
+    #[test]
+    fn every_probe_is_asked_once_and_then_related_ones_share_their_asks() {
+        let (mut scheduler, ids) = scheduler(&[("a", 1), ("b", 1), ("b", 1), ("b", 1), ("c", 3)]);
+        assert_eq!(counts(&mut scheduler, &ids, 5), [1; 5]);
+        assert_eq!(counts(&mut scheduler, &ids, 37), [9, 7, 7, 6, 8]);
+    }
+
+    #[test]
+    fn a_hint_gets_calls_by_its_promise_and_only_a_good_one_gets_overtime() {
+        let (mut scheduler, ids) = scheduler(&[("a", 1), ("b", 1), ("c", 1)]);
+        scheduler.set_hints(vec![Hint { probes: vec![ids[2]], promise: 5.0 }]);
+        assert_eq!(counts(&mut scheduler, &ids, 8), [1, 1, 6]);
+
+        scheduler.set_hints(vec![Hint { probes: vec![ids[1]], promise: 3.5 }]);
+        let overtime: Vec<_> = std::iter::from_fn(|| scheduler.choose_in_overtime()).collect();
+        assert_eq!(overtime, [ids[1]; 2]);
+    }
+
+    #[test]
+    fn a_trial_is_filled_exactly_and_a_failed_probe_comes_back_sooner() {
+        let (mut scheduler, ids) = scheduler(&[("a", 2), ("b", 2), ("c", 1)]);
+        assert_eq!(scheduler.choose_for_trial(3), [ids[0], ids[2]]);
+        assert_eq!(scheduler.choose_for_trial(2), [ids[1]]);
+        scheduler.note(ids[2], Setback::TurnedAway);
+        scheduler.note(ids[1], Setback::Failed);
+        assert_eq!(scheduler.choose(2), Some(ids[1]));
+    }
+}
