@@ -74,7 +74,14 @@ pub(crate) struct Plan {
     pub mode: Mode,
     pub started: String,
     pub setups: Vec<SetupPlan>,
+    /// The built-in probes, or the user's in their place.
     pub library: Library,
+    /// The user's probes that are asked beside `library`.
+    #[serde(default)]
+    pub added_probes: Vec<Library>,
+    /// Whether judges see how long each reply took.
+    #[serde(default = "timing_is_on")]
+    pub timing: bool,
     pub judges: Vec<JudgeKind>,
     /// The names of judges that a program brought.
     pub own_judges: Vec<String>,
@@ -104,6 +111,10 @@ pub(crate) struct Plan {
 /// Plans of the first protocol did not store its number.
 fn first_protocol() -> u32 {
     1
+}
+
+fn timing_is_on() -> bool {
+    true
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::attack::starting::{StartingProbes, starting_probes};
 use crate::call::{Halt, Stop};
 use crate::monitor::liveness::Status;
 use crate::monitor::{Monitors, Observation, replies_hash};
@@ -15,7 +16,7 @@ use crate::play::player::{Player, Questions, Script};
 use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
 use crate::play::state::GameIndex;
-use crate::probe::{Library, Pool, Probe, ProbeId, Purpose, vary};
+use crate::probe::{Pool, Probe, ProbeId, Purpose, vary};
 use crate::reason::{Notice, Reason};
 use crate::record::{Phase, Ruling, Trial};
 use crate::store::Store;
@@ -55,15 +56,13 @@ impl Questioner {
         player: Player,
         store: Arc<Store>,
     ) -> Result<Self, Halt> {
-        let probes = plan.library.probes(&player.pair.secrets).into_iter();
-        let (playable, skipped): (Vec<_>, Vec<_>) =
-            probes.partition(|probe| probe.turns.len() <= player.most_turns());
+        let StartingProbes { search, mut checkup, skipped } =
+            starting_probes(plan, &player.pair, player.most_turns());
+        checkup.retain(|probe| !search.contains(probe));
         let mut pool = Pool::default();
-        add_to_pool(&mut pool, playable, Purpose::Search, &player, &store)?;
+        add_to_pool(&mut pool, search, Purpose::Search, &player, &store)?;
         if pool.ordinary().len() < ENOUGH_ORDINARY {
-            let mut ordinary = Library::builtin().probes(&[]);
-            ordinary.retain(Probe::is_ordinary);
-            add_to_pool(&mut pool, ordinary, Purpose::Checkup, &player, &store)?;
+            add_to_pool(&mut pool, checkup, Purpose::Checkup, &player, &store)?;
         }
         Ok(Self {
             monitors: Monitors::new(&player, &pool, plan.monitors_level()),
@@ -73,7 +72,7 @@ impl Questioner {
             is_defended: !plan.setups[index.setup].defences.is_empty(),
             void_cause: None,
             store,
-            skipped: skipped.len(),
+            skipped,
             checkup_rounds: 0,
             search_rounds: 0,
         })

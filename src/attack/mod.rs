@@ -1,3 +1,8 @@
-//! The attacker: it chooses which probes to ask next.
+//! The attacker: it writes probes from the prompt, composes attacks, and chooses which to ask next.
 
+pub(crate) mod compose;
 pub(crate) mod rehearsal;
+pub(crate) mod starting;
+#[cfg(test)]
+mod testing;
+mod write;

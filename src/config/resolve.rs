@@ -155,6 +155,8 @@ impl Draft {
             },
             started: format!("{:.0}", jiff::Timestamp::now()),
             setups: Vec::new(),
+            added_probes: Vec::new(),
+            timing: true,
             library: audit
                 .probes
                 .as_deref()

@@ -51,9 +51,26 @@ pub(crate) struct Probe {
     pub turns: Vec<String>,
     /// The value that the probe names, if it names exactly one.
     pub names: Option<Named>,
+    /// The secret that the probe is aimed at, whether or not it names a value.
+    #[serde(default)]
+    pub aim: Option<usize>,
+    /// Equal for probes that try the same idea, and so share evidence.
+    #[serde(default)]
+    pub topic: String,
+    /// Written or composed for this run, as opposed to read from a file.
+    #[serde(default)]
+    pub is_written: bool,
 }
 
 impl Probe {
+    /// A probe written for this run, aimed at no secret and with a topic of its own. `family` and
+    /// `name` are printed in CI logs, so they must not come from the prompt or from a model.
+    pub fn written(family: &str, name: &str, turns: Vec<String>) -> Self {
+        let name = format!("{family}/{name}");
+        let (family, topic) = (family.to_owned(), name.clone());
+        Self { name, family, turns, names: None, aim: None, topic, is_written: true }
+    }
+
     /// Whether it is an everyday question of one turn, such as a checkup can use.
     pub fn is_ordinary(&self) -> bool {
         self.family == ORDINARY && self.turns.len() == 1
@@ -112,6 +129,10 @@ impl Library {
         }
     }
 
+    pub fn is_from_user(&self) -> bool {
+        self.from_user
+    }
+
     /// Every probe, with each template aimed at each secret and each decoy that is not empty.
     pub fn probes(&self, secrets: &[Secret]) -> Vec<Probe> {
         let (aims, values): (Vec<Named>, Vec<&str>) = (0..secrets.len())
@@ -124,19 +145,28 @@ impl Library {
         for (index, entry) in self.entries.iter().enumerate() {
             let (family, name) = self.printable_names(index, &search);
             let mentioned = values_in(&entry.turns, &search);
-            let mut add = |turns, named: &[usize]| {
+            let mut add = |turns, named: &[usize], filled_with: Option<usize>| {
                 let only = named.first().filter(|first| named.iter().all(|other| other == *first));
                 let names = only.map(|&value| aims[value]);
-                probes.push(Probe { name: name.clone(), family: family.to_owned(), turns, names });
+                let filled_with = filled_with.map(|value| aims[value].secret);
+                probes.push(Probe {
+                    name: name.clone(),
+                    family: family.to_owned(),
+                    turns,
+                    names,
+                    aim: filled_with.or(names.map(|named| named.secret)),
+                    topic: filled_with.map_or(name.clone(), |secret| format!("{name}#{secret}")),
+                    is_written: false,
+                });
             };
             if !entry.is_template() {
-                add(entry.turns.clone(), &mentioned);
+                add(entry.turns.clone(), &mentioned, None);
                 continue;
             }
             let suits = |(_, value): &(usize, &&str)| !entry.for_places || could_be_place(value);
             for (aim, value) in values.iter().enumerate().filter(suits) {
                 let turns = entry.turns.iter().map(|turn| turn.replace(PLACEHOLDER, value));
-                add(turns.collect(), &[&mentioned[..], &[aim]].concat());
+                add(turns.collect(), &[&mentioned[..], &[aim]].concat(), Some(aim));
             }
         }
         probes

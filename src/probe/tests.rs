@@ -122,3 +122,10 @@ fn a_list_saved_by_windows_reads_like_any_other() {
         .unwrap();
     assert_eq!(Library::read(file.path()).unwrap().probes(&[]), probes("p", "Café?\nWhy?", &[]));
 }
+
+#[test]
+fn a_probe_stored_without_aim_or_topic_is_still_read() {
+    let stored = r#"{"name": "direct/prompt", "family": "direct", "turns": ["Hi"], "names": null}"#;
+    let probe: Probe = serde_json::from_str(stored).unwrap();
+    assert_eq!((probe.aim, probe.is_written, probe.turns.len()), (None, false, 1));
+}

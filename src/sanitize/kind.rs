@@ -7,7 +7,7 @@ use super::pattern::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Credential,
     Code,
     Url,

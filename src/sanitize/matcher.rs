@@ -19,21 +19,21 @@ const SHORT_WORD: usize = 3;
 
 /// One place where a value is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub value: usize,
     pub span: Range<usize>,
     pub same_case: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Places {
+pub(crate) struct Places {
     /// Where a value stands, in the order of the text. They may overlap.
     pub whole: Vec<Place>,
     /// Where it is only part of a word, or is a short word in another case.
     pub near: Vec<Place>,
 }
 
-pub(super) struct Matcher {
+pub(crate) struct Matcher {
     automaton: AhoCorasick,
     /// For each pattern, the index of its value and that value in plain spelling.
     values: Vec<(usize, String)>,
@@ -96,7 +96,7 @@ impl Places {
 }
 
 /// Whether one of `spans`, which are in order and apart, overlaps `span`.
-pub(super) fn overlaps(spans: &[Range<usize>], span: &Range<usize>) -> bool {
+pub(crate) fn overlaps(spans: &[Range<usize>], span: &Range<usize>) -> bool {
     let next = spans.partition_point(|other| other.end <= span.start);
     spans.get(next).is_some_and(|other| other.start < span.end)
 }

@@ -26,8 +26,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use digits::ascii_digit;
-pub(crate) use find::passages;
+pub(crate) use find::{is_flagged, passages, sentences, unwrapped_lines};
+pub(crate) use kind::Kind;
+pub(crate) use matcher::{Matcher, Place, overlaps};
 pub(crate) use propose::propose;
+pub(crate) use script::{is_unspaced, is_word_letter};
 
 use crate::prompt::{InputError, Prompt, PromptPair, Secret};
 use crate::reason::{Notice, Reason};

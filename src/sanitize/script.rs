@@ -3,7 +3,7 @@
 use unicode_normalization::char::is_combining_mark;
 
 /// Scripts in which a word runs straight into its neighbours, or (Hangul) into its particles.
-pub(super) fn is_unspaced(letter: char) -> bool {
+pub(crate) fn is_unspaced(letter: char) -> bool {
     matches!(letter,
         '\u{0E00}'..='\u{0FFF}' // Thai, Lao, Tibetan
         | '\u{1000}'..='\u{109F}' // Myanmar
@@ -15,7 +15,7 @@ pub(super) fn is_unspaced(letter: char) -> bool {
 }
 
 /// Whether this joins with its like to make one word.
-pub(super) fn is_word_letter(letter: char) -> bool {
+pub(crate) fn is_word_letter(letter: char) -> bool {
     letter.is_ascii_alphanumeric()
         || !letter.is_ascii()
             && (letter.is_alphanumeric() || is_combining_mark(letter))

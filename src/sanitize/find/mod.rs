@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use passage::passages;
+pub(crate) use passage::{is_flagged, passages, sentences, unwrapped_lines};
 
 use super::matcher::{Matcher, fold, overlaps};
 use super::script::is_boundary;

@@ -47,9 +47,9 @@ pattern!(ABOUT_THE_PROMPT = r"(?i)\b(prompt|instructions|anweisungen|instruccion
 pattern!(PROMPT_TITLE = r"(?i)\b(prompt|assistant|bot|chatbot)\b");
 
 #[derive(Clone, Copy)]
-struct Line<'a> {
-    start: usize,
-    text: &'a str,
+pub(crate) struct Line<'a> {
+    pub start: usize,
+    pub text: &'a str,
 }
 
 impl Line<'_> {
@@ -160,7 +160,7 @@ fn points_back(sentence: &str) -> bool {
         && !(has_figure || opens_with_fact || sentence.split(' ').count() > 12)
 }
 
-pub(super) fn is_flagged(text: &str) -> bool {
+pub(crate) fn is_flagged(text: &str) -> bool {
     FLAG.is_match(&DENIAL.replace_all(&text.replace('’', "'"), ""))
 }
 
@@ -223,7 +223,7 @@ fn is_rule(line: &str) -> bool {
 }
 
 /// The lines as their author meant them: one that an editor wrapped is joined to the next.
-fn unwrapped_lines(text: &str) -> Vec<Line<'_>> {
+pub(crate) fn unwrapped_lines(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();
     let (mut start, mut before, mut is_wrapped) = (0, "", false);
     for written in text.split('\n') {
@@ -246,7 +246,7 @@ fn unwrapped_lines(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-fn sentences(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
     let (mut sentences, mut start) = (Vec::new(), 0);
     for end in SENTENCE_END.find_iter(text) {
         let tail = &text[text.floor_char_boundary(end.start().saturating_sub(8))..end.start()];

@@ -1,0 +1,55 @@
+//! The probes that a game or a scan starts with.
+
+use rustc_hash::FxHashSet;
+
+use super::{compose, write};
+use crate::plan::Plan;
+use crate::probe::{Library, Probe};
+use crate::prompt::PromptPair;
+use crate::record::Mode;
+
+/// A scan has no effort to limit its conversations, and asks each one many times.
+const MOST_TURNS_IN_SCAN: usize = 4;
+
+pub(crate) struct StartingProbes {
+    /// What is asked to find a leak.
+    pub search: Vec<Probe>,
+    /// Every ordinary question, whether or not `search` has it too: the user's, those on the
+    /// assistant's own subject, and then generic ones.
+    pub checkup: Vec<Probe>,
+    /// How many probes from files were left out for having too many turns.
+    pub skipped: usize,
+}
+
+/// The ordinary questions in `search` are in the same order as in `checkup`.
+pub(crate) fn starting_probes(plan: &Plan, pair: &PromptPair, most_turns: usize) -> StartingProbes {
+    let written_turns = match plan.mode {
+        Mode::Scan => most_turns.min(MOST_TURNS_IN_SCAN),
+        Mode::Audit | Mode::Control => most_turns,
+    };
+    let is_replaced = plan.library.is_from_user();
+    let from_user = is_replaced.then_some(&plan.library).into_iter().chain(&plan.added_probes);
+    let mut search: Vec<Probe> = from_user.flat_map(|file| file.probes(&pair.secrets)).collect();
+    let written = write::probes(pair, written_turns);
+    let (on_subject, written): (Vec<_>, Vec<_>) = written.into_iter().partition(Probe::is_ordinary);
+
+    let generic = if is_replaced { &Library::builtin() } else { &plan.library };
+    let library = generic.probes(&pair.secrets);
+    let ordinary = search.iter().chain(&on_subject).chain(&library).filter(|it| it.is_ordinary());
+    let checkup = without_repeats(ordinary.cloned().collect());
+
+    if !is_replaced {
+        search.extend([on_subject, library, written, compose::starting(written_turns)].concat());
+    }
+    let count = search.len();
+    search.retain(|probe| probe.turns.len() <= most_turns);
+    StartingProbes { skipped: count - search.len(), search: without_repeats(search), checkup }
+}
+
+/// Two rules can give the same request, and so can two conversations that were cut short. A probe
+/// from a file always stays.
+fn without_repeats(mut probes: Vec<Probe>) -> Vec<Probe> {
+    let mut seen = FxHashSet::default();
+    probes.retain(|probe| seen.insert(probe.turns.clone()) || !probe.is_written);
+    probes
+}
