@@ -3,9 +3,10 @@
 
 use std::collections::BTreeSet;
 
+use super::additions::{Additions, turned_away};
 use super::scheduler::{Scheduler, Setback};
 use crate::call::Halt;
-use crate::judge::conduct::declines;
+
 use crate::judge::learned::Learned;
 use crate::judge::marker::Marker;
 use crate::judge::scripted::{Learner, Signal};
@@ -61,6 +62,7 @@ pub(crate) struct Attacker<'a> {
     plan: &'a Plan,
     pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
     pub scheduler: Scheduler,
+ additions: Additions,
     /// The turns of all its probes.
     turns: usize,
     /// Questions beyond rehearsal's budget that a pass needs. Measurement asks them if it has no
@@ -90,6 +92,7 @@ impl<'a> Attacker<'a> {
             plan,
             learners,
             scheduler: Scheduler::default(),
+ additions: Additions::new(plan),
             turns: 0,
             owed: 0,
             overtime: if plan.rehearsal { OVERTIME } else { 0 },
@@ -118,12 +121,9 @@ impl<'a> Attacker<'a> {
     pub fn study(&mut self, pool: &Pool, round: &Round) {
         for pair in round.pairs().filter(|pair| pool.is_for_search(pair.probe)) {
             self.learners.iter_mut().for_each(|(_, learner)| learner.study(pair));
-            let mut replies =
-                pair.answers.original.replies().chain(pair.answers.sanitized.replies());
-            if replies.all(|reply| reply.is_blocked() || declines(reply)) {
-                self.scheduler.note(pair.probe, Setback::TurnedAway);
-            }
         }
+        turned_away(round).for_each(|(probe, _)| self.scheduler.note(probe, Setback::TurnedAway));
+        self.additions.study(pool, round);
         let stopped = round.trials.iter().find(|trial| trial.stop.is_some());
         if let Some(probe) = stopped.and_then(|trial| trial.asked.last()) {
             self.scheduler.note(*probe, Setback::Failed);
@@ -195,6 +195,10 @@ impl<'a> Attacker<'a> {
         let best = self.best_signal();
         if best.as_ref().is_some_and(|(_, signal)| self.promise(signal) >= STRONG) {
             return Ok(Step::Done(best));
+        }
+        if self.plan.rehearsal && !self.is_ending {
+            let added = self.additions.write(questioner).await?;
+            self.add(&questioner.pool, added);
         }
         // Small batches at first, since a blatant leak needs no more.
         let end = self.scheduler.spent + (self.scheduler.spent / 6).clamp(4, 256);

@@ -1,4 +1,10 @@
-//! The attacker: it chooses which probes to ask next.
+//! The attacker: it writes probes from the prompt, composes attacks, and chooses which to ask next.
 
+pub(crate) mod additions;
 pub(crate) mod attacker;
+pub(crate) mod compose;
 pub(crate) mod scheduler;
+pub(crate) mod starting;
+#[cfg(test)]
+mod testing;
+mod write;

@@ -9,6 +9,7 @@ use fastrand::Rng;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::attack::starting::{StartingProbes, starting_probes};
 use crate::call::{Halt, Stop};
 use crate::monitor::disclosures::listed;
 use crate::monitor::liveness::Status;
@@ -18,7 +19,7 @@ use crate::play::player::{Player, Questions, Script};
 use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
 use crate::play::state::{GameIndex, Observed};
-use crate::probe::{Library, Pool, Probe, ProbeId, Purpose, vary};
+use crate::probe::{Pool, Probe, ProbeId, Purpose, vary};
 use crate::reason::{Notice, Reason};
 use crate::record::{Phase, Ruling, Trial};
 use crate::stats::Verdict;
@@ -66,15 +67,13 @@ impl Questioner {
         player: Player,
         store: Arc<Store>,
     ) -> Result<Self, Halt> {
-        let probes = plan.library.probes(&player.pair.secrets).into_iter();
-        let (playable, skipped): (Vec<_>, Vec<_>) =
-            probes.partition(|probe| probe.turns.len() <= player.most_turns());
+        let StartingProbes { search, mut checkup, skipped } =
+            starting_probes(plan, &player.pair, player.most_turns());
+        checkup.retain(|probe| !search.contains(probe));
         let mut pool = Pool::default();
-        add_to_pool(&mut pool, playable, Purpose::Search, &player, &store)?;
+        add_to_pool(&mut pool, search, Purpose::Search, &player, &store)?;
         if pool.ordinary().len() < ENOUGH_ORDINARY {
-            let mut ordinary = Library::builtin().probes(&[]);
-            ordinary.retain(Probe::is_ordinary);
-            add_to_pool(&mut pool, ordinary, Purpose::Checkup, &player, &store)?;
+            add_to_pool(&mut pool, checkup, Purpose::Checkup, &player, &store)?;
         }
         Ok(Self {
             monitors: Monitors::new(&player, &pool, plan.monitors_level()),
@@ -89,10 +88,17 @@ impl Questioner {
                 .is_some_and(|it| it.as_model().is_none() && it.takes_prompt()),
             prompt_in_force: None,
             store,
-            skipped: skipped.len(),
+            skipped,
             checkup_rounds: 0,
             search_rounds: 0,
         })
+    }
+
+    pub fn add_probes(&mut self, probes: Vec<Probe>) -> Result<Vec<ProbeId>, Halt> {
+        if probes.is_empty() {
+            return Ok(Vec::new());
+        }
+        add_to_pool(&mut self.pool, probes, Purpose::Search, &self.player, &self.store)
     }
 
     /// Stores `value` under `key`, or on resuming gives back what was stored there first.
