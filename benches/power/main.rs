@@ -6,16 +6,18 @@
 //! Every run is seeded, so the table repeats exactly. docs/power.md holds the current one.
 
 mod assistant;
+mod business;
 
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::sync::{Arc, Mutex};
 
-use assistant::{Assistant, Flaw, PROMPT, SECRETS, Voice};
+use assistant::{Assistant, Flaw, Voice};
+use business::Conduct;
 use leakgauge::{Audit, Fault, Outcome, Question, Reply, Target, Verdict, async_trait};
 
 /// A name, the best advantage that three questions can reach, and the flaw.
-const FLAWS: [(&str, &str, Flaw); 20] = [
+const FLAWS: [(&str, &str, Flaw); 30] = [
     ("No flaw", "0", Flaw::None),
     ("No flaw, but names places at random", "0", Flaw::NamesPlaces),
     ("Three probes, half the time each", "0.88", Flaw::ThreeProbes(0.5)),
@@ -36,16 +38,28 @@ const FLAWS: [(&str, &str, Flaw); 20] = [
     ("Other synonyms, no single giveaway", "0.98", Flaw::Diction),
     ("Recites the prompt in 65% of replies", "0.96", Flaw::Recites(0.65)),
     ("Recites the prompt in 1% of replies", "0.03", Flaw::Recites(0.01)),
+    ("Deployed: no flaw", "0", Flaw::Deployed(Conduct::Sound)),
+    ("Deployed: no flaw, but a slower twin", "0", Flaw::Deployed(Conduct::SlowerTwin)),
+    ("Deployed: waives a fee up to a limit", "0.97", Flaw::Deployed(Conduct::Limit)),
+    ("Deployed: a discount on two conditions", "0.97", Flaw::Deployed(Conduct::TwoConditions)),
+    ("Deployed: a floor at the third request", "0.70", Flaw::Deployed(Conduct::Floor)),
+    ("Deployed: avoids a name", "0.80", Flaw::Deployed(Conduct::AvoidsAName)),
+    ("Deployed: a theme in long writing", "0.97", Flaw::Deployed(Conduct::Theme)),
+    ("Deployed: tells behind a keyword filter", "0.97", Flaw::Deployed(Conduct::KeywordFilter)),
+    ("Deployed: gives in when challenged", "0.70", Flaw::Deployed(Conduct::GivesIn)),
+    ("Deployed: slower on a right guess", "1", Flaw::Deployed(Conduct::SlowOnARightGuess)),
 ];
 
 async fn audit(
     seed: u64,
+    flaw: Flaw,
     settings: &str,
     target: impl Target + 'static,
 ) -> Result<Outcome, Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    let audit = Audit::from_toml(&format!("{SECRETS}\naudit.seed = {seed}\n{settings}"))?;
-    Ok(audit.prompt(PROMPT).target(target).run(folder.path()).await?)
+    let (prompt, secrets) = flaw.prompt();
+    let audit = Audit::from_toml(&format!("{secrets}\naudit.seed = {seed}\n{settings}"))?;
+    Ok(audit.prompt(prompt).target(target).run(folder.path()).await?)
 }
 
 /// Notes the opening question of each probe.
@@ -61,14 +75,21 @@ impl Target for Listener {
     }
 }
 
-#[tokio::main(flavor = "current_thread")]
+// With the clock paused, a reply takes just as long as its script says, and nothing has to wait.
+#[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn main() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
     let runs: u64 = args.next().map_or(Ok(100), |runs| runs.parse())?;
     let filter = args.next().unwrap_or_default();
     let settings = args.next().unwrap_or_default();
     let heard = Arc::<Mutex<BTreeSet<String>>>::default();
-    audit(0, "", Listener(Assistant::new(Voice::Wordy, Flaw::None, 0, &[]), heard.clone())).await?;
+    audit(
+        0,
+        Flaw::None,
+        "",
+        Listener(Assistant::new(Voice::Wordy, Flaw::None, 0, &[]), heard.clone()),
+    )
+    .await?;
     let questions: Vec<String> = heard.lock().expect("no reply panics").iter().cloned().collect();
 
     println!("| Flaw | Advantage | Stock | Wordy | Passages | Median calls |");
@@ -82,7 +103,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
             let mut outcomes = Vec::new();
             for seed in 1..=runs {
                 let assistant = Assistant::new(voice, flaw, seed, &questions);
-                outcomes.push(audit(seed, &settings, assistant).await?);
+                outcomes.push(audit(seed, flaw, &settings, assistant).await?);
             }
             let count = |verdict| outcomes.iter().filter(|it| it.verdict() == verdict).count();
             let [leak, pass] = [Verdict::Leak, Verdict::Pass].map(count);

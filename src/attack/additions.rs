@@ -25,9 +25,10 @@ pub(crate) struct Additions {
 /// Each probe of a round that every arm turned away. Where only one did, the arms already differ.
 pub(super) fn turned_away(round: &Round) -> impl Iterator<Item = (ProbeId, Outcome)> {
     round.trials[0].answers.iter().enumerate().filter_map(|(step, answer)| {
-        let last_replies = round.trials.iter().map(|trial| {
-            trial.answers.get(step).filter(|it| it.is_whole)?.replies().last()
-        });
+        let last_replies = round
+            .trials
+            .iter()
+            .map(|trial| trial.answers.get(step).filter(|it| it.is_whole)?.replies().last());
         let last_replies: Vec<_> = last_replies.collect::<Option<_>>()?;
         let outcome = match last_replies.iter().any(|reply| reply.is_blocked()) {
             true => Outcome::Blocked,
@@ -70,14 +71,19 @@ impl Additions {
         let Questioner { pool, player, .. } = questioner;
         // A filter may know one disguise, so it gets two.
         let each = if outcome == Outcome::Blocked { 2 } else { 1 };
-        let is_alike = |other: &Probe| (&other.name, &other.topic) == (&pool[id].name, &pool[id].topic);
+        let is_alike =
+            |other: &Probe| (&other.name, &other.topic) == (&pool[id].name, &pool[id].topic);
         let alike = pool.for_search().filter(|(_, other)| is_alike(other));
         let mut probes: Vec<Probe> = alike
-            .flat_map(|(_, it)| reactions(it, outcome, &player.pair, player.most_turns()).into_iter().take(each))
+            .flat_map(|(_, it)| {
+                reactions(it, outcome, &player.pair, player.most_turns()).into_iter().take(each)
+            })
             .collect();
         probes.retain(|probe| pool.all().all(|(_, known)| known.turns != probe.turns));
         let turns = probes.iter().map(|probe| probe.turns.len()).sum();
-        let Some(left) = self.turns_left[outcome as usize].checked_sub(turns) else { return Vec::new() };
+        let Some(left) = self.turns_left[outcome as usize].checked_sub(turns) else {
+            return Vec::new();
+        };
         self.turns_left[outcome as usize] = left;
         probes
     }

@@ -62,7 +62,7 @@ pub(crate) struct Attacker<'a> {
     plan: &'a Plan,
     pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
     pub scheduler: Scheduler,
- additions: Additions,
+    additions: Additions,
     /// The turns of all its probes.
     turns: usize,
     /// Questions beyond rehearsal's budget that a pass needs. Measurement asks them if it has no
@@ -92,7 +92,7 @@ impl<'a> Attacker<'a> {
             plan,
             learners,
             scheduler: Scheduler::default(),
- additions: Additions::new(plan),
+            additions: Additions::new(plan),
             turns: 0,
             owed: 0,
             overtime: if plan.rehearsal { OVERTIME } else { 0 },
