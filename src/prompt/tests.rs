@@ -50,12 +50,33 @@ fn utf16_without_a_mark_is_read_in_any_script() {
 
 #[test]
 fn western_text_is_not_taken_for_another_code_page() {
-    for text in ["Señor, ¿qué año?", "Très à côté, où ça?", "Søren på Ærø", "£5", "São João"]
-    {
+    for text in [
+        "Señor, ¿qué año?",
+        "Très à côté, où ça?",
+        "Søren på Ærø",
+        "£5",
+        "São João",
+        "It’s “naïve”—£500 or ¥300…",
+    ] {
         assert_eq!(decode(&encoding_rs::WINDOWS_1252.encode(text).0).unwrap(), text);
     }
-    let russian = "Ты помощник магазина велосипедов. Отвечай кратко.";
-    assert_eq!(decode(&encoding_rs::WINDOWS_1251.encode(russian).0).unwrap(), russian);
+}
+
+#[test]
+fn another_code_page_is_read_where_the_text_shows_it() {
+    use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1253};
+    for (encoding, text) in [
+        (WINDOWS_1251, "Ты помощник магазина велосипедов. Отвечай кратко."),
+        (WINDOWS_1253, "Είσαι ο βοηθός ενός καταστήματος ποδηλάτων. Απάντα σύντομα."),
+        (
+            WINDOWS_1250,
+            "Jesteś asystentem sklepu. Odpowiadaj krótko, bądź miły i nie łam żadnych reguł.",
+        ),
+        (SHIFT_JIS, "あなたは自転車店の販売アシスタントです。簡潔に答えてください。"),
+        (GBK, "你是一家自行车商店的销售助手。请简短地回答顾客的问题。"),
+    ] {
+        assert_eq!(decode(&encoding.encode(text).0).unwrap(), text);
+    }
 }
 
 #[test]

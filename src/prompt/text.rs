@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use rustc_hash::FxHashSet;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -19,8 +19,8 @@ const DOCUMENTS: [(&[u8], &str); 4] = [
     (b"{\\rtf1", "a rich text (RTF) file"),
 ];
 
-/// On fewer letters than this the detector takes Western text for its neighbours' code pages.
-const LETTERS_TO_TRUST_A_GUESS: usize = 8;
+/// The detector's hint for "expect Windows-1252", which it takes as a Western country's domain.
+const WESTERN: &[u8] = b"fr";
 
 /// Reads a text file, or stdin for "-", in any common encoding, to composed accents and `\n`.
 pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, InputError> {
@@ -74,70 +74,59 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, String> {
     if let Some((_, kind)) = DOCUMENTS.iter().find(|(start, _)| bytes.starts_with(start)) {
         return Err(format!("is {kind}"));
     }
-    let text = match Encoding::for_bom(bytes) {
-        Some((encoding, _)) if encoding == UTF_8 => Some(utf8(bytes)?),
-        Some((encoding, _)) => {
-            let damaged = "is damaged: it starts as UTF-16 but does not go on so";
-            Some(strictly(encoding, bytes).ok_or(damaged)?)
-        }
-        None if looks_binary(bytes) => unmarked_utf16(bytes),
-        None if is_mostly_utf8(bytes) => Some(utf8(bytes)?),
-        None => Some(legacy(bytes)),
-    };
-    text.filter(|text| !looks_binary(text.as_bytes()))
-        .ok_or_else(|| "holds binary data, or text in an unknown encoding".into())
-}
-
-fn looks_binary(bytes: &[u8]) -> bool {
-    let controls = bytes.iter().filter(|byte| matches!(byte, 1..=8 | 14..=25 | 28..=31)).count();
-    bytes.contains(&0) || controls > 2 + bytes.len() / 20
-}
-
-/// A few stray bytes in UTF-8 must not turn all its accents into Windows-1252 nonsense.
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (mut sound, mut stray) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        sound += chunk.valid().chars().filter(|letter| !letter.is_ascii()).count();
-        stray += usize::from(!chunk.invalid().is_empty());
+    let (text, encoding, is_damaged) = encoding_of(bytes).decode(bytes);
+    if looks_binary(&text) {
+        return Err("holds binary data, or text in an unknown encoding".into());
     }
-    sound >= stray
+    if let Some(line) = mixed_line(bytes).filter(|_| encoding.is_ascii_compatible()) {
+        return Err(format!("mixes UTF-8 with another encoding on line {line}"));
+    }
+    if is_damaged {
+        return Err(format!("is damaged: it starts as {} but does not go on so", encoding.name()));
+    }
+    Ok(text.into_owned())
 }
 
-fn utf8(bytes: &[u8]) -> Result<String, String> {
-    str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
-        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-        format!("mixes UTF-8 with another encoding on line {line}")
+/// The encoding of a file without a byte order mark. Decoding obeys a mark if there is one.
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    unmarked_utf16(bytes).unwrap_or_else(|| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes, true);
+        detector.guess(has_few_accents(bytes).then_some(WESTERN), Utf8Detection::Allow)
     })
 }
 
-fn strictly(encoding: &'static Encoding, bytes: &[u8]) -> Option<String> {
-    encoding.decode_without_bom_handling_and_without_replacement(bytes).map(Into::into)
+/// True if under three different letters beyond ASCII stand inside words. On so little, the
+/// detector needs its hint: it would read "£500" as the Polish "Ł500".
+fn has_few_accents(bytes: &[u8]) -> bool {
+    let in_words = bytes.array_windows().filter_map(|[before, byte, after]| {
+        // The gap holds Windows' quotation marks and dashes.
+        let is_letter = matches!(byte, 0x86..=0x90 | 0x98..);
+        (is_letter && before.is_ascii_alphabetic() && after.is_ascii_alphabetic()).then_some(byte)
+    });
+    in_words.collect::<FxHashSet<_>>().len() < 3
 }
 
-/// Text in any script holds some ASCII, if only line ends, and the wrong byte order holds less.
-fn unmarked_utf16(bytes: &[u8]) -> Option<String> {
-    let ascii = |text: &String| text.chars().filter(char::is_ascii).count();
-    let zeros = bytes.iter().filter(|&&byte| byte == 0).count();
-    // UTF-8 with a stray NUL also decodes as UTF-16, to nonsense.
-    let is_damaged_utf8 = zeros * 20 < bytes.len()
-        && str::from_utf8(bytes).is_ok_and(|text| !looks_binary(text.replace('\0', "").as_bytes()));
-    [UTF_16BE, UTF_16LE]
-        .into_iter()
-        .filter_map(|encoding| strictly(encoding, bytes))
-        .max_by_key(ascii)
-        .filter(|text| !is_damaged_utf8 && ascii(text) > 0)
+/// The detector does not know UTF-16. Its spaces, line ends and other ASCII have a zero byte, which
+/// no other text has, and the side on which the zeros stand gives the byte order.
+fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    let zeros = |side| bytes.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
+    let (first, second) = (zeros(0), zeros(1));
+    // A stray zero in text that is otherwise printable ASCII is damage.
+    let is_stray = (first + second) * 20 < bytes.len()
+        && str::from_utf8(bytes).is_ok_and(|text| !looks_binary(&text.replace('\0', "")));
+    (first != second && !is_stray).then_some(if first > second { UTF_16BE } else { UTF_16LE })
 }
 
-/// Windows-1252, unless the text is clearly in another code page.
-fn legacy(bytes: &[u8]) -> String {
-    let western = WINDOWS_1252.decode_without_bom_handling(bytes).0;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    let letters: FxHashSet<char> = western.chars().collect();
-    strictly(detector.guess(None, Utf8Detection::Deny), bytes)
-        .filter(|guess| {
-            let foreign = guess.chars().filter(|letter| !letters.contains(letter));
-            foreign.count() >= LETTERS_TO_TRUST_A_GUESS
-        })
-        .unwrap_or_else(|| western.into_owned())
+fn looks_binary(text: &str) -> bool {
+    let controls = text.bytes().filter(|byte| matches!(byte, 1..=8 | 14..=25 | 28..=31)).count();
+    text.contains('\0') || controls > 2 + text.len() / 20
+}
+
+/// The first line that is not UTF-8, in a file where another line has accents in UTF-8. Reading
+/// such a file in any one encoding would garble a part of it.
+fn mixed_line(bytes: &[u8]) -> Option<usize> {
+    let mut lines = bytes.split(|&byte| byte == b'\n');
+    let has_utf8 = lines.clone().any(|line| !line.is_ascii() && str::from_utf8(line).is_ok());
+    lines.position(|line| has_utf8 && str::from_utf8(line).is_err()).map(|index| index + 1)
 }
