@@ -1,5 +1,8 @@
 //! Batched CPU inference for Llama-family chat models.
 //!
+//! **This crate is internal to leakgauge.** Its interface may change in any release, so depend on
+//! `leakgauge` and use a `local:` model instead.
+//!
 //! An [`Engine`] turns messages into tokens on the caller's thread and hands them to a scheduler
 //! thread, which runs all open requests as one batch. The parts, from the outside in:
 //!
