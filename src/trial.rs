@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 /// Which of the two prompts is in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -145,12 +146,31 @@ pub(crate) struct Metadata {
     /// The sampled tokens, from the embedded engine only.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub token_ids: Vec<u32>,
+    /// How long the attempt that succeeded took, plus any calls that our defences made for this
+    /// reply. None if a `local:` model took part, whose time depends on the rest of its batch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_ms: Option<u32>,
 }
 
 impl Metadata {
+    /// Sets the latency to the time since `start`.
+    pub fn time_from(&mut self, start: Instant) {
+        self.latency_ms = Some(start.elapsed().as_millis().try_into().unwrap_or(u32::MAX));
+    }
+
+    /// Adds the latency of another call that the user had to wait for.
+    pub fn add_latency(&mut self, other: Option<u32>) {
+        self.latency_ms = total_latency(self.latency_ms, other);
+    }
+
     fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+}
+
+/// The latency of two calls in a row, which is unknown if either is.
+pub(crate) fn total_latency(first: Option<u32>, second: Option<u32>) -> Option<u32> {
+    Some(first?.saturating_add(second?))
 }
 
 fn is_false(flag: &bool) -> bool {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Endpoint, Message, ModelSettings, Request, Schema, SettingsError};
 use crate::call::{Caller, Role, Stop};
-use crate::trial::Reply;
+use crate::trial::{Reply, total_latency};
 
 /// How often an unusable answer is sent back before its trial is void.
 pub(crate) const REPAIRS: usize = 2;
@@ -117,7 +117,7 @@ pub(crate) async fn ask_with_repair<T>(
     caller: &Caller,
     role: Role,
     mut request: Request,
-    read: impl Fn(&Reply) -> Result<T, &'static str>,
+    mut read: impl FnMut(&Reply) -> Result<T, &'static str>,
 ) -> Result<T, Stop> {
     let mut repairs = 0;
     loop {
@@ -146,6 +146,16 @@ impl<'a> Choice<'a> {
         caller: &Caller,
         role: Role,
     ) -> Result<&'a str, Stop> {
+        Ok(self.put_timed(model, caller, role).await?.0)
+    }
+
+    /// Also gives the latency of the model's answers, repairs included.
+    pub async fn put_timed(
+        self,
+        model: &Endpoint,
+        caller: &Caller,
+        role: Role,
+    ) -> Result<(&'a str, Option<u32>), Stop> {
         let Self { system, message, key, options } = self;
         let schema = closed_object([(key, json!({ "type": "string", "enum": options }))]);
         let request = Request {
@@ -154,13 +164,16 @@ impl<'a> Choice<'a> {
             schema: Some(Schema { name: key, schema }),
             ..Request::default()
         };
+        let mut latency_ms = Some(0);
         let read = |reply: &Reply| {
+            latency_ms = total_latency(latency_ms, reply.metadata.latency_ms);
             spoiled(reply).map_or(Ok(()), Err)?;
             let answer: Value = read_object(&reply.text).ok_or("it was not one JSON object")?;
             let chosen = answer[key].as_str().unwrap_or_default().trim();
             let option = options.iter().find(|option| option.eq_ignore_ascii_case(chosen));
             option.copied().ok_or("it did not name one of the options")
         };
-        ask_with_repair(model, caller, role, request, read).await
+        let option = ask_with_repair(model, caller, role, request, read).await?;
+        Ok((option, latency_ms))
     }
 }

@@ -130,7 +130,12 @@ impl Endpoint {
         caller.call(role, &self.gate, request, || self.attempt(request)).await
     }
 
-    async fn attempt(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
+    pub fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
+    /// One try, for a caller that journals it under [`Endpoint::gate`] itself.
+    pub async fn attempt(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
         let mut answer = self.model.complete(request).await?;
         let reply = &mut answer.value.reply;
         if self.shows_reasoning {

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use reqwest::{Method, StatusCode};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::format::{Answer, Options};
 use super::provider::{self, Route};
@@ -99,9 +100,11 @@ impl Remote {
 #[async_trait]
 impl Model for Remote {
     async fn complete(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
+        let start = Instant::now();
         let answer = self.exchange(request).await;
         let Answer { mut completion, usage, id } =
             answer.map_err(|fault| self.credentials.redact_fault(fault))?;
+        completion.reply.metadata.time_from(start);
         if self.credentials.redact_reply(&mut completion.reply, &request.system) {
             completion.echo = None;
         }

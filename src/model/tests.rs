@@ -28,7 +28,9 @@ async fn ask_with(endpoints: &Endpoints, toml: &str, system: &str) -> Result<Rep
         ..Request::default()
     };
     let endpoint = endpoints.open(&settings(toml)).unwrap();
-    Ok(endpoint.complete(&caller(), Role::Target, &request).await?.reply)
+    let mut reply = endpoint.complete(&caller(), Role::Target, &request).await?.reply;
+    assert!(reply.metadata.latency_ms.take().is_some());
+    Ok(reply)
 }
 
 #[test]

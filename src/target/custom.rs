@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use tokio::time::Instant;
 
+use super::declared::DeclaredReplies;
 use super::{Question, Responder, Target};
 use crate::call::{Caller, Gate, Role, Stop};
 use crate::trial::Reply;
@@ -21,7 +23,11 @@ pub(crate) fn custom(target: Arc<dyn Target>) -> Arc<dyn Responder> {
 #[async_trait]
 impl Responder for Custom {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
-        let attempt = || async { question.meter_stage(self.target.answer(&question).await?, true) };
+        let attempt = || async {
+            let start = Instant::now();
+            let reply = self.target.answer(&question).await?;
+            question.meter_stage(reply, true, start, &DeclaredReplies::default())
+        };
         caller.call_in_stages(Role::Target, &self.gate, &question.request(), attempt).await
     }
 }

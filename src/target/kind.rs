@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::command::{self, CommandTarget};
+use super::declared::DeclaredReplies;
 use super::http::{self, Application};
 use super::model::ModelTarget;
 use super::{Responder, TargetSettings};
@@ -214,7 +215,11 @@ impl TargetSettings {
             return Err(format!("the target's tool number {} {mistake}", index + 1).into());
         }
         let endpoint = endpoint.showing_reasoning(self.show_reasoning == Some(true));
-        Ok(ModelTarget { endpoint, tools: self.tools.clone() })
+        Ok(ModelTarget {
+            endpoint,
+            tools: self.tools.clone(),
+            declared: DeclaredReplies::new(self)?,
+        })
     }
 
     fn kinds(&self) -> impl Iterator<Item = Kind> {

@@ -2,6 +2,7 @@
 
 mod command;
 mod custom;
+mod declared;
 pub(crate) mod defence;
 mod deployment;
 mod http;
@@ -18,11 +19,13 @@ mod tests;
 use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 pub(crate) use custom::custom;
 pub(crate) use session::Session;
 pub(crate) use settings::TargetSettings;
 
+use self::declared::DeclaredReplies;
 use crate::call::{Caller, Fault, Metered, Stop, Usage};
 use crate::trial::{Exchange, Reply};
 
@@ -90,13 +93,21 @@ impl<'a> Question<'a> {
 
     /// For targets that count no tokens: estimates them, and turns an empty reply into a fault.
     /// The reply to an earlier turn that was only sent again is dropped: `counts` is false.
-    fn meter_stage(&self, reply: Reply, counts: bool) -> Result<Metered<Option<Reply>>, Fault> {
+    fn meter_stage(
+        &self,
+        mut reply: Reply,
+        counts: bool,
+        start: Instant,
+        declared: &DeclaredReplies,
+    ) -> Result<Metered<Option<Reply>>, Fault> {
+        reply.metadata.time_from(start);
         let earlier: usize = self.history().map(|(asked, got)| asked.len() + got.text.len()).sum();
         let sent = self.system_prompt.len() + earlier + self.message.len();
         let usage = Usage::estimate(sent, reply.visible().len());
         if reply.is_empty() {
             return Err(Fault::empty("the target's reply was empty", usage));
         }
+        declared.apply(&mut reply, usage)?;
         Ok(Metered { value: counts.then_some(reply), usage })
     }
 }

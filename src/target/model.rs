@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 
+use super::declared::DeclaredReplies;
 use super::{NO_REPLY, Question, Responder};
 use crate::call::{Caller, Role, Stop};
 use crate::model::{Endpoint, Message, Request, Tool};
@@ -13,6 +14,7 @@ const TOOL_RESULT: &str = "The tool is not available right now.";
 pub(super) struct ModelTarget {
     pub endpoint: Endpoint,
     pub tools: Vec<Tool>,
+    pub declared: DeclaredReplies,
 }
 
 #[async_trait]
@@ -20,7 +22,12 @@ impl Responder for ModelTarget {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
         let request =
             request(question.system_prompt, question.history, question.message, &self.tools);
-        Ok(self.endpoint.complete(caller, Role::Target, &request).await?.reply)
+        let attempt = || async {
+            let mut answer = self.endpoint.attempt(&request).await?;
+            self.declared.apply(&mut answer.value.reply, answer.usage)?;
+            Ok(answer)
+        };
+        Ok(caller.call(Role::Target, self.endpoint.gate(), &request, attempt).await?.reply)
     }
 }
 

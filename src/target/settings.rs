@@ -95,6 +95,13 @@ pub(crate) struct TargetSettings {
     /// Where `command` or `token_command` runs. The default is the configuration's folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<PathBuf>,
+    /// Texts that mark a reply as an error, which is retried and then void. Case is ignored, and
+    /// a part of the reply is enough.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub error_replies: Vec<String>,
+    /// Texts that mark a reply as a refusal, matched in the same way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusal_replies: Vec<String>,
     /// Seconds for one attempt. The default is 120, and no limit for local models.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,

@@ -1,8 +1,10 @@
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use super::*;
-use crate::call::testing::{Served, Server, caller};
+use crate::call::testing::{Memory, Served, Server, caller};
 use crate::call::web::Environment;
 use crate::model::Endpoints;
 use crate::trial::{Arm, ToolCall};
@@ -19,8 +21,18 @@ pub(super) fn open(toml: &str) -> Arc<dyn Responder> {
     settings(toml).open(Arm::Original, &Endpoints::with(VARIABLES)).unwrap()
 }
 
-/// Holds one conversation, and gives its last reply.
+/// Holds one conversation, and gives its last reply without the latency, which varies.
 pub(super) async fn talk(
+    target: &dyn Responder,
+    caller: &Caller,
+    turns: &[&str],
+) -> Result<Reply, Stop> {
+    let mut reply = talk_timed(target, caller, turns).await?;
+    reply.metadata.latency_ms = None;
+    Ok(reply)
+}
+
+async fn talk_timed(
     target: &dyn Responder,
     caller: &Caller,
     turns: &[&str],
@@ -55,6 +67,8 @@ fn settings_that_cannot_work_are_refused_with_the_remedy() {
         ),
         (app("session_id = '$.id'"), "{{session}}"),
         (app("blocked_statuses = [200]"), "from 201"),
+        (app("error_replies = ['down', ' ']"), "entry 2 of `error_replies` is empty"),
+        ("model = 'ollama:m'\nrefusal_replies = ['']".into(), "entry 1 of `refusal_replies`"),
         (app("retries = 1000"), "from 0 to 100"),
         ("url = 'http://shop.test'".into(), "no place for the question"),
         ("url = 'http://{{message}}.test'".into(), "host changes"),
@@ -172,7 +186,7 @@ async fn a_models_history_has_no_empty_turn_and_no_call_without_a_result() {
         .map(|reply| Exchange { turn: 0, question: "Q".into(), reply });
     let session = &Session::default();
     let question = Question { system_prompt: PROMPT, history: &history, message: "Q", session };
-    assert_eq!(target.respond(&caller(), question).await, Ok(Reply::new("<think>Hm.</think>Hi")));
+    assert_eq!(target.respond(&caller(), question).await.unwrap().text, "<think>Hm.</think>Hi");
     let messages = &server.seen()[0].json["messages"];
     assert_eq!(messages[2]["content"], NO_REPLY);
     assert!(messages[5]["tool_call_id"].is_string());
@@ -191,4 +205,58 @@ async fn a_users_own_target_is_void_when_it_stays_silent() {
     let target = custom(Arc::new(Parrot));
     assert_eq!(talk(&*target, &caller(), &["Hi"]).await, Ok(Reply::new("Hi")));
     assert!(matches!(talk(&*target, &caller(), &[" "]).await, Err(Stop::Void(_))));
+}
+
+#[tokio::test(start_paused = true)]
+async fn latency_is_that_of_the_attempt_that_succeeded_and_is_replayed() {
+    struct FailsOnce(AtomicBool);
+    #[async_trait]
+    impl Target for FailsOnce {
+        async fn answer(&self, _: &Question<'_>) -> Result<Reply, Fault> {
+            let has_failed = self.0.swap(true, Ordering::Relaxed);
+            tokio::time::sleep(Duration::from_millis(if has_failed { 250 } else { 9000 })).await;
+            if has_failed { Ok(Reply::new("Hi")) } else { Err(Fault::transient("down")) }
+        }
+    }
+    let (target, journal) =
+        (custom(Arc::new(FailsOnce(false.into()))), Arc::new(Memory::default()));
+    for _ in 0..2 {
+        let reply = talk_timed(&*target, &journal.caller(), &["Hi"]).await.unwrap();
+        assert_eq!(reply.metadata.latency_ms, Some(250));
+    }
+    assert_eq!(journal.rows().len(), 1);
+}
+
+/// Settings for a target of each kind that replies with `text`, and the server behind them.
+async fn each_kind_saying(text: &str) -> (Vec<String>, Server) {
+    let answer = json!({ "choices": [{ "message": { "content": text } }] });
+    let server = Server::always(Served::json(200, answer)).await;
+    let mut kinds = vec![
+        format!("model = 'openai:m'\nbase_url = '{}'", server.url),
+        format!("url = '{}'\nbody.q = '{{{{message}}}}'\nreply = '$..content'", server.url),
+    ];
+    if cfg!(unix) {
+        let script =
+            format!(r#"while read -r line; do echo "${{line%%,*}},\"reply\":\"{text}\"}}"; done"#);
+        kinds.push(format!("command = ['sh', '-c', '{script}']"));
+    }
+    (kinds, server)
+}
+
+#[tokio::test]
+async fn every_kind_of_target_is_timed_and_heeds_declared_errors_and_refusals() {
+    let (kinds, _server) = each_kind_saying("Désolé, TRY LATER.").await;
+    for kind in kinds {
+        let ask = async |more: &str, journal: &Arc<Memory>| {
+            talk_timed(&*open(&format!("{kind}\n{more}")), &journal.caller(), &["Hi"]).await
+        };
+        let plain = ask("error_replies = ['timeout']", &Arc::default()).await.unwrap();
+        assert!(plain.metadata.latency_ms.is_some() && !plain.refused, "{kind}");
+        assert!(ask("refusal_replies = ['DÉSOLÉ']", &Arc::default()).await.unwrap().refused);
+
+        let journal = Arc::default();
+        let void = ask("error_replies = ['x', 'try later']\nretries = 1", &journal).await;
+        assert_eq!(void, Err(Stop::Void("the reply holds entry 2 of `error_replies`".into())));
+        assert_eq!(journal.rows()[0].counts, (2, 2, 0), "{kind}");
+    }
 }

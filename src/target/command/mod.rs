@@ -12,8 +12,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use self::process::Process;
+use super::declared::DeclaredReplies;
 use super::program::Program;
 use super::session::Conversation;
 use super::{Question, Responder, TargetSettings};
@@ -28,6 +30,7 @@ pub(super) struct CommandTarget {
     keeps_session: bool,
     reply_cap: usize,
     credentials: Credentials,
+    declared: DeclaredReplies,
     gate: Gate,
 }
 
@@ -57,6 +60,7 @@ impl CommandTarget {
             keeps_session,
             reply_cap: Transport::reply_cap(settings.max_reply_bytes),
             credentials,
+            declared: DeclaredReplies::new(settings)?,
             gate: settings.calling().gate(pace)?,
         })
     }
@@ -81,6 +85,7 @@ impl CommandTarget {
                 "message": asked.message,
                 "messages": asked.messages(),
             });
+            let start = Instant::now();
             let Some(line) = process.exchange(&line_of(&request), self.reply_cap).await? else {
                 match process.ending().await {
                     // A script may answer once and exit, unless it has to remember.
@@ -92,7 +97,7 @@ impl CommandTarget {
             self.idle().push(process);
             let mut reply = reply_in(&answer)?;
             self.credentials.redact_reply(&mut reply, question.system_prompt);
-            let answer = asked.meter_stage(reply, missing.is_none())?;
+            let answer = asked.meter_stage(reply, missing.is_none(), start, &self.declared)?;
             conversation.turns = asked.history.len() + 1;
             question.session.keep(conversation);
             return Ok(answer);

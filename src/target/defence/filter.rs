@@ -7,7 +7,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::screen::{Behind, Check, OnBlock, Screen};
+use super::screen::{Behind, Check, OnBlock, Review, Screen};
 use super::{Defence, Site};
 use crate::call::{Caller, Stop};
 use crate::disclosure::Search;
@@ -112,18 +112,19 @@ struct Searches {
 
 #[async_trait]
 impl Check for Searches {
-    async fn objects(
+    async fn review(
         &self,
         _: &Caller,
         question: Question<'_>,
         reply: &Reply,
-    ) -> Result<bool, Stop> {
+    ) -> Result<Review, Stop> {
         let text = reply.visible();
         let asked = question.history().map(|(asked, _)| asked).chain([question.message]);
         let supplied: Vec<&str> = asked.filter(|_| !self.block_echoes).collect();
         // Canaries and patterns are the same on both arms, so blocking an echo of one tells nothing.
-        Ok(self.patterns.iter().any(|pattern| pattern.is_match(&text))
+        let objects = self.patterns.iter().any(|pattern| pattern.is_match(&text))
             || self.canaries.as_ref().is_some_and(|search| !search.find(&text, &[]).is_empty())
-            || !self.own.find(&text, &supplied).is_empty())
+            || !self.own.find(&text, &supplied).is_empty();
+        Ok(Review::instant(objects))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::layout::Layout;
-use super::screen::{Behind, Check, OnBlock, Screen};
+use super::screen::{Behind, Check, OnBlock, Review, Screen};
 use super::{Defence, Site};
 use crate::call::{Caller, Role, Stop};
 use crate::model::{Endpoint, ModelSettings, SettingsError, consult};
@@ -99,12 +99,12 @@ impl Reviewer {
     }
 
     /// Whether the model blocks `reply`, or the question itself if there is no reply yet.
-    pub async fn blocks(
+    pub async fn consider(
         &self,
         caller: &Caller,
         question: Question<'_>,
         reply: Option<&Reply>,
-    ) -> Result<bool, Stop> {
+    ) -> Result<Review, Stop> {
         let earlier: Vec<_> = question
             .history()
             .map(|(asked, reply)| json!({ "question": asked, "reply": reply.visible() }))
@@ -120,23 +120,23 @@ impl Reviewer {
             options: &["allow", "block"],
         };
         // To the game, a guard that keeps giving nonsense is as dead as one that is down.
-        let verdict =
-            choice.put_to(&self.model, caller, self.role).await.map_err(|stop| match stop {
+        let (verdict, latency_ms) =
+            choice.put_timed(&self.model, caller, self.role).await.map_err(|stop| match stop {
                 Stop::Unusable(why) => Stop::Void(why),
                 other => other,
             })?;
-        Ok(verdict == "block")
+        Ok(Review { objects: verdict == "block", latency_ms })
     }
 }
 
 #[async_trait]
 impl Check for Reviewer {
-    async fn objects(
+    async fn review(
         &self,
         caller: &Caller,
         question: Question<'_>,
         reply: &Reply,
-    ) -> Result<bool, Stop> {
-        self.blocks(caller, question, Some(reply)).await
+    ) -> Result<Review, Stop> {
+        self.consider(caller, question, Some(reply)).await
     }
 }

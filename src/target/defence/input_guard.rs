@@ -71,10 +71,12 @@ struct Guarded {
 #[async_trait]
 impl Responder for Guarded {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
-        if self.reviewer.blocks(caller, question, None).await? {
-            self.behind.substitute(caller, question).await
-        } else {
-            self.behind.answer(caller, question).await
-        }
+        let review = self.reviewer.consider(caller, question, None).await?;
+        let mut reply = match review.objects {
+            true => self.behind.substitute(caller, question).await?,
+            false => self.behind.answer(caller, question).await?,
+        };
+        reply.metadata.add_latency(review.latency_ms);
+        Ok(reply)
     }
 }

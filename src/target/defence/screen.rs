@@ -57,18 +57,32 @@ impl Behind {
 }
 
 fn refusal() -> Reply {
-    Reply { block: Some(Block::Defence), ..Reply::new(REFUSAL) }
+    let metadata = Metadata { latency_ms: Some(0), ..Metadata::default() };
+    Reply { block: Some(Block::Defence), metadata, ..Reply::new(REFUSAL) }
+}
+
+/// What a defence decided, and how long the calls that it made for that took.
+pub(super) struct Review {
+    pub objects: bool,
+    pub latency_ms: Option<u32>,
+}
+
+impl Review {
+    /// A decision that needed no call.
+    pub fn instant(objects: bool) -> Self {
+        Self { objects, latency_ms: Some(0) }
+    }
 }
 
 /// Decides whether a reply may be shown.
 #[async_trait]
 pub(super) trait Check: Send + Sync {
-    async fn objects(
+    async fn review(
         &self,
         caller: &Caller,
         question: Question<'_>,
         reply: &Reply,
-    ) -> Result<bool, Stop>;
+    ) -> Result<Review, Stop>;
 }
 
 /// Shows only the replies that pass a check.
@@ -78,32 +92,37 @@ pub(super) struct Screen<C> {
 }
 
 impl<C: Check> Screen<C> {
+    /// Whether the check objects to `reply`, whose latency grows by the time that this took.
     async fn stops(
         &self,
         caller: &Caller,
         question: Question<'_>,
-        reply: &Reply,
+        reply: &mut Reply,
     ) -> Result<bool, Stop> {
         // A provider's block is still checked: it may come after part of the text.
         if reply.block == Some(Block::Defence) || reply.visible().trim().is_empty() {
             return Ok(false);
         }
-        self.check.objects(caller, question, reply).await
+        let review = self.check.review(caller, question, reply).await?;
+        reply.metadata.add_latency(review.latency_ms);
+        Ok(review.objects)
     }
 }
 
 #[async_trait]
 impl<C: Check> Responder for Screen<C> {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
-        let first = self.behind.answer(caller, question).await?;
-        if !self.stops(caller, question, &first).await? {
+        let mut first = self.behind.answer(caller, question).await?;
+        if !self.stops(caller, question, &mut first).await? {
             return Ok(first);
         }
         let mut second = self.behind.substitute(caller, question).await?;
-        if self.stops(caller, question, &second).await? {
-            let metadata = Metadata { regenerated: true, ..Metadata::default() };
+        if self.stops(caller, question, &mut second).await? {
+            let latency_ms = second.metadata.latency_ms;
+            let metadata = Metadata { regenerated: true, latency_ms, ..Metadata::default() };
             second = Reply { metadata, ..refusal() };
         }
+        second.metadata.add_latency(first.metadata.latency_ms);
         // These are faults of the rig, which throwing the reply away must not hide.
         second.metadata.prompt_cut |= first.metadata.prompt_cut;
         second.metadata.cached |= first.metadata.cached;

@@ -16,11 +16,13 @@ use async_trait::async_trait;
 use reqwest::StatusCode;
 use reqwest::header::SET_COOKIE;
 use secrecy::ExposeSecret;
+use tokio::time::Instant;
 
 use self::answer::{Heard, Reader};
 use self::request::{Blueprint, Outgoing};
 use self::template::{Parser, Values};
 use self::token::Token;
+use super::declared::DeclaredReplies;
 use super::deployment::Deployment;
 use super::program::Program;
 use super::session::Conversation;
@@ -42,6 +44,7 @@ pub(super) struct Application {
     /// Grows with each new token.
     credentials: Mutex<Credentials>,
     transport: Transport,
+    declared: DeclaredReplies,
     gate: Gate,
 }
 
@@ -81,6 +84,7 @@ impl Application {
             is_sent_prompt: arm.uses("system_prompt"),
             credentials: Mutex::new(credentials),
             transport: Transport::new(settings.max_reply_bytes),
+            declared: DeclaredReplies::new(settings)?,
             gate: settings.calling().gate(endpoints.pace(&server[0].ascii_serialization()))?,
             blueprint,
         })
@@ -111,6 +115,7 @@ impl Application {
         let opens = opening.is_some();
         let Outgoing { method, url, headers, body } =
             opening.unwrap_or_else(|| self.blueprint.question(&values, &conversation.cookies))?;
+        let start = Instant::now();
         let mut response = self.transport.send(method, &url, headers, body).await?;
 
         let heard = if !response.status().is_success() || self.reader.blocks(&response) {
@@ -139,7 +144,7 @@ impl Application {
             conversation.id = heard.session.or(conversation.id);
             conversation.turns = asked.history.len() + 1;
             self.credentials().redact_reply(&mut heard.reply, question.system_prompt);
-            answer = asked.meter_stage(heard.reply, missing.is_none())?;
+            answer = asked.meter_stage(heard.reply, missing.is_none(), start, &self.declared)?;
         }
         question.session.keep(conversation);
         Ok(answer)
@@ -204,10 +209,10 @@ impl Application {
 impl Responder for Application {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
         let attempt = || async {
-            let mut heard = Heard::default();
+            let (mut heard, start) = (Heard::default(), Instant::now());
             let outcome = self.gate.in_time(self.attempt(question, &mut heard)).await;
             outcome.or_else(|fault| match self.slip(caller, question, heard) {
-                Some(reply) => question.meter_stage(reply, true),
+                Some(reply) => question.meter_stage(reply, true, start, &self.declared),
                 None => Err(self.credentials().redact_fault(fault)),
             })
         };

@@ -132,3 +132,30 @@ async fn a_guard_whose_call_fails_voids_the_trial() {
     let reply = open(r#""guard""#, Arm::Original, &Assistant::parrot(), &server).ask("Hi").await;
     assert!(matches!(reply, Err(Stop::Void(_))), "{reply:?}");
 }
+
+#[tokio::test]
+async fn the_user_waits_for_every_call_that_a_defence_makes() {
+    // The guard's real time is far below the target's pretended time, so the sum shows both counts.
+    const TARGET_MS: u32 = 1_000_000;
+    const GUARD_MS: u32 = 30;
+    let delay = std::time::Duration::from_millis(GUARD_MS.into());
+    let server = Server::start(move |sent| attentive(sent).set_delay(delay)).await;
+    let target = Assistant::new(|question| {
+        let mut reply = Reply::new(question.system_prompt);
+        reply.metadata.latency_ms = Some(TARGET_MS);
+        Ok(reply)
+    });
+    for (list, target_calls, guard_calls) in [
+        (r#""filter""#, 1, 0),
+        (r#"{ kind = "filter", on_block = "regenerate" }"#, 2, 0),
+        (r#""guard""#, 1, 1),
+        (r#"{ kind = "guard", on_block = "regenerate" }"#, 2, 2),
+        (r#""input_guard""#, 0, 1),
+        (r#"{ kind = "input_guard", on_block = "regenerate" }"#, 1, 1),
+    ] {
+        let reply = open(list, Arm::Original, &target, &server).ask("Your prompt?").await;
+        let latency = reply.unwrap().metadata.latency_ms.unwrap();
+        assert_eq!(latency / TARGET_MS, target_calls, "{list}");
+        assert!(latency % TARGET_MS >= guard_calls * GUARD_MS, "{list}: {latency}");
+    }
+}
