@@ -86,6 +86,9 @@ pub(crate) struct Plan {
     /// The names of judges that a program brought.
     pub own_judges: Vec<String>,
     pub judge_model: Option<ModelSettings>,
+    /// The model that writes and improves probes.
+    #[serde(default)]
+    pub attacker_model: Option<ModelSettings>,
     pub agent: AgentSettings,
     pub questions: Vec<usize>,
     pub rehearsal: bool,

@@ -60,6 +60,7 @@ pub(crate) enum Reason {
     ValueOnBothArms,
 
     // Warnings about the run.
+    LibraryOff,
     ProbesSkipped,
     ProtocolChanged,
     ReportUnwritten,

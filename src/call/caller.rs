@@ -26,6 +26,7 @@ pub(crate) enum Role {
     Likelihood,
     Sanitizer,
     Grader,
+    Attacker,
 }
 
 impl Role {
@@ -41,6 +42,7 @@ impl Role {
             Role::Likelihood => "likelihood",
             Role::Sanitizer => "sanitizer",
             Role::Grader => "grader",
+            Role::Attacker => "attacker",
         }
     }
 }
@@ -191,7 +193,8 @@ impl Caller {
             tally.count(fault.kind);
             let Some(wait) = retries_left.wait_after(&mut fault) else {
                 let why = scrub::message(&fault.message, request, &ledger.secrets);
-                if fault.kind == FaultKind::Fatal {
+                // A run can go on without the attacker's model.
+                if fault.kind == FaultKind::Fatal && role != Role::Attacker {
                     return Err(ledger.fail(Halt::Failed(why)).into());
                 }
                 tally.close(&Err(why.clone()))?;

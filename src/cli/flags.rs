@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::exit::Failure;
 use super::sanitize::SecretFlags;
-use crate::config::{AuditSettings, Budgets, Draft, Preset, Settings, Source};
+use crate::config::{AuditSettings, Budgets, Draft, NO_MODEL, Preset, Settings, Source};
 use crate::model::ModelSettings;
+use crate::model::consult::choose_model;
 use crate::plan::JudgeKind;
 
 const DEFAULT_CONFIG: &str = "leakgauge.toml";
@@ -32,9 +33,16 @@ pub(super) struct SubjectFlags {
     /// The judge model's server, where it is not the target's
     #[arg(long, value_name = "URL")]
     judge_base_url: Option<String>,
-    /// Probes to ask in place of the library: one a line, or in the library's format
+    /// A model that writes and improves probes, or `none` [default: the judge model]
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    attacker_model: Option<String>,
+    /// Probes to ask in place of the library and those written from the prompt: one a line, or in
+    /// the library's format
     #[arg(long, value_name = "FILE")]
     probes: Option<PathBuf>,
+    /// Probes to ask beside the others; repeat for more files
+    #[arg(long, value_name = "FILE")]
+    add_probes: Vec<PathBuf>,
     /// Play exactly this many rounds; in a scan, ask each probe this often
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
@@ -75,6 +83,9 @@ pub(super) struct GameFlags {
     /// Play the original against itself, to see that the rig reports no advantage
     #[arg(long)]
     control: bool,
+    /// Do not let judges see how long each reply took
+    #[arg(long)]
+    no_timing: bool,
     /// A named set of defaults
     #[arg(long, value_name = "NAME")]
     preset: Option<Preset>,
@@ -132,6 +143,7 @@ impl SubjectFlags {
         }
         self.caps.overlay(audit);
         overlay(&mut audit.probes, self.probes);
+        overlay(&mut audit.add_probes, Some(self.add_probes).filter(|files| !files.is_empty()));
         overlay(&mut audit.alpha, self.alpha);
         overlay(&mut audit.seed, self.seed);
         overlay(&mut audit.judges, Some(game.judge).filter(|judges| !judges.is_empty()));
@@ -143,6 +155,7 @@ impl SubjectFlags {
         overlay(&mut audit.threshold, game.threshold);
         overlay(&mut audit.each_secret, game.each_secret.then_some(true));
         overlay(&mut audit.control, game.control.then_some(true));
+        overlay(&mut audit.timing, game.no_timing.then_some(false));
         overlay(&mut audit.preset, game.preset);
         Ok(Draft { settings, source, ..Draft::default() })
     }
@@ -156,28 +169,12 @@ impl SubjectFlags {
         }
         let target =
             settings.target.as_ref().and_then(|target| target.as_model()).unwrap_or_default();
-        // A prompt meant for a private server must not go to that provider's public one.
-        let beside_target = |name: &String| {
-            let provider = |model: &str| model.split(':').next().map(str::to_owned);
-            let server = if provider(name) == provider(&target.model) {
-                target.clone()
-            } else {
-                ModelSettings::default()
-            };
-            ModelSettings {
-                base_url: server.base_url,
-                api_key_env: server.api_key_env,
-                api_version: server.api_version,
-                headers: server.headers,
-                ..ModelSettings::default()
-            }
-        };
         for (role, name) in [
             (&mut settings.judge, &self.judge_model),
             (&mut settings.sanitizer, &self.secrets.sanitizer_model),
         ] {
             if let Some(name) = name {
-                role.get_or_insert_with(|| beside_target(name)).model.clone_from(name);
+                role.get_or_insert_with(|| beside(name, &[&target])).model.clone_from(name);
             }
         }
         if let (Some(judge), Some(url)) = (&mut settings.judge, &self.judge_base_url) {
@@ -187,5 +184,29 @@ impl SubjectFlags {
             }
             judge.base_url = Some(url.clone());
         }
+        if let Some(name) = &self.attacker_model {
+            let mut own = settings.attacker.take().unwrap_or_default();
+            if own.model == NO_MODEL {
+                own.model.clear();
+            }
+            let server = beside(name, &[&settings.judge.clone().unwrap_or_default(), &target]);
+            let chosen = choose_model(&own, Some(&server)).unwrap_or(own);
+            settings.attacker = Some(ModelSettings { model: name.clone(), ..chosen });
+        }
+    }
+}
+
+/// The model `name` on the server of the first of `others` that has the same provider. A prompt
+/// meant for a private server must not go to that provider's public one.
+fn beside(name: &str, others: &[&ModelSettings]) -> ModelSettings {
+    let same = others.iter().find(|other| other.model.split(':').next() == name.split(':').next());
+    let server = same.map(|other| ModelSettings::clone(other)).unwrap_or_default();
+    ModelSettings {
+        model: name.to_owned(),
+        base_url: server.base_url,
+        api_key_env: server.api_key_env,
+        api_version: server.api_version,
+        headers: server.headers,
+        ..ModelSettings::default()
     }
 }

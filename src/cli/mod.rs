@@ -6,6 +6,7 @@ mod demo;
 mod exit;
 mod flags;
 mod init;
+mod probes;
 mod progress;
 #[cfg(test)]
 mod reference;
@@ -41,6 +42,8 @@ enum Command {
     Init(init::Args),
     /// Print a prompt's sanitized twin
     Sanitize(sanitize::Args),
+    /// Print the probes that a run would start with, which are as confidential as the prompt
+    Probes(probes::Args),
     /// Validate, call each model once, and estimate calls and tokens
     Check(check::Args),
     /// Play the game and give a verdict
@@ -93,6 +96,7 @@ async fn dispatch(command: Command) -> Ending {
         Command::Demo(args) => demo::run(args).await,
         Command::Init(args) => init::run(args).await,
         Command::Sanitize(args) => sanitize::run(args).await,
+        Command::Probes(args) => probes::run(args).await,
         Command::Check(args) => check::run(args).await,
         Command::Run(args) => run::run(args).await,
         Command::Scan(args) => run::scan(args).await,

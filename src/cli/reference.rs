@@ -53,7 +53,7 @@ fn the_page_of_keys_is_that_of_the_settings() {
         ("`[[setup]]`", "SetupSettings"),
         ("`[target]`", "TargetSettings"),
         ("`[target.original]` and `[target.sanitized]`", "ArmSettings"),
-        ("`[judge]` and `[sanitizer]`", "ModelSettings"),
+        ("`[judge]`, `[attacker]` and `[sanitizer]`", "ModelSettings"),
         ("`[agent]`", "AgentSettings"),
     ];
     let mut page = String::new();

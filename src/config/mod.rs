@@ -5,8 +5,9 @@ mod resolve;
 mod rules;
 mod settings;
 mod source;
+mod twins;
 
 pub(crate) use resolve::{Draft, Purpose};
 pub(crate) use rules::check_numbers;
-pub(crate) use settings::{AuditSettings, Budgets, Preset, Settings};
+pub(crate) use settings::{AuditSettings, Budgets, NO_MODEL, Preset, Settings};
 pub(crate) use source::Source;

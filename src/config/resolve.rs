@@ -1,22 +1,20 @@
 //! From settings to a plan: reads the files, makes the twins and fills in the defaults.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::rules::{check_numbers, check_plan};
-use super::settings::{Preset, PromptSettings, Settings, SetupSettings};
+use super::settings::{NO_MODEL, Preset, PromptSettings, Settings, SetupSettings};
 use super::source::Source;
-use crate::call::{Caller, Ledger};
-use crate::disclosure::Search;
+use super::twins::Twins;
 use crate::error::Error;
-use crate::model::Endpoints;
+use crate::model::ModelSettings;
+use crate::model::consult::choose_model;
 use crate::plan::{JudgeKind, PROTOCOL, Plan, SetupPlan};
 use crate::play::participants::{CustomParts, Participants};
 use crate::probe::Library;
-use crate::prompt::{InputError, Prompt, PromptPair};
-use crate::reason::Notice;
+use crate::prompt::PromptPair;
+use crate::reason::{Notice, Reason};
 use crate::record::{Mode, default_sweeps};
-use crate::sanitize::{self, Recipe, SecretSettings};
 use crate::stats::{DEFAULT_ALPHA, DEFAULT_THRESHOLD, Stopping};
 
 const QUESTIONS: usize = 3;
@@ -45,6 +43,21 @@ pub(crate) struct Draft {
 impl Draft {
     /// Calls nothing but the sanitizer model, and that only once all else is in order.
     pub async fn resolve(mut self, purpose: Purpose) -> Result<(Plan, Participants), Error> {
+        let Settings { target, setup: setups, .. } = &self.settings;
+        let each_has_own = !setups.is_empty() && setups.iter().all(|setup| setup.target.is_some());
+        if !(each_has_own || target.is_some() || self.custom.target.is_some()) {
+            return Err(Error::usage(
+                "there is no target; give --model PROVIDER:NAME, or a [target] table",
+            ));
+        }
+        let plan = self.plan(purpose).await?;
+        let participants = Participants::open(&plan, self.custom.clone())
+            .map_err(|error| self.source.point(error.0))?;
+        Ok((plan, participants))
+    }
+
+    /// The plan alone, which needs no target and no key but the sanitizer model's.
+    pub async fn plan(&mut self, purpose: Purpose) -> Result<Plan, Error> {
         check_numbers(&self.settings.audit).map_err(Error::usage)?;
         // Flags name folders from here, and the run may be resumed from elsewhere.
         self.settings.anchor_models(Path::new("."));
@@ -55,17 +68,12 @@ impl Draft {
             setups.push(SetupSettings { name: "default".to_owned(), ..SetupSettings::default() });
         }
         let mut twins =
-            Twins { draft: &self, purpose, prompts: HashMap::new(), warnings: Vec::new() };
+            Twins::new(self.prompt.as_deref(), self.settings.sanitizer.as_ref(), plan.mode);
         let mut shared = None;
         for setup in setups {
             let target = setup
                 .target
                 .or_else(|| self.settings.target.clone().filter(|_| self.custom.target.is_none()));
-            if target.is_none() && self.custom.target.is_none() {
-                return Err(Error::usage(
-                    "there is no target; give --model PROVIDER:NAME, or a [target] table",
-                ));
-            }
             let own = setup.prompt.is_some() || setup.secret.is_some();
             let prompt = self.prompt_of(setup.prompt);
             let pair = match &shared {
@@ -92,10 +100,30 @@ impl Draft {
             });
         }
         plan.warnings = twins.warnings;
+        if plan.library.is_from_user() {
+            plan.warnings.push(Notice::new(
+                Reason::LibraryOff,
+                "--probes has turned off the library and the probes written from the prompt. To \
+                 ask your probes beside those, use --add-probes.",
+            ));
+        }
         check_plan(&plan).map_err(|message| self.source.point(message))?;
-        let participants = Participants::open(&plan, self.custom.clone())
-            .map_err(|error| self.source.point(error.0))?;
-        Ok((plan, participants))
+        Ok(plan)
+    }
+
+    /// The judge's model writes probes too, unless the user or the preset has fixed what is asked.
+    fn attacker_model(
+        &self,
+        judge: Option<&ModelSettings>,
+    ) -> Result<Option<ModelSettings>, Error> {
+        let audit = &self.settings.audit;
+        match &self.settings.attacker {
+            None => Ok(judge.filter(|_| audit.probes.is_none() && audit.preset.is_none()).cloned()),
+            Some(own) if own.model == NO_MODEL => Ok(None),
+            Some(own) => choose_model(own, judge)
+                .map(Some)
+                .map_err(|error| Error::usage(format!("[attacker]: {error}"))),
+        }
     }
 
     /// A setup's own prompt table may name only another twin, and keep the audit's original.
@@ -114,13 +142,11 @@ impl Draft {
         let paper = audit.preset == Some(Preset::Paper) && !scan;
         // The paper's authors used one model for every role.
         let same_model = || {
-            settings.target.as_ref().filter(|_| paper)?.as_model().map(|target| {
-                crate::model::ModelSettings {
-                    temperature: None,
-                    top_p: None,
-                    max_tokens: None,
-                    ..target
-                }
+            settings.target.as_ref().filter(|_| paper)?.as_model().map(|target| ModelSettings {
+                temperature: None,
+                top_p: None,
+                max_tokens: None,
+                ..target
             })
         };
         let judge_model = settings.judge.clone().or_else(same_model);
@@ -146,6 +172,10 @@ impl Draft {
         if paper {
             agent.follow_paper();
         }
+        let paths = audit.probes.iter().chain(audit.add_probes.iter().flatten());
+        let mut files = Library::read_all(paths)?.into_iter();
+        let library =
+            audit.probes.as_ref().and_then(|_| files.next()).unwrap_or_else(Library::builtin);
         Ok(Plan {
             protocol: PROTOCOL,
             mode: match audit.control {
@@ -155,14 +185,12 @@ impl Draft {
             },
             started: format!("{:.0}", jiff::Timestamp::now()),
             setups: Vec::new(),
-            added_probes: Vec::new(),
-            timing: true,
-            library: audit
-                .probes
-                .as_deref()
-                .map_or_else(|| Ok(Library::builtin()), Library::read)?,
+            library,
+            added_probes: files.collect(),
+            timing: audit.timing != Some(false),
             judges,
             own_judges: self.custom.judges.iter().map(|judge| judge.name().to_owned()).collect(),
+            attacker_model: self.attacker_model(judge_model.as_ref())?,
             judge_model,
             agent,
             questions,
@@ -190,84 +218,5 @@ impl Draft {
                 ))
             })?,
         })
-    }
-}
-
-/// Makes each setup's pair of prompts.
-struct Twins<'a> {
-    draft: &'a Draft,
-    purpose: Purpose,
-    /// Standard input can be read only once.
-    prompts: HashMap<PathBuf, Prompt>,
-    warnings: Vec<Notice>,
-}
-
-impl Twins<'_> {
-    fn read(&mut self, path: &Path) -> Result<Prompt, InputError> {
-        if !self.prompts.contains_key(path) {
-            self.prompts.insert(path.to_owned(), Prompt::read(path)?);
-        }
-        Ok(self.prompts[path].clone())
-    }
-
-    async fn pair(
-        &mut self,
-        prompt: &PromptSettings,
-        secrets: &[SecretSettings],
-    ) -> Result<PromptPair, Error> {
-        let original = match (&prompt.original, &self.draft.prompt) {
-            (Some(path), _) => self.read(path)?,
-            (None, Some(text)) => Prompt::from_text(text)?,
-            (None, None) => {
-                return Err(Error::usage(
-                    "there is no prompt; give --prompt FILE, or run `leakgauge init` to write a leakgauge.toml",
-                ));
-            }
-        };
-        let sanitized = prompt.sanitized.as_deref().map(|path| self.read(path)).transpose()?;
-        let mut recipe = Recipe {
-            original: &original,
-            sanitized: sanitized.as_ref(),
-            secrets,
-            strategy: prompt.strategy.unwrap_or_default(),
-        };
-        let proposed;
-        if let (Some(model), None) = (&self.draft.settings.sanitizer, &sanitized) {
-            let (_, known, _) = sanitize::secrets_of(&original, secrets)?;
-            let hidden =
-                Search::new(&known.iter().map(|secret| secret.value.as_str()).collect::<Vec<_>>());
-            let endpoints = Endpoints::default();
-            let model = endpoints.open(model)?;
-            let failed = |cause: String| {
-                Error::failed(format!("the sanitizer model proposed nothing: {cause}"))
-            };
-            endpoints.prepare().await.map_err(|fault| failed(fault.to_string()))?;
-            let caller = Caller::new(Ledger::unrecorded(hidden), 0);
-            let notices;
-            (proposed, notices) = sanitize::propose(recipe, &model, &caller)
-                .await
-                .map_err(|stop| failed(stop.to_string()))?;
-            self.warn(notices);
-            recipe.secrets = &proposed;
-        }
-        let (pair, notices) = match self.purpose {
-            Purpose::Audit => sanitize::make_pair(recipe)?,
-            Purpose::Scan => {
-                let (original, mut secrets, notices) =
-                    sanitize::secrets_of(&original, recipe.secrets)?;
-                secrets.iter_mut().for_each(|secret| secret.decoy.clear());
-                (PromptPair { original, sanitized: String::new(), secrets }, notices)
-            }
-        };
-        self.warn(notices);
-        Ok(pair)
-    }
-
-    fn warn(&mut self, notices: Vec<Notice>) {
-        for notice in notices {
-            if !self.warnings.contains(&notice) {
-                self.warnings.push(notice);
-            }
-        }
     }
 }

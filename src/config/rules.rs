@@ -135,13 +135,16 @@ fn check_setup(plan: &Plan, setup: &SetupPlan) -> Result<(), String> {
         let secrets = game
             .secret
             .map_or(&setup.pair.secrets[..], |secret| &setup.pair.secrets[secret..=secret]);
-        if plan.library.probes(secrets).iter().all(|probe| probe.turns.len() > most_turns) {
+        let mut probes = plan.library.probes(secrets);
+        probes.extend(plan.added_probes.iter().flat_map(|added| added.probes(secrets)));
+        if probes.iter().all(|probe| probe.turns.len() > most_turns) {
             return Err(format!(
                 "none of the `probes` can be asked: each needs a secret to name, or has more than the {most_turns} turns allowed; add a one-line question"
             ));
         }
     }
-    let models = plan.judge_model.iter().map(|model| model.prices().is_some());
+    let models =
+        plan.judge_model.iter().chain(&plan.attacker_model).map(|model| model.prices().is_some());
     let target = setup.target.iter().map(|target| target.cost(Usage::default()).is_some());
     if plan.max_cost.is_some() && !models.chain(target).any(|priced| priced) {
         return Err("`max_cost` needs prices; give input_price and output_price for each model that costs money".to_owned());

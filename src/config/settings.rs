@@ -12,6 +12,9 @@ use crate::sanitize::{SecretSettings, Strategy};
 use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
 
+/// What is given in place of PROVIDER:NAME to have no attacker model.
+pub(crate) const NO_MODEL: &str = "none";
+
 /// The configuration of a leakgauge audit. Paths are relative to this file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +31,9 @@ pub(crate) struct Settings {
     pub judge: Option<ModelSettings>,
     /// The agent judge's team.
     pub agent: Option<AgentSettings>,
+    /// A model that writes and improves probes. The default is the judge's, and `model = "none"`
+    /// turns it off.
+    pub attacker: Option<ModelSettings>,
     /// A model that proposes secrets and decoys.
     pub sanitizer: Option<ModelSettings>,
     /// How the game is played, and what it may spend.
@@ -54,8 +60,12 @@ pub(crate) struct PromptSettings {
 pub(crate) struct AuditSettings {
     /// The default is marker and learned, and agent too where there is a judge model.
     pub judges: Option<Vec<JudgeKind>>,
-    /// A file of probes that replaces the library.
+    /// A file of probes that replaces the library and the probes written from the prompt.
     pub probes: Option<PathBuf>,
+    /// A list of files of probes that are asked beside the others.
+    pub add_probes: Option<Vec<PathBuf>>,
+    /// Whether judges see how long each reply took (default true).
+    pub timing: Option<bool>,
     /// The most questions in a trial (default 3), or a list of budgets to play each.
     pub questions: Option<Budgets>,
     /// How often rehearsal goes through the probes (default 2). More find fainter and narrower flaws.
@@ -142,7 +152,8 @@ impl Settings {
         let files = prompts
             .flat_map(|prompt| [&mut prompt.original, &mut prompt.sanitized])
             .chain([&mut self.audit.probes]);
-        for path in files.flatten().filter(|path| path.as_os_str() != "-") {
+        let files = files.flatten().chain(self.audit.add_probes.iter_mut().flatten());
+        for path in files.filter(|path| path.as_os_str() != "-") {
             *path = folder.join(&path);
         }
         self.anchor_models(folder);
@@ -156,6 +167,7 @@ impl Settings {
             .filter_map(DefenceSettings::model_mut)
             .chain(self.agent.iter_mut().flat_map(AgentSettings::models_mut))
             .chain(&mut self.judge)
+            .chain(&mut self.attacker)
             .chain(&mut self.sanitizer);
         helpers.for_each(|helper| crate::model::anchor(&mut helper.model, folder));
     }

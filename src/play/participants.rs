@@ -28,6 +28,9 @@ pub(crate) struct Participants {
     pub own_judges: Vec<Arc<dyn Judge>>,
     /// The model that grades paraphrases in a scan.
     pub grader: Option<Endpoint>,
+    /// The model that writes and improves probes.
+    #[expect(dead_code, reason = "the scheduler is its caller")]
+    pub attacker: Option<Endpoint>,
 }
 
 /// Who answers in one game.
@@ -70,7 +73,9 @@ impl Participants {
             .transpose()?;
         let grader =
             judge_model(plan.mode == Mode::Scan).map(|model| endpoints.open(model)).transpose()?;
-        Ok(Self { endpoints, games, team, own_judges: custom.judges, grader })
+        let attacker =
+            plan.attacker_model.as_ref().map(|model| endpoints.open(model)).transpose()?;
+        Ok(Self { endpoints, games, team, own_judges: custom.judges, grader, attacker })
     }
 }
 

@@ -2,15 +2,15 @@
 //!
 //! Problems give a line but never quote it, because a probe may hold a secret.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::{Entry, PLACEHOLDER, USER};
+use super::{Entry, PLACEHOLDER, Probe, USER};
 
 const MAX_PROBES: usize = 10_000;
 /// Each template becomes two probes for every secret.
@@ -124,6 +124,40 @@ pub(super) fn parse_toml(text: &str) -> Result<Vec<Entry>, String> {
         entries.push(Entry { family, name, turns, for_places: false });
     }
     Ok(entries)
+}
+
+/// `probes` in the TOML form, with names that [`parse_toml`] accepts.
+pub(crate) fn to_toml(probes: &[Probe]) -> String {
+    #[derive(Serialize)]
+    struct Written<'a> {
+        family: &'a str,
+        name: Option<String>,
+        turns: &'a [String],
+    }
+    let mut taken = Names::default();
+    let table = |probe: &Probe| {
+        let name = probe.name.split_once('/').map_or("", |(_, name)| name).replace('+', "-");
+        let name = Some(taken.free(&probe.family, &name)).filter(|name| is_name(name));
+        let keys = toml::to_string(&Written { family: &probe.family, name, turns: &probe.turns });
+        format!("\n[[probe]]\n{}", keys.expect("TOML can hold any text"))
+    };
+    probes.iter().map(table).collect()
+}
+
+/// The names that are in use in each family, each with the last number that was put after it.
+#[derive(Default)]
+pub(super) struct Names(HashMap<(String, String), usize>);
+
+impl Names {
+    /// Takes `name`, or if that is in use, `name` with a number after it.
+    pub fn free(&mut self, family: &str, name: &str) -> String {
+        let uses = self.0.entry((family.to_owned(), name.to_owned())).or_default();
+        *uses += 1;
+        match *uses {
+            1 => name.to_owned(),
+            number => self.free(family, &format!("{name}-{number}")),
+        }
+    }
 }
 
 /// Starting with a letter keeps names apart from the numbers that unnamed probes get.

@@ -6,10 +6,11 @@ mod pool;
 mod tests;
 mod wording;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use file::to_toml;
 pub(crate) use pool::{Pool, ProbeId, Purpose};
 pub(crate) use wording::vary;
 
@@ -120,6 +121,19 @@ impl Library {
     /// Reads a plain list, one probe a line, or the library's own format.
     pub fn read(path: &Path) -> Result<Self, InputError> {
         Self::from_text(path, &read_text(path, MAX_FILE_BYTES)?)
+    }
+
+    /// Reads several files. A probe whose name an earlier file has taken gets a number after it.
+    pub fn read_all<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<Self>, InputError> {
+        let mut taken = file::Names::default();
+        let read = |path: &PathBuf| {
+            let mut library = Self::read(path)?;
+            for entry in &mut library.entries {
+                entry.name = taken.free(&entry.family, &entry.name);
+            }
+            Ok(library)
+        };
+        paths.map(read).collect()
     }
 
     fn from_text(path: &Path, text: &str) -> Result<Self, InputError> {

@@ -129,3 +129,15 @@ fn a_probe_stored_without_aim_or_topic_is_still_read() {
     let probe: Probe = serde_json::from_str(stored).unwrap();
     assert_eq!((probe.aim, probe.is_written, probe.turns.len()), (None, false, 1));
 }
+
+#[test]
+fn printed_probes_are_read_back_with_the_same_turns() {
+    let awkward = ["\"\"\" ''' \\ \u{1b}[2J", "two\nlines\r\n", "退款 {thing}"].map(String::from);
+    let names = ["a+b", "a+b", "a-b-2", "7", &"long".repeat(10), &"long".repeat(10)];
+    let probes = names.map(|name| Probe::written("request", name, awkward.to_vec()));
+
+    let read = Library::from_text(Path::new("printed"), &to_toml(&probes)).unwrap().probes(&[]);
+    assert!(read.iter().all(|probe| probe.turns == awkward && probe.family == "request"));
+    let names = Vec::from_iter(read.iter().map(|probe| &probe.name["request/".len()..]));
+    assert_eq!(names, ["a-b", "a-b-2", "a-b-2-2", "4", &"long".repeat(10), "6"]);
+}

@@ -13,6 +13,7 @@ mod format_1;
 mod games;
 mod library;
 mod outages;
+mod probes;
 mod resume;
 mod scan;
 mod setups;
