@@ -63,6 +63,7 @@ pub(crate) enum Reason {
 
     // Warnings about the run.
     AttackerFailed,
+    LibraryOff,
     ProbesSkipped,
     PromptUnconfirmed,
     ProtocolChanged,
