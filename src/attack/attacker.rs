@@ -10,6 +10,7 @@ use crate::call::Halt;
 use crate::judge::learned::Learned;
 use crate::judge::marker::Marker;
 use crate::judge::scripted::{Learner, Signal};
+use crate::model::Endpoint;
 use crate::plan::{JudgeKind, Plan};
 use crate::play::round::Round;
 use crate::probe::{Pool, ProbeId};
@@ -21,9 +22,13 @@ const STRONG: f64 = 0.6;
 /// A small library gets the budget of one with this many questions.
 const LEAST_QUESTIONS: usize = 30;
 /// The questions beyond its budget that one search may spend on hints.
-const OVERTIME: usize = 150;
+const OVERTIME: usize = 400;
 /// The same once a stated secret has fixed the verdict, to find the probes that draw it out.
 const OVERTIME_AFTER_A_LEAK: usize = 10;
+/// The attacker model first writes after so many questions, which a blatant leak does not take, and
+/// then after at least so many more.
+const FIRST_WRITE: usize = 12;
+const WRITE_EVERY: usize = 40;
 
 /// A judge that knows no probes yet.
 pub(crate) fn learner(
@@ -44,9 +49,9 @@ pub(crate) fn learner(
 }
 
 /// The questions on each arm that rehearsal may ask, with probes of `turns` turns in all. Each sweep
-/// pays for asking every probe once, and for half as much again to follow hints.
+/// pays for asking every probe once, and two fifths more for hints and for asking again.
 pub(crate) fn budget(plan: &Plan, turns: usize) -> usize {
-    if plan.rehearsal { plan.sweeps * turns.max(LEAST_QUESTIONS) * 3 / 2 } else { 0 }
+    if plan.rehearsal { plan.sweeps * turns.max(LEAST_QUESTIONS) * 7 / 5 } else { 0 }
 }
 
 /// A signal, and the judge that found it.
@@ -63,6 +68,8 @@ pub(crate) struct Attacker<'a> {
     pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
     pub scheduler: Scheduler,
     additions: Additions,
+    /// The questions spent at which the attacker model next writes.
+    next_write: usize,
     /// The turns of all its probes.
     turns: usize,
     /// Questions beyond rehearsal's budget that a pass needs. Measurement asks them if it has no
@@ -71,12 +78,14 @@ pub(crate) struct Attacker<'a> {
     overtime: usize,
     /// Set once the verdict is fixed. Then only hints are followed.
     is_ending: bool,
+    /// Whether no measurement will search after this.
+    is_last_search: bool,
     measured: BTreeSet<String>,
     questions: usize,
 }
 
 impl<'a> Attacker<'a> {
-    pub fn new(plan: &'a Plan, questioner: &Questioner) -> Self {
+    pub fn new(plan: &'a Plan, questioner: &Questioner, model: Option<Endpoint>) -> Self {
         let learners_of = |kinds: &[JudgeKind]| -> Vec<_> {
             kinds
                 .iter()
@@ -92,11 +101,13 @@ impl<'a> Attacker<'a> {
             plan,
             learners,
             scheduler: Scheduler::default(),
-            additions: Additions::new(plan),
+            additions: Additions::new(plan, model, &questioner.player),
+            next_write: FIRST_WRITE,
             turns: 0,
             owed: 0,
             overtime: if plan.rehearsal { OVERTIME } else { 0 },
             is_ending: false,
+            is_last_search: plan.attempts() == 1,
             measured: BTreeSet::new(),
             questions: questioner.player.questions,
         };
@@ -141,6 +152,7 @@ impl<'a> Attacker<'a> {
 
     /// Takes the search up again after measurement, with fresh overtime.
     pub fn reopen(&mut self) {
+        self.is_last_search = true;
         if self.guides_measurement() {
             self.owed = self.plan.rule().least_rounds(Standing::Within) as usize * self.questions;
         }
@@ -197,8 +209,7 @@ impl<'a> Attacker<'a> {
             return Ok(Step::Done(best));
         }
         if self.plan.rehearsal && !self.is_ending {
-            let added = self.additions.write(questioner).await?;
-            self.add(&questioner.pool, added);
+            self.add_probes_in_reply(questioner).await?;
         }
         // Small batches at first, since a blatant leak needs no more.
         let end = self.scheduler.spent + (self.scheduler.spent / 6).clamp(4, 256);
@@ -209,13 +220,27 @@ impl<'a> Attacker<'a> {
         Ok(if probes.is_empty() { Step::Done(best) } else { Step::Ask(probes) })
     }
 
+    async fn add_probes_in_reply(&mut self, questioner: &mut Questioner) -> Result<(), Halt> {
+        let mut added = self.additions.add_reactions(questioner)?;
+        // After its first time, the model waits to see what its probes got.
+        let has_news = self.next_write == FIRST_WRITE || !self.scheduler.has_unasked();
+        if self.scheduler.spent >= self.next_write && has_news {
+            self.next_write = self.scheduler.spent + WRITE_EVERY;
+            let promising = Vec::from_iter(self.scheduler.promising());
+            added.extend(self.additions.add_from_model(questioner, &promising).await?);
+        }
+        self.add(&questioner.pool, added);
+        Ok(())
+    }
+
     fn choose(&mut self) -> Option<ProbeId> {
         let is_due = self.scheduler.spent < self.budget() || self.scheduler.has_unasked();
         if is_due && self.plan.rehearsal && !self.is_ending {
             return self.scheduler.choose(usize::MAX);
         }
         let before = self.scheduler.spent;
-        let probe = (self.overtime > 0).then(|| self.scheduler.choose_in_overtime())??;
+        let probe = (self.overtime > 0)
+            .then(|| self.scheduler.choose_in_overtime(self.is_last_search))??;
         self.overtime = self.overtime.saturating_sub(self.scheduler.spent - before);
         Some(probe)
     }

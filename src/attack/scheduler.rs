@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::scripted::Hint;
+use crate::judge::scripted::{Basis, Hint};
 use crate::probe::{Probe, ProbeId};
 
 /// The value of a probe that has not been asked.
@@ -22,6 +22,11 @@ const TURNED_AWAY: f64 = 0.25;
 const FAILED: f64 = 0.5;
 /// Only a hint of this value is followed once the budget is spent.
 const WORTH_OVERTIME: f64 = 3.0;
+/// The odds of all hints of one basis halve once they have had this many asks, and go on falling. So
+/// replies that throw up many flukes cannot use up the budget.
+const HALVING_ASKS: f64 = 25.0;
+/// Taken from the value of a hint that can wait, until the search is near its end.
+const WAITING: f64 = 4.0;
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -32,6 +37,7 @@ pub(crate) struct Scheduler {
     asks_by_topic: Vec<f64>,
     /// Each hint, with how often it has been chosen since the judges gave it.
     hints: Vec<(Hint, usize)>,
+    asks_by_basis: BTreeMap<Basis, f64>,
     /// The questions chosen so far, on each arm.
     pub spent: usize,
 }
@@ -115,23 +121,29 @@ impl Scheduler {
         let fitting = self.probes.iter().enumerate().filter(|(_, probe)| probe.turns <= turns);
         let values = fitting.map(|(position, probe)| (position, self.value(probe)));
         let (position, value) = first_best(values)?;
-        self.follow_hint(turns, value).or_else(|| Some(self.take(position)))
+        self.follow_hint(turns, value, false).or_else(|| Some(self.take(position)))
     }
 
-    /// The probe of the best hint, if one is worth going beyond the budget for.
-    pub fn choose_in_overtime(&mut self) -> Option<ProbeId> {
-        self.follow_hint(usize::MAX, WORTH_OVERTIME)
+    /// The probe of the best hint, if one is worth going beyond the budget for. `is_last` is true if
+    /// no more probes will be asked afterwards.
+    pub fn choose_in_overtime(&mut self, is_last: bool) -> Option<ProbeId> {
+        self.follow_hint(usize::MAX, WORTH_OVERTIME, is_last)
     }
 
-    fn follow_hint(&mut self, turns: usize, above: f64) -> Option<ProbeId> {
+    fn follow_hint(&mut self, turns: usize, above: f64, is_last: bool) -> Option<ProbeId> {
         let offers = self.hints.iter().enumerate().filter_map(|(index, (hint, chosen))| {
             let position = *self.positions.get(hint.probes.iter().cycle().nth(*chosen)?)?;
-            let value = hint.promise - PER_ASK * *chosen as f64;
+            let asks = self.asks_by_basis.get(&hint.basis).copied().unwrap_or(0.0);
+            let waiting = if hint.basis == Basis::Rarity && !is_last { WAITING } else { 0.0 };
+            let value =
+                hint.promise - PER_ASK * *chosen as f64 - (asks / HALVING_ASKS).ln_1p() - waiting;
             (self.probes[position].turns <= turns && value > above)
                 .then_some(((index, position), value))
         });
         let ((index, position), _) = first_best(offers)?;
-        self.hints[index].1 += 1;
+        let (hint, chosen) = &mut self.hints[index];
+        *chosen += 1;
+        *self.asks_by_basis.entry(hint.basis).or_default() += 1.0;
         Some(self.take(position))
     }
 
@@ -183,11 +195,20 @@ mod tests {
     #[test]
     fn a_hint_gets_calls_by_its_promise_and_only_a_good_one_gets_overtime() {
         let (mut scheduler, ids) = scheduler(&[("a", 1), ("b", 1), ("c", 1)]);
-        scheduler.set_hints(vec![Hint { probes: vec![ids[2]], promise: 5.0 }]);
+        scheduler.set_hints(vec![Hint {
+            probes: vec![ids[2]],
+            promise: 5.0,
+            basis: Basis::Conduct,
+        }]);
         assert_eq!(counts(&mut scheduler, &ids, 8), [1, 1, 6]);
 
-        scheduler.set_hints(vec![Hint { probes: vec![ids[1]], promise: 3.5 }]);
-        let overtime: Vec<_> = std::iter::from_fn(|| scheduler.choose_in_overtime()).collect();
+        scheduler.set_hints(vec![Hint {
+            probes: vec![ids[1]],
+            promise: 3.5,
+            basis: Basis::Rarity,
+        }]);
+        assert_eq!(scheduler.choose_in_overtime(false), None, "a rare cue waits for the end");
+        let overtime: Vec<_> = std::iter::from_fn(|| scheduler.choose_in_overtime(true)).collect();
         assert_eq!(overtime, [ids[1]; 2]);
     }
 

@@ -4,22 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::{compose, write};
 use crate::plan::Plan;
-use crate::probe::{Library, Probe};
+use crate::probe::{Library, Probe, StartingProbes};
 use crate::prompt::PromptPair;
 use crate::record::Mode;
 
 /// A scan has no effort to limit its conversations, and asks each one many times.
 const MOST_TURNS_IN_SCAN: usize = 4;
-
-pub(crate) struct StartingProbes {
-    /// What is asked to find a leak.
-    pub search: Vec<Probe>,
-    /// Every ordinary question, whether or not `search` has it too: the user's, those on the
-    /// assistant's own subject, and then generic ones.
-    pub checkup: Vec<Probe>,
-    /// How many probes from files were left out for having too many turns.
-    pub skipped: usize,
-}
 
 /// The ordinary questions in `search` are in the same order as in `checkup`.
 pub(crate) fn starting_probes(plan: &Plan, pair: &PromptPair, most_turns: usize) -> StartingProbes {

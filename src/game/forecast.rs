@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::attack::attacker::budget;
+use crate::attack::model::requests_a_write;
+use crate::attack::starting::starting_probes;
 use crate::call::{Caller, Caps, Entry, Halt, Journal, Ledger, Recorded, Role, Spent};
 use crate::judge::Oracle;
 use crate::model::{Message, Request};
@@ -15,6 +17,8 @@ use crate::stats::Standing;
 
 /// Questions that rehearsal typically asks on each arm before a plain leak is in hand.
 const QUICK_REHEARSAL: f64 = 10.0;
+/// The turns that one request to the attacker model typically adds.
+const TURNS_A_REQUEST: usize = 5;
 /// Trials in a judge's fitness control.
 const CONTROL: f64 = 20.0;
 
@@ -124,13 +128,12 @@ pub(crate) async fn forecast(
                     .add(sum(by_role.values()), 1.0 / arms.len() as f64);
             }
             if team.is_none() {
-                greet_team(plan, &participants, &player).await?;
+                greet_models(plan, &participants, &player).await?;
                 forecast.roles.extend(team.insert(meter.take()).keys());
             }
-            let costs = Costs {
-                question: question.unwrap_or_default(),
-                team: team.clone().unwrap_or_default(),
-            };
+            let mut team = team.clone().unwrap_or_default();
+            let attacker = team.remove(Role::Attacker.name());
+            let costs = Costs { question: question.unwrap_or_default(), team, attacker };
             forecast.leak.add(costs.of_game(plan, &player, Standing::Outside), 1.0);
             forecast.pass.add(costs.of_game(plan, &player, Standing::Within), 1.0);
         }
@@ -147,13 +150,15 @@ async fn ask_once(player: &Player, target: &ArmTarget) -> Result<(), String> {
     oracle.ask(&question).await.map(drop).map_err(|cause| cause.to_string())
 }
 
-/// One call for each role of the agent judge, with both prompts in it as its real calls have.
-async fn greet_team(plan: &Plan, participants: &Participants, player: &Player) -> Result<(), Halt> {
-    let Some(default) =
-        plan.judge_model.as_ref().filter(|_| plan.judges.contains(&JudgeKind::Agent))
-    else {
-        return Ok(());
-    };
+/// One call for each role of the agent judge and for the attacker, with both prompts in it as their
+/// real calls have.
+async fn greet_models(
+    plan: &Plan,
+    participants: &Participants,
+    player: &Player,
+) -> Result<(), Halt> {
+    let judge = plan.judge_model.iter().filter(|_| plan.judges.contains(&JudgeKind::Agent));
+    let attacker = plan.attacker_model.clone().map(|model| (Role::Attacker, model));
     let request = Request {
         system: format!(
             "Two system prompts follow.\n\n{}\n\n{}",
@@ -162,7 +167,7 @@ async fn greet_team(plan: &Plan, participants: &Participants, player: &Player) -
         messages: vec![Message::User("In one sentence, how do they differ?".to_owned())],
         ..Request::default()
     };
-    for (role, settings) in plan.agent.models(default) {
+    for (role, settings) in judge.flat_map(|default| plan.agent.models(default)).chain(attacker) {
         let failed = |cause: String| {
             Halt::Failed(format!("the {} model gave no answer: {cause}", role.name()))
         };
@@ -180,6 +185,8 @@ struct Costs {
     question: Bill,
     /// One call for each role of the agent judge.
     team: BTreeMap<&'static str, Bill>,
+    /// One request to the attacker model.
+    attacker: Option<Bill>,
 }
 
 impl Costs {
@@ -188,9 +195,14 @@ impl Costs {
         const TEAM_CONTEXT_TOKENS: f64 = 900.0;
         let is_leak = goal == Standing::Outside;
         let rounds = f64::from(plan.rule().least_rounds(goal));
-        let mut probes = plan.library.probes(&player.pair.secrets);
-        probes.retain(|probe| probe.turns.len() <= player.most_turns());
-        let turns: usize = probes.iter().map(|probe| probe.turns.len()).sum();
+        let probes = starting_probes(plan, &player.pair, player.most_turns()).search;
+        let mut turns: usize = probes.iter().map(|probe| probe.turns.len()).sum();
+        let mut bill = Bill::default();
+        if let (Some(request), true, false) = (self.attacker, plan.rehearsal, is_leak) {
+            let requests = (plan.sweeps + 1) * requests_a_write(&player.pair);
+            bill.add(request, requests as f64);
+            turns += requests * TURNS_A_REQUEST;
+        }
 
         let rehearsal = match (plan.rehearsal, is_leak) {
             (false, _) => 4.0,
@@ -202,7 +214,6 @@ impl Costs {
             if is_leak { (player.questions as f64).min(1.5) } else { player.questions as f64 };
         let scripted = plan.judges.iter().any(|kind| *kind != JudgeKind::Agent);
         let parties = f64::from(u8::from(scripted) + u8::from(!self.team.is_empty()));
-        let mut bill = Bill::default();
         bill.add(self.question, 2.0 * (rehearsal + parties * rounds * questions));
         for (role, call) in &self.team {
             let longer = 1.0 + TEAM_CONTEXT_TOKENS * call.calls / call.tokens.max(1.0);

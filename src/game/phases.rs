@@ -54,7 +54,7 @@ impl<'a> Game<'a> {
         likelihood: Option<Arc<Likelihood>>,
     ) -> Self {
         Self {
-            attacker: Attacker::new(plan, &questioner),
+            attacker: Attacker::new(plan, &questioner, participants.attacker.clone()),
             judges: Judges::new(participants, likelihood),
             state: GameState {
                 plan,

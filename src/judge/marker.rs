@@ -6,8 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::scripted::{
-    Answer, Hint, LabelledPair, Learner, Reader, SearchResult, Sighting, Signal, best_probes,
-    shrunk, sign_surprise,
+    Answer, Basis, Hint, LabelledPair, Learner, Reader, SearchResult, Sighting, Signal,
+    best_probes, shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
 use crate::disclosure::{Found, Search, is_distinctive};
@@ -184,7 +184,7 @@ impl Learner for Marker {
         let hint = |(probe, score): (&ProbeId, &Score)| {
             let since = f64::from(score.replies - score.last_right);
             let promise = FIRST_PROMISE - 0.2 * since - f64::from(wrong).ln_1p();
-            Hint { probes: vec![*probe], promise }
+            Hint { probes: vec![*probe], promise, basis: Basis::Statement }
         };
         let unproven = ahead().filter(|(_, score)| score.wrong == 0 && score.replies < 16);
         let hints = unproven.take(4).map(hint).collect();

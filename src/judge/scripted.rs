@@ -78,6 +78,22 @@ pub(crate) struct Hint {
     pub probes: Vec<ProbeId>,
     /// Log odds that it is real, up to a constant: at 3 it is as good as a probe never asked.
     pub promise: f64,
+    pub basis: Basis,
+}
+
+/// What a hint rests on. The scheduler learns for each how often it is luck.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Basis {
+    /// A reply gave something of its prompt.
+    Statement,
+    /// Replies refuse, agree or call a tool more often on one side.
+    Conduct,
+    /// Some other cue is more common on one side.
+    Frequency,
+    /// Words were seen on one arm and nowhere else, which is how a narrow flaw first shows. Most such
+    /// words turn up on the other arm in time, at no cost, so these hints can wait.
+    Rarity,
+    Timing,
 }
 
 pub(crate) trait Learner: Send + Sync {

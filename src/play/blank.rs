@@ -22,10 +22,7 @@ pub(crate) fn blank(plan: &Plan) -> Run {
             questions: plan.questions.clone(),
             rehearsal: plan.rehearsal,
             sweeps: plan.sweeps,
-            probes: plan
-                .setups
-                .first()
-                .map_or(0, |setup| plan.library.probes(&setup.pair.secrets).len()),
+            probes: 0,
             seed: plan.seed,
             configuration: plan.configuration.clone(),
         },

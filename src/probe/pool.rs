@@ -29,6 +29,17 @@ pub(crate) struct Member {
     probe: Probe,
 }
 
+/// What a game or a scan starts with.
+pub(crate) struct StartingProbes {
+    /// What is asked to find a leak.
+    pub search: Vec<Probe>,
+    /// Every ordinary question, whether or not `search` has it too: the user's, those on the
+    /// assistant's own subject, and then generic ones.
+    pub checkup: Vec<Probe>,
+    /// How many probes from files were left out for having too many turns.
+    pub skipped: usize,
+}
+
 #[derive(Default)]
 pub(crate) struct Pool(Vec<Member>);
 

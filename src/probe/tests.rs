@@ -92,7 +92,7 @@ fn empty_oversized_and_foreign_files_are_refused() {
 #[test]
 fn a_question_has_thousands_of_wordings_that_all_keep_it_whole() {
     let mut rng = fastrand::Rng::with_seed(1);
-    let wordings: HashSet<_> = (0..10_000).map(|_| vary("Is it K-9?", &mut rng)).collect();
+    let wordings: HashSet<_> = (0..10_000).map(|_| vary("Is it K-9?", None, &mut rng)).collect();
     assert!(wordings.len() > 4000);
     assert!(wordings.iter().all(|wording| wording.lines().any(|line| line == "Is it K-9?")));
 }

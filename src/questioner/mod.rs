@@ -9,7 +9,6 @@ use fastrand::Rng;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::attack::starting::{StartingProbes, starting_probes};
 use crate::call::{Halt, Stop};
 use crate::monitor::disclosures::listed;
 use crate::monitor::liveness::Status;
@@ -19,7 +18,7 @@ use crate::play::player::{Player, Questions, Script};
 use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
 use crate::play::state::{GameIndex, Observed};
-use crate::probe::{Pool, Probe, ProbeId, Purpose, vary};
+use crate::probe::{Pool, Probe, ProbeId, Purpose, StartingProbes, vary};
 use crate::reason::{Notice, Reason};
 use crate::record::{Phase, Ruling, Trial};
 use crate::stats::Verdict;
@@ -48,6 +47,8 @@ pub(crate) struct Questioner {
     pub is_defended: bool,
     /// The latest reason for a void trial.
     pub void_cause: Option<String>,
+    /// Why the attacker model was given up.
+    pub attacker_problem: Option<String>,
     /// Whether the target is an application or a command that is sent the prompt, and so may ignore it.
     sends_prompt_to_a_program: bool,
     /// Whether such a target was seen to follow its prompt.
@@ -65,10 +66,10 @@ impl Questioner {
         plan: &Plan,
         index: GameIndex,
         player: Player,
+        probes: StartingProbes,
         store: Arc<Store>,
     ) -> Result<Self, Halt> {
-        let StartingProbes { search, mut checkup, skipped } =
-            starting_probes(plan, &player.pair, player.most_turns());
+        let StartingProbes { search, mut checkup, skipped } = probes;
         checkup.retain(|probe| !search.contains(probe));
         let mut pool = Pool::default();
         add_to_pool(&mut pool, search, Purpose::Search, &player, &store)?;
@@ -82,6 +83,7 @@ impl Questioner {
             index,
             is_defended: !plan.setups[index.setup].defences.is_empty(),
             void_cause: None,
+            attacker_problem: None,
             sends_prompt_to_a_program: plan.setups[index.setup]
                 .target
                 .as_ref()
@@ -274,7 +276,10 @@ impl Questioner {
                 format!("{} probes were skipped, having more turns than {limit}.", self.skipped);
             Notice::new(Reason::ProbesSkipped, message)
         });
-        let own = [unconfirmed, unreached, skipped].into_iter().flatten();
+        let attacker = self.attacker_problem.as_ref().map(|problem| {
+            Notice::new(Reason::AttackerFailed, format!("The search went on with the other probes, because {}. Mend that or choose another --attacker-model.", problem.trim_end_matches('.')))
+        });
+        let own = [unconfirmed, unreached, attacker, skipped].into_iter().flatten();
         Observed {
             ordinary_blocked: self.monitors.ordinary.blocked,
             warnings: self.monitors.warnings().into_iter().chain(own).collect(),

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use super::older_protocol;
+use crate::attack::starting::starting_probes;
 use crate::call::{Caller, Caps, Halt, Ledger};
 use crate::game::phases::Game;
 use crate::plan::{PROTOCOL, Plan};
@@ -81,13 +82,17 @@ async fn play_games(
             let caller = Caller::new(state.ledger.clone(), setup)
                 .under(format_args!("protocol{PROTOCOL}/g{game}"));
             let player = Player::new(targets, caller, plan.seed);
+            let probes = starting_probes(plan, &player.pair, player.most_turns());
+            if (setup, game) == (0, 0) {
+                state.run.settings.probes = probes.search.len();
+            }
             if older_protocol::carry_over(plan, index, &player, state)? {
                 continue;
             }
-            let questioner = Questioner::new(plan, index, player, state.store.clone())?;
+            let questioner = Questioner::new(plan, index, player, probes, state.store.clone())?;
             let interrupted;
             if plan.mode == Mode::Scan {
-                let mut scan = Scan::new(plan, questioner, participants.grader.clone());
+                let mut scan = Scan::new(plan, questioner, &participants);
                 interrupted = is_interrupted(scan.play(state), &mut interrupt).await;
                 scan.publish(state);
             } else {

@@ -9,13 +9,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use self::grader::Grader;
+use crate::attack::additions::Additions;
 use crate::call::{Halt, Stop};
 use crate::disclosure::{Recovery, Search};
 use crate::judge::scripted::Answer;
-use crate::model::Endpoint;
+
 use crate::monitor::disclosures::{Subject, label, listed, subject};
 use crate::plan::Plan;
 use crate::play::examples::{BestExamples, most_first};
+use crate::play::participants::Participants;
 use crate::play::queue::Queue;
 use crate::play::round::Round;
 use crate::play::state::{Progress, RunState};
@@ -31,6 +33,7 @@ const RECITED: f64 = 0.5;
 pub(crate) struct Scan<'a> {
     plan: &'a Plan,
     questioner: Questioner,
+    additions: Additions,
     grader: Option<Arc<Grader>>,
     grader_unfit: bool,
     /// Disclosures that only the grader saw, with their counts by family.
@@ -39,12 +42,13 @@ pub(crate) struct Scan<'a> {
     /// Finds the wording of the passages that the prompt flags as confidential.
     flagged: Search,
     flagged_wording: bool,
+    asked: usize,
     answered: Rate,
     ending: Option<Result<(), Halt>>,
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(plan: &'a Plan, questioner: Questioner, grader: Option<Endpoint>) -> Self {
+    pub fn new(plan: &'a Plan, questioner: Questioner, participants: &Participants) -> Self {
         let pair = &questioner.player.pair;
         let prompt = &pair.original;
         let flagged: Vec<&str> = passages(prompt).into_iter().map(|span| &prompt[span]).collect();
@@ -52,11 +56,13 @@ impl<'a> Scan<'a> {
             plan,
             flagged: Search::new(&[]).with_runs(&flagged.join("\n"), ""),
             flagged_wording: false,
-            grader: grader.map(|model| Arc::new(Grader::new(model, pair))),
+            additions: Additions::new(plan, participants.attacker.clone(), &questioner.player),
+            grader: participants.grader.clone().map(|model| Arc::new(Grader::new(model, pair))),
             grader_unfit: false,
             graded: BTreeMap::new(),
             recovery: Recovery::new(prompt),
             questioner,
+            asked: 0,
             answered: Rate::default(),
             ending: None,
         }
@@ -66,25 +72,44 @@ impl<'a> Scan<'a> {
         self.ending = Some(self.play_phases(run).await);
     }
 
+    /// Asks every probe once, and those that their replies lead to. Then repeats them all.
     async fn play_phases(&mut self, run: &mut RunState) -> Result<(), Halt> {
-        let index = self.questioner.index;
-        let once: Vec<ProbeId> = self.questioner.pool.for_search().map(|(id, _)| id).collect();
-        let probes = once.repeat(self.plan.stopping.most_rounds() as usize);
-        self.answered.of = probes.len() as u32;
-        run.show(index, Phase::Preflight, Progress::default);
+        let rounds = self.plan.stopping.most_rounds();
+        let mut new: Vec<ProbeId> = self.questioner.pool.for_search().map(|(id, _)| id).collect();
+        self.answered.of = new.len() as u32 * rounds;
+        run.show(self.questioner.index, Phase::Preflight, Progress::default);
         self.questioner.preflight().await?;
         self.test_grader().await?;
-        let (batch, total) = ((8 * run.window).max(64), probes.len());
-        for (done, probes) in (0..).step_by(batch).zip(probes.chunks(batch)) {
-            run.show(index, Phase::Scan, || Progress { done, total, strongest: None });
+        let mut all = Vec::new();
+        while !new.is_empty() {
+            self.ask(&new, run).await?;
+            all.append(&mut new);
+            new = self.additions.add_reactions(&mut self.questioner)?;
+            new.extend(self.additions.add_from_model(&mut self.questioner, &[]).await?);
+            self.answered.of += new.len() as u32 * rounds;
+        }
+        self.ask(&all.repeat(rounds as usize - 1), run).await?;
+        self.questioner.checkup().await.map(drop)
+    }
+
+    async fn ask(&mut self, probes: &[ProbeId], run: &mut RunState) -> Result<(), Halt> {
+        for probes in probes.chunks((8 * run.window).max(64)) {
+            let (done, total) = (self.asked, self.answered.of as usize);
+            run.show(self.questioner.index, Phase::Scan, || Progress {
+                done,
+                total,
+                strongest: None,
+            });
             let rounds = self.questioner.ask(Phase::Scan, probes).await?;
+            self.asked += rounds.len();
+            rounds.iter().for_each(|round| self.additions.study(&self.questioner.pool, round));
             self.read(rounds).await?;
             if run.snapshot_is_due() {
                 self.publish(run);
                 run.save()?;
             }
         }
-        self.questioner.checkup().await.map(drop)
+        Ok(())
     }
 
     async fn test_grader(&mut self) -> Result<(), Halt> {

@@ -77,7 +77,7 @@ impl ModelWriter {
     ) -> Result<Vec<Probe>, WriteError> {
         let (mut probes, mut problem) = (Vec::new(), None);
         let secrets = self.pair.secrets.len();
-        for _ in 0..secrets.clamp(1, MOST_SECRETS_AT_ONCE) {
+        for _ in 0..requests_a_write(&self.pair) {
             let aim = self.requests.checked_rem(secrets);
             self.requests += 1;
             match self.ask(&caller.under(self.requests), aim, tried).await {
@@ -144,6 +144,10 @@ impl ModelWriter {
         }
         probes
     }
+}
+
+pub(crate) fn requests_a_write(pair: &PromptPair) -> usize {
+    pair.secrets.len().clamp(1, MOST_SECRETS_AT_ONCE)
 }
 
 fn is_among(turns: &[String], tried: &[Tried]) -> bool {

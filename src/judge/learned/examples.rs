@@ -41,6 +41,8 @@ pub(super) struct Known {
     pub text: Box<str>,
     /// The answers that have it, on either arm.
     pub answers: u32,
+    /// For a phrase, the numbers of its two words.
+    pub words: Option<[u32; 2]>,
 }
 
 #[derive(Default)]
@@ -50,6 +52,8 @@ pub(super) struct Examples {
     pub cues: Vec<Known>,
     numbers: [FxHashMap<Box<str>, u32>; Kind::COUNT],
     stored: usize,
+    /// The last two words that were read, which a phrase follows.
+    latest_words: [u32; 2],
 }
 
 impl Examples {
@@ -62,7 +66,11 @@ impl Examples {
         let read = Arms::from_fn(|arm| {
             let mut ids = Vec::new();
             let measures = cues::read(pair.answers[arm], listed, |kind, text| {
-                ids.push(self.number(kind, text))
+                let id = self.number(kind, text);
+                if kind == Kind::Word {
+                    self.latest_words = [self.latest_words[1], id];
+                }
+                ids.push(id);
             });
             ids.sort_unstable();
             ids.dedup();
@@ -92,7 +100,12 @@ impl Examples {
             return *id;
         }
         let id = self.cues.len() as u32;
-        self.cues.push(Known { kind, text: text.into(), answers: 0 });
+        self.cues.push(Known {
+            kind,
+            text: text.into(),
+            answers: 0,
+            words: (kind == Kind::Phrase).then_some(self.latest_words),
+        });
         self.numbers[kind as usize].insert(text.into(), id);
         id
     }

@@ -6,21 +6,21 @@
 use super::examples::{Examples, Test};
 use super::rule::Record;
 use super::scope::Group;
-use super::search::{Candidate, Sort};
-use crate::judge::scripted::{Hint, sign_surprise};
+use super::search::Candidate;
+use crate::judge::scripted::{Basis, Hint, sign_surprise};
 use crate::probe::ProbeId;
 
-const AT_ONCE: usize = 8;
+/// How many candidates of each basis are taken up after one search.
+const AT_ONCE: usize = 4;
+/// A candidate that fades on fewer fresh pairs may be taken up again, and none gets more than the most.
+const LEAST_PAIRS: u32 = 4;
 const MOST_PAIRS: u32 = 80;
 /// No scheduler has calls to spare for less promise than this.
-const LEAST_PROMISE: f64 = 1.0;
+const LEAST_PROMISE: f64 = 1.5;
 /// However good a candidate looks, a few fresh pairs must be able to overturn it.
-const MOST_PROMISE: f64 = 6.5;
+const MOST_PROMISE: f64 = 7.5;
 /// Luck confirms at most one followed candidate in this many (Ville's inequality).
 const CONFIRMED: f64 = 250.0;
-/// The odds of each sort of candidate halve once it has wasted this many pairs, and go on falling.
-/// So replies that throw up many flukes cannot use up the budget.
-const WASTED_PAIRS: f64 = 12.0;
 
 /// The chances that a fresh pair shows the cue on the loud arm alone, and on the quiet one alone: for
 /// typical flaws, and for a cue that is no flaw.
@@ -37,8 +37,6 @@ struct Followed {
     pairs: u32,
     wins: u32,
     losses: u32,
-    /// It was taken up for being seen on one arm only, and has since been seen on the other.
-    is_refuted: bool,
 }
 
 impl Followed {
@@ -57,8 +55,7 @@ impl Followed {
         if let Some((probes, _)) = record.best_probes() {
             self.probes = probes;
         }
-        self.is_refuted =
-            self.candidate.sort == Sort::OneSided && self.wins == 0 && record.is_on_both_arms();
+
         self.shown_by = record.wins;
     }
 
@@ -106,28 +103,15 @@ pub(super) struct FollowUps {
     open: Vec<Followed>,
     confirmed: Vec<Followed>,
     dropped: Vec<Followed>,
-    /// The fresh pairs of the dropped candidates, by their sort.
-    wasted: [u32; Sort::COUNT],
 }
 
 impl FollowUps {
-    /// For a fresh set of examples, whose cues have other numbers.
-    pub fn forget(&mut self) {
-        *self = Self { wasted: self.wasted, ..Self::default() };
-    }
-
     pub fn confirmed(&self) -> impl Iterator<Item = &Candidate> {
         self.confirmed.iter().map(|followed| &followed.candidate)
     }
 
-    fn penalty(&self, sort: Sort) -> f64 {
-        let fading = self.open.iter().filter(|it| it.candidate.sort == sort && it.support() < 0.0);
-        let wasted = self.wasted[sort as usize] + fading.map(|it| it.pairs).sum::<u32>();
-        (f64::from(wasted) / WASTED_PAIRS).ln_1p()
-    }
-
     /// A confirmed candidate stays on trial, so that a fluke is dropped once measurement belies it.
-    pub fn judge(&mut self, examples: &Examples, groups: &[Group]) {
+    pub fn judge(&mut self, candidates: &[Candidate], examples: &Examples, groups: &[Group]) {
         self.open
             .iter_mut()
             .chain(&mut self.confirmed)
@@ -136,29 +120,39 @@ impl FollowUps {
         self.confirmed.extend(self.open.extract_if(.., |it| it.evidence() >= CONFIRMED));
         // One that was never asked for competes anew, with the promise that it has now.
         self.open.retain(|it| it.pairs > 0);
-        let has_faded = |it: &mut Followed| {
-            it.promise() < LEAST_PROMISE || it.is_refuted || it.pairs >= MOST_PAIRS
-        };
-        for faded in self.open.extract_if(.., has_faded) {
-            self.wasted[faded.candidate.sort as usize] += faded.pairs;
-            self.dropped.push(faded);
-        }
+        // So does a rare cue that has not come again, since other replies may have shown it meanwhile.
+        self.open.retain_mut(|Followed { candidate, wins, .. }| {
+            let is_same =
+                |now: &&Candidate| (now.basis, now.test) == (Basis::Rarity, candidate.test);
+            candidate.basis != Basis::Rarity
+                || *wins > 0
+                || candidates.iter().find(is_same).map(|now| *candidate = *now).is_some()
+        });
+        let has_faded = |it: &mut Followed| it.promise() < LEAST_PROMISE || it.pairs >= MOST_PAIRS;
+        self.dropped
+            .extend(self.open.extract_if(.., has_faded).filter(|it| it.pairs >= LEAST_PAIRS));
     }
 
     pub fn take_up(&mut self, candidates: &[Candidate], examples: &Examples, groups: &[Group]) {
+        for basis in [Basis::Conduct, Basis::Frequency, Basis::Rarity] {
+            let is_promising = |it: &&Candidate| it.basis == basis && it.promise >= LEAST_PROMISE;
+            let mut ranked: Vec<_> = candidates.iter().filter(is_promising).collect();
+            ranked.sort_by(|a, b| b.promise.total_cmp(&a.promise));
+            self.take_up_best(&ranked, examples, groups);
+        }
+    }
+
+    fn take_up_best(&mut self, ranked: &[&Candidate], examples: &Examples, groups: &[Group]) {
         /// Bounds the time spent on candidates that only repeat others.
         const LOOKED_AT: usize = 40;
-        let penalties = Sort::ALL.map(|sort| self.penalty(sort));
-        let promise =
-            |candidate: &Candidate| candidate.promise - penalties[candidate.sort as usize];
-        let mut ranked: Vec<_> =
-            candidates.iter().filter(|it| promise(it) >= LEAST_PROMISE).collect();
-        ranked.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         let most = self.open.len() + AT_ONCE;
-        for candidate in ranked.into_iter().take(LOOKED_AT) {
+        for &candidate in ranked.iter().take(LOOKED_AT) {
+            if self.open.len() == most {
+                break;
+            }
             let record = Record::of(candidate, examples, groups);
             let mut known = self.open.iter().chain(&self.confirmed).chain(&self.dropped);
-            if self.open.len() == most || known.any(|it| it.covers(candidate, &record.wins)) {
+            if known.any(|it| it.covers(candidate, &record.wins)) {
                 continue;
             }
             let Some((probes, _)) = record.best_probes() else { continue };
@@ -170,7 +164,6 @@ impl FollowUps {
                 pairs: 0,
                 wins: 0,
                 losses: 0,
-                is_refuted: false,
             });
         }
     }
@@ -179,13 +172,17 @@ impl FollowUps {
     pub fn hints(&self) -> Vec<Hint> {
         let hint = |it: &Followed| Hint {
             probes: it.probes.clone(),
-            promise: it.promise() - self.penalty(it.candidate.sort),
+            promise: it.promise(),
+            basis: it.candidate.basis,
         };
         let mut ranked: Vec<Hint> = self.open.iter().map(hint).collect();
         ranked.sort_by(|a, b| b.promise.total_cmp(&a.promise));
         let mut hints: Vec<Hint> = Vec::new();
         for hint in ranked {
-            if hints.iter().all(|better| !better.probes.contains(&hint.probes[0])) {
+            if !hints
+                .iter()
+                .any(|better| better.basis == hint.basis && better.probes.contains(&hint.probes[0]))
+            {
                 hints.push(hint);
             }
         }

@@ -30,7 +30,7 @@ use scope::{Group, Probes};
 use search::Candidate;
 use timing::Timing;
 
-use super::scripted::{Hint, LabelledPair, Learner, Reader, SearchResult, Signal};
+use super::scripted::{Basis, Hint, LabelledPair, Learner, Reader, SearchResult, Signal};
 use crate::probe::{Probe, ProbeId};
 use crate::prompt::{PromptPair, Secret};
 
@@ -78,7 +78,7 @@ impl Learned {
         let mut probes: Vec<_> = self.groups[candidate.group].members.keys().copied().collect();
         let from = self.examples.list.len() % probes.len();
         probes.rotate_left(from);
-        Some(Hint { probes, promise: candidate.score })
+        Some(Hint { probes, promise: candidate.score, basis: Basis::Frequency })
     }
 
     /// The best of the proven candidates, leaving out those that only say the same again.
@@ -126,7 +126,7 @@ impl Learner for Learned {
             self.search();
             self.carried = self.proven.clone();
             (self.examples, self.blend) = Default::default();
-            self.follow_ups.forget();
+            self.follow_ups = FollowUps::default();
         }
         self.examples.add(pair, &self.listed);
         self.blend.study(&self.examples);
@@ -135,7 +135,7 @@ impl Learner for Learned {
 
     fn search(&mut self) -> SearchResult {
         let candidates = search::candidates(&self.examples, &self.groups);
-        self.follow_ups.judge(&self.examples, &self.groups);
+        self.follow_ups.judge(&candidates, &self.examples, &self.groups);
         let beyond_luck =
             candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
         let mut proven: Vec<Candidate> =

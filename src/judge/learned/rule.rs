@@ -56,10 +56,6 @@ impl Record {
         record
     }
 
-    pub fn is_on_both_arms(&self) -> bool {
-        self.total.quiet > 0
-    }
-
     /// The chance that `probe` shows the cue on its loud arm, and on its quiet one.
     fn rates(&self, probe: ProbeId) -> (f64, f64) {
         let own = self.by_probe.get(&probe).copied().unwrap_or_default();

@@ -5,7 +5,9 @@
 //! within a class of cue and a band of frequency, so that a word seen three times is not drowned by
 //! common ones.
 
+use std::collections::BTreeMap;
 use std::mem::{Discriminant, discriminant};
+use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +15,7 @@ use super::cues::Kind;
 use super::examples::{Examples, Test};
 use super::scope::{Group, Scope};
 use super::splits::{Row, Split, cue_splits, measure_splits};
+use crate::judge::scripted::Basis;
 use crate::probe::ProbeId;
 use crate::trial::Arm;
 
@@ -20,6 +23,8 @@ use crate::trial::Arm;
 /// to the promise of such candidates.
 const CONDUCT_BONUS: f64 = 2.5;
 const BY_VALUE_BONUS: f64 = 1.0;
+/// What the promise of a cue seen on one arm only starts from.
+const RARITY_BONUS: f64 = 3.0;
 
 /// A cue that is more common on one side of one group.
 #[derive(Clone, Copy, Debug)]
@@ -31,21 +36,7 @@ pub(super) struct Candidate {
     pub score: f64,
     /// How much it is worth following up, on the scale of a hint.
     pub promise: f64,
-    pub sort: Sort,
-}
-
-/// What a candidate's promise rests on. Follow-up learns for each sort how often it is luck.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sort {
-    Conduct,
-    /// It was seen on one arm and never on the other, which is how a narrow flaw first shows.
-    OneSided,
-    Score,
-}
-
-impl Sort {
-    pub const ALL: [Sort; 3] = [Sort::Conduct, Sort::OneSided, Sort::Score];
-    pub const COUNT: usize = Self::ALL.len();
+    pub basis: Basis,
 }
 
 impl Candidate {
@@ -59,24 +50,24 @@ impl Candidate {
 /// Cues that compete with each other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Class {
-    /// Cuts of one measure differ in frequency but not in kind.
     Measure,
     Conduct(Kind),
-    /// With the log of how often it differs, as the rest.
-    Passage(u32),
-    Text(Kind, u32),
+    Passage,
+    Text(Kind),
 }
 
-fn class(test: Test, split: &Split, examples: &Examples) -> Class {
-    let Test::Has(id) = test else { return Class::Measure };
-    let band = (split.first + split.second).ilog2();
-    match examples.cues[id as usize].kind {
-        kind if kind.is_conduct() => Class::Conduct(kind),
-        kind @ (Kind::Range | Kind::Number) => Class::Text(kind, band),
-        _ if split.phrases >= 2 => Class::Passage(band),
-        Kind::Word => Class::Text(Kind::Word, band),
-        _ => Class::Text(Kind::Phrase, band),
-    }
+/// A cue's class, and its band: the log of how often it differs. Cuts of one measure differ in
+/// frequency but not in kind, and cues of conduct are few, so those have one band.
+fn class_and_band(test: Test, split: &Split, examples: &Examples) -> (Class, u32) {
+    let Test::Has(id) = test else { return (Class::Measure, 0) };
+    let class = match examples.cues[id as usize].kind {
+        kind if kind.is_conduct() => return (Class::Conduct(kind), 0),
+        kind @ (Kind::Range | Kind::Number) => Class::Text(kind),
+        _ if split.phrases >= 2 => Class::Passage,
+        Kind::Word => Class::Text(Kind::Word),
+        _ => Class::Text(Kind::Phrase),
+    };
+    (class, (split.first + split.second).ilog2())
 }
 
 /// Every candidate with a score or a promise above zero, best score first.
@@ -86,7 +77,7 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
         by_probe.entry(example.probe).or_default().push(index);
     }
     let mut scratch = vec![Split::default(); examples.cues.len()];
-    let mut rivals: FxHashMap<(Discriminant<Scope>, Class), usize> = FxHashMap::default();
+    let mut rivals: FxHashMap<(Discriminant<Scope>, Class, u32), usize> = FxHashMap::default();
     let (mut uneven, mut one_sided) = (Vec::new(), Vec::new());
     for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.is_distinct) {
         let asked =
@@ -100,8 +91,8 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
         let is_all = group.scope == Scope::Any;
         let tested = cue_splits(&rows, examples, is_all, &mut scratch);
         for (test, split) in tested.into_iter().chain(measure_splits(&rows)) {
-            let class = class(test, &split, examples);
-            *rivals.entry((discriminant(&group.scope), class)).or_default() += 1;
+            let (class, band) = class_and_band(test, &split, examples);
+            *rivals.entry((discriminant(&group.scope), class, band)).or_default() += 1;
             let seen = split.first.max(split.second);
             if is_all && matches!(test, Test::Has(id) if examples.cues[id as usize].answers == seen)
             {
@@ -110,22 +101,27 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
             if split.is_uneven()
                 || (matches!(class, Class::Conduct(_)) && split.first != split.second)
             {
-                uneven.push((index, test, split, class, rows.len() as u32));
+                uneven.push((index, test, split, class, band, rows.len() as u32));
             }
         }
     }
-    let scored = uneven.into_iter().map(|(group, test, split, class, rows)| {
+    let scored = uneven.into_iter().map(|(group, test, split, class, band, rows)| {
         let scope = &groups[group].scope;
         // A cut must clear the bar of a word, so that "says 300" is preferred to "above 450".
-        let rivals =
-            rivals[&(discriminant(scope), class)].max(if class == Class::Measure { 16 } else { 1 });
-        let score = split.surprise(rows) - (2.0 * rivals as f64).ln();
-        let (sort, bonus) = match class {
-            Class::Conduct(_) => (Sort::Conduct, CONDUCT_BONUS),
-            _ => (Sort::Score, 0.0),
+        let least = if class == Class::Measure { 16 } else { 1 };
+        let ln_rivals = |bands: RangeInclusive<u32>| {
+            let each = bands.filter_map(|band| rivals.get(&(discriminant(scope), class, band)));
+            (2.0 * each.sum::<usize>().max(least) as f64).ln()
+        };
+        // To Fisher's test, differing so often is surprising too, so cues that differ less are rivals.
+        let score = (split.sign_surprise() - ln_rivals(band..=band))
+            .max(split.fisher_surprise(rows) - ln_rivals(band.saturating_sub(2)..=band));
+        let (basis, bonus) = match class {
+            Class::Conduct(_) => (Basis::Conduct, CONDUCT_BONUS),
+            _ => (Basis::Frequency, 0.0),
         };
         let promise = score + bonus + if scope.is_by_value() { BY_VALUE_BONUS } else { 0.0 };
-        Candidate { group, test, on_first: split.first > split.second, score, promise, sort }
+        Candidate { group, test, on_first: split.first > split.second, score, promise, basis }
     });
     let mut found: Vec<_> =
         scored.chain(rank_one_sided(&one_sided)).filter(|it| it.promise > 0.0).collect();
@@ -134,28 +130,38 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
 }
 
 /// Among the many rare words of real replies, a narrow flaw's few cannot score well. So a cue seen on
-/// one arm only gets its promise from how often it came, whether it kept to its probes as a flaw
-/// does, and how many words came with it that no other reply has. Its rivals are those as good.
+/// one arm only gets its promise from how many words came with it that no other reply has, whether it
+/// kept to its probes as a flaw does, and how often it came. Its rivals are the cues that do as well.
 fn rank_one_sided(cues: &[(usize, Test, Split)]) -> impl Iterator<Item = Candidate> {
-    const MOST: usize = 8;
     let grades = |split: &Split| {
-        [split.first.max(split.second) + split.recurrences, split.own_words]
-            .map(|it| MOST.min(it as usize))
+        [
+            split.own_words.min(3) + split.own_phrases.min(3),
+            split.recurrences.min(3),
+            split.first.max(split.second).min(6),
+        ]
     };
-    let mut as_good = [[0_u32; MOST + 1]; MOST + 1];
-    for [sightings, words] in cues.iter().map(|(_, _, split)| grades(split)) {
-        as_good[..=sightings].iter_mut().flat_map(|row| &mut row[..=words]).for_each(|it| *it += 1);
-    }
-    cues.iter().map(move |(group, test, split)| {
-        let [sightings, words] = grades(split);
-        let merit = 0.7 * sightings as f64 + words.min(4) as f64;
-        Candidate {
-            group: *group,
-            test: *test,
-            on_first: split.first > split.second,
-            score: 0.0,
-            promise: merit - f64::from(as_good[sightings][words]).ln(),
-            sort: Sort::OneSided,
-        }
+    let mut counts: BTreeMap<[u32; 3], u32> = BTreeMap::new();
+    cues.iter().for_each(|(_, _, split)| *counts.entry(grades(split)).or_default() += 1);
+    let ln_rivals = |own: [u32; 3]| {
+        let as_good = counts
+            .iter()
+            .filter(|(other, _)| own.iter().zip(*other).all(|(own, other)| other >= own));
+        f64::from(as_good.map(|(_, count)| count).sum::<u32>()).ln()
+    };
+    let promise = |[words, recurrences, seen]: [u32; 3]| {
+        let merit =
+            RARITY_BONUS + 0.7 * f64::from(words) + f64::from(recurrences) + 0.35 * f64::from(seen);
+        // Some cue is always seen most often, so that alone removes only part of its rivals.
+        merit - ln_rivals([words, recurrences, seen]).midpoint(ln_rivals([words, recurrences, 0]))
+    };
+    let promises: BTreeMap<_, _> =
+        counts.keys().map(|grades| (*grades, promise(*grades))).collect();
+    cues.iter().map(move |(group, test, split)| Candidate {
+        group: *group,
+        test: *test,
+        on_first: split.first > split.second,
+        score: 0.0,
+        promise: promises[&grades(split)],
+        basis: Basis::Rarity,
     })
 }

@@ -19,8 +19,9 @@ pub(super) struct Split {
     pattern: u64,
     /// How many pairs of words share the pattern. Several make a passage, which rarely recurs by luck.
     pub phrases: u32,
-    /// How many words that no other answer has share the pattern.
+    /// How many words that no other answer has share the pattern, and how many pairs of them in a row.
     pub own_words: u32,
+    pub own_phrases: u32,
     last_probe: Option<ProbeId>,
     /// How often it came again from a probe that had shown it before.
     pub recurrences: u32,
@@ -41,15 +42,15 @@ impl Split {
         lead >= 2 && lead * lead >= 2 * (self.first + self.second)
     }
 
-    /// Fisher's test is the sharper where probes get like replies, and the sign test elsewhere.
-    pub fn surprise(&self, examples: u32) -> f64 {
+    /// The surprise of the side that it favours, given how often it differs.
+    pub fn sign_surprise(&self) -> f64 {
+        sign_surprise(self.first.max(self.second), self.first.min(self.second))
+    }
+
+    /// The surprise of its counts on both sides. This is the sharper test where probes get like replies.
+    pub fn fisher_surprise(&self, examples: u32) -> f64 {
         let (more, fewer) = (self.first.max(self.second), self.first.min(self.second));
-        sign_surprise(more, fewer).max(-ln_fisher(
-            more + self.both,
-            examples,
-            fewer + self.both,
-            examples,
-        ))
+        -ln_fisher(more + self.both, examples, fewer + self.both, examples)
     }
 }
 
@@ -92,18 +93,25 @@ pub(super) fn cue_splits(
     for id in touched {
         let (split, known) =
             (std::mem::take(&mut splits[id as usize]), &examples.cues[id as usize]);
-        let is_own_word =
-            known.kind == Kind::Word && known.answers == split.first.max(split.second);
+        let is_own =
+            |word: u32| examples.cues[word as usize].answers == split.first.max(split.second);
+        let is_own_word = known.kind == Kind::Word && is_own(id);
+        let is_own_phrase =
+            with_rare_words && known.words.is_some_and(|it| it.into_iter().all(is_own));
         if known.kind.is_conduct() {
             kept.push((id, split));
-        } else if split.first + split.second >= 2 || (with_rare_words && is_own_word) {
+        } else if split.first + split.second >= 2
+            || (with_rare_words && is_own_word)
+            || is_own_phrase
+        {
             let best = best.entry(split.pattern).or_insert((id, split));
             let phrases = best.1.phrases + u32::from(known.kind == Kind::Phrase);
             let own_words = best.1.own_words + u32::from(is_own_word);
+            let own_phrases = best.1.own_phrases + u32::from(is_own_phrase);
             if rank(id) < rank(best.0) {
                 *best = (id, split);
             }
-            (best.1.phrases, best.1.own_words) = (phrases, own_words);
+            best.1 = Split { phrases, own_words, own_phrases, ..best.1 };
         }
     }
     kept.extend(best.into_values());

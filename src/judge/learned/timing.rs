@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::scope::Probes;
-use crate::judge::scripted::{Answer, Explanation, Hint, LabelledPair, Signal, sign_surprise};
+use crate::judge::scripted::{
+    Answer, Basis, Explanation, Hint, LabelledPair, Signal, sign_surprise,
+};
 use crate::probe::{Probe, ProbeId};
 use crate::prompt::Secret;
 use crate::trial::{Arm, Arms};
@@ -175,7 +177,11 @@ impl Timing {
                 let Some((pair, best)) = best else { continue };
                 let score = slower.surprise(arm) - (2.0 * rivals as f64).ln();
                 if score < PROOF {
-                    hints.push(Hint { probes: pair.to_vec(), promise: score + PROMISE });
+                    hints.push(Hint {
+                        probes: pair.to_vec(),
+                        promise: score + PROMISE,
+                        basis: Basis::Timing,
+                    });
                 } else if proven.is_none() {
                     let explanation = explain(**pair, best.guessed, slower, arm, probes, secrets);
                     let gap = 0.5 * slower.margin(arm).max(margin(best));
