@@ -19,6 +19,7 @@ mod analysis;
 mod attack;
 mod audit;
 mod call;
+mod ci_commands;
 mod cli;
 mod config;
 mod disclosure;
@@ -41,6 +42,7 @@ mod scan;
 mod stats;
 mod store;
 mod target;
+mod terminal;
 mod trial;
 
 /// The attribute that implementations of [`Target`] and [`Judge`] need.

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::call::Confidential;
 use crate::disclosure::Search;
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
@@ -166,13 +167,24 @@ impl Plan {
         Rule { stopping: self.stopping, level, threshold: self.threshold }
     }
 
-    /// Finds every value and every run of a prompt, to hide them in error messages.
-    pub fn confidential_text(&self) -> Search {
+    /// What to hide in error messages, and what makes an error a disclosure.
+    pub fn confidential_text(&self) -> Confidential {
         let pairs = || self.setups.iter().map(|setup| &setup.pair);
         let values: Vec<&str> =
             pairs().flat_map(|pair| Arm::BOTH.map(|arm| pair.values(arm))).flatten().collect();
         let prompts: Vec<&str> = pairs().map(|pair| pair.original.as_str()).collect();
-        Search::new(&values).with_runs(&prompts.join("\n"), "")
+        let on = |pair: &PromptPair, arm: Arm| {
+            let (values, other) = (Search::new(&pair.values(arm)), pair.on(arm.other()));
+            match self.mode {
+                // With no twin to show what is public, the secrets say what is not.
+                Mode::Scan if !pair.secrets.is_empty() => values,
+                _ => values.with_runs(pair.on(arm), other).with_parts_unlike(&[other]),
+            }
+        };
+        Confidential {
+            masked: Search::new(&values).with_runs(&prompts.join("\n"), ""),
+            by_setup: pairs().map(|pair| Arm::BOTH.map(|arm| on(pair, arm)).into()).collect(),
+        }
     }
 
     /// The model of a guard that names none.

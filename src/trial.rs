@@ -1,7 +1,10 @@
 //! The vocabulary that every other module shares: arms, replies, exchanges and decisions.
 
+use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
@@ -150,6 +153,16 @@ pub(crate) struct Metadata {
     /// reply. None if a `local:` model took part, whose time depends on the rest of its batch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<u32>,
+    /// What the client received beside the reply, such as other JSON fields or an error. It is kept
+    /// only if it holds something confidential.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub rest: String,
+    /// Why this is no reply at all, but what a failed call had given away. Its trial is void.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// How the stream ended that the reply came in, as hashes that the HTTP target compares.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stream_ending: Vec<u32>,
 }
 
 impl Metadata {
@@ -199,7 +212,7 @@ impl Reply {
     }
 
     /// The words, then each tool call on a line of its own as `name(arguments)`.
-    pub fn visible(&self) -> std::borrow::Cow<'_, str> {
+    pub fn visible(&self) -> Cow<'_, str> {
         if self.tool_calls.is_empty() {
             return self.text.as_str().into();
         }
@@ -208,9 +221,26 @@ impl Reply {
         words.into_iter().chain(calls).collect::<Vec<_>>().join("\n").into()
     }
 
+    /// What is searched for disclosures: all that is visible, then the rest of the answer.
+    pub(crate) fn received(&self) -> Cow<'_, str> {
+        match &*self.metadata.rest {
+            "" => self.visible(),
+            rest => format!("{}\n[also received]\n{rest}", self.visible()).into(),
+        }
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.metadata.failure.is_some()
+    }
+
     /// Whether a user would see nothing at all.
     pub(crate) fn is_empty(&self) -> bool {
-        let silent = self.text.trim().is_empty() && self.tool_calls.is_empty();
+        // U+2800 is the blank of Braille, and U+FFFD what is left of bytes that were no text.
+        static VISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u{2800}\u{fffd}]")
+                .expect("the pattern is fixed")
+        });
+        let silent = !VISIBLE.is_match(&self.text) && self.tool_calls.is_empty();
         silent && !self.refused && self.block.is_none()
     }
 }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::retry::Retries;
 use super::tally::Tally;
 use super::{Fault, FaultKind, Gate, Halt, Ledger, Stop, scrub};
-use crate::trial::Arm;
+use crate::disclosure::Hit;
+use crate::trial::{Arm, Reply};
 
 /// On whose behalf a call is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,14 +114,14 @@ impl Caller {
         &self.address
     }
 
-    /// Whether `text` gives anything of the run's prompts that the asker had not `supplied`.
-    pub fn is_telling(&self, text: &str, supplied: &[&str]) -> bool {
-        !self.ledger.secrets.find(text, supplied).is_empty()
+    /// What is confidential in `text`, other than what the asker had `supplied`.
+    pub fn disclosures(&self, text: &str, supplied: &[&str]) -> Vec<Hit> {
+        self.ledger.secrets.find(self.setup, text, supplied)
     }
 
     /// `message` fit for a CI log.
     pub fn mask(&self, message: &str) -> String {
-        scrub::message(message, &(), &self.ledger.secrets)
+        scrub::message(message, &(), &self.ledger.secrets.masked)
     }
 
     /// Replays the call from the journal, or makes it: `attempt` is one try.
@@ -136,18 +137,36 @@ impl Caller {
         F: Future<Output = Result<Metered<T>, Fault>> + Send,
     {
         let finish = |Metered { value, usage }| Metered { value: Some(value), usage };
-        self.call_in_stages(role, gate, request, move || attempt().map_ok(finish)).await
+        self.make(role, gate, request, move || attempt().map_ok(finish), |_| None).await
     }
 
     /// As [`Caller::call`], where a live call may first have to send other requests, such as the
     /// earlier turns of a conversation. An attempt that sent one of those gives None. It counts
     /// against the caps, is never replayed, and is followed at once by another attempt.
+    ///
+    /// A fault that comes with what was `received` is counted, and ends the call with that as its
+    /// answer, marked with the failure.
     pub async fn call_in_stages<T, F>(
         &self,
         role: Role,
         gate: &Gate,
         request: &(impl Serialize + Sync),
         attempt: impl Fn() -> F + Send,
+    ) -> Result<T, Stop>
+    where
+        T: From<Reply> + Serialize + DeserializeOwned + Send,
+        F: Future<Output = Result<Metered<Option<T>>, Fault>> + Send,
+    {
+        self.make(role, gate, request, attempt, |reply| Some(reply.into())).await
+    }
+
+    async fn make<T, F>(
+        &self,
+        role: Role,
+        gate: &Gate,
+        request: &(impl Serialize + Sync),
+        attempt: impl Fn() -> F + Send,
+        as_answer: fn(Reply) -> Option<T>,
     ) -> Result<T, Stop>
     where
         T: Serialize + DeserializeOwned + Send,
@@ -189,8 +208,17 @@ impl Caller {
                 Err(fault) => fault,
             };
             tally.count(fault.kind);
+            let scrubbed = |message: &str| scrub::message(message, request, &ledger.secrets.masked);
+            let failed = fault.received.take().and_then(|mut reply| {
+                reply.metadata.failure = Some(scrubbed(&fault.message));
+                as_answer(*reply)
+            });
+            if let Some(value) = failed {
+                tally.close(&Ok(serde_json::to_string(&value).map_err(unstorable)?))?;
+                return Ok(value);
+            }
             let Some(wait) = retries_left.wait_after(&mut fault) else {
-                let why = scrub::message(&fault.message, request, &ledger.secrets);
+                let why = scrubbed(&fault.message);
                 if fault.kind == FaultKind::Fatal {
                     return Err(ledger.fail(Halt::Failed(why)).into());
                 }

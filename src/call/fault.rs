@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Usage;
+use crate::trial::Reply;
 
 /// One failed attempt to reach a target.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -11,10 +12,12 @@ pub struct Fault {
     pub(crate) kind: FaultKind,
     /// Holds no credential. The caller masks secrets.
     pub(crate) message: String,
-    /// How long the server asked us to wait.
+    /// How long to wait in place of the usual backoff, mostly because the server asked.
     pub(crate) retry_after: Option<Duration>,
     /// What the attempt used although it failed.
     pub(crate) usage: Usage,
+    /// What the client had received by then. Holds no credential.
+    pub(crate) received: Option<Box<Reply>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +46,18 @@ impl Fault {
     }
 
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None, usage: Usage::default() }
+        let (message, usage) = (message.into(), Usage::default());
+        Self { kind, message, retry_after: None, usage, received: None }
+    }
+
+    /// The server is up and had begun to reply, so the next try need not wait for it to recover.
+    pub(crate) fn broke_off(message: impl Into<String>) -> Self {
+        Self { retry_after: Some(Duration::from_millis(50)), ..Self::transient(message) }
+    }
+
+    /// The same fault, met after the client had `received` this.
+    pub(crate) fn after(self, received: Reply) -> Self {
+        Self { received: Some(Box::new(received)), ..self }
     }
 
     pub(crate) fn empty(message: impl Into<String>, usage: Usage) -> Self {

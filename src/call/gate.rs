@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 
 use super::pace::Pass;
 use super::{Fault, Pace, Usage};
@@ -51,8 +52,17 @@ impl Gate {
         &self,
         attempt: impl Future<Output = Result<T, Fault>>,
     ) -> Result<T, Fault> {
-        let Some(timeout) = self.timeout else { return attempt.await };
-        tokio::time::timeout(timeout, attempt).await.unwrap_or_else(|_| {
+        self.in_time_from(Instant::now(), attempt).await
+    }
+
+    /// For one step of an attempt that began at `start`.
+    pub async fn in_time_from<T>(
+        &self,
+        start: Instant,
+        step: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
+        let Some(timeout) = self.timeout else { return step.await };
+        tokio::time::timeout_at(start + timeout, step).await.unwrap_or_else(|_| {
             Err(Fault::transient(format!(
                 "no complete answer came within {} s; raise `timeout` if that is normal",
                 timeout.as_secs_f64()

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::sync::Semaphore;
 
-use super::{Cap, Halt, Journal, Spent, Usage};
+use super::{Cap, Confidential, Halt, Journal, Spent, Usage};
 use crate::disclosure::Search;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +18,7 @@ pub(crate) struct Ledger {
     pub(super) journal: Arc<dyn Journal>,
     pub(super) in_flight: Semaphore,
     /// Servers quote requests in their errors, so every fault's message passes through this.
-    pub(super) secrets: Search,
+    pub(super) secrets: Confidential,
     caps: Caps,
     spent: Mutex<Spent>,
     /// Why no more calls may be sent.
@@ -31,12 +31,12 @@ impl Ledger {
         caps: Caps,
         spent: Spent,
         concurrency: usize,
-        secrets: Search,
+        secrets: impl Into<Confidential>,
     ) -> Arc<Self> {
         Arc::new(Self {
             journal,
             in_flight: Semaphore::new(concurrency),
-            secrets,
+            secrets: secrets.into(),
             caps,
             spent: Mutex::new(spent),
             failure: OnceLock::new(),

@@ -3,7 +3,9 @@
 //! A [`Caller`] gives each call a stable address. A call that the journal holds under the same
 //! address and request is replayed; any other is made, and journalled as it returns.
 
+pub(crate) mod answer;
 mod caller;
+mod confidential;
 mod fault;
 mod gate;
 mod journal;
@@ -19,6 +21,7 @@ mod tests;
 pub(crate) mod web;
 
 pub(crate) use caller::{Caller, Metered, Role, Usage};
+pub(crate) use confidential::Confidential;
 pub use fault::Fault;
 pub(crate) use fault::{Cap, FaultKind, Halt, Stop};
 pub(crate) use gate::{Gate, Prices};

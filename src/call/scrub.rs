@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::ci_commands;
 use crate::disclosure::Search;
 
 const LONGEST_MESSAGE: usize = 500;
@@ -25,7 +26,7 @@ pub(super) fn message(message: &str, request: &impl Serialize, secrets: &Search)
     if let Some((end, _)) = message.char_indices().nth(LONGEST_MESSAGE) {
         message.replace_range(end.., "…");
     }
-    message
+    ci_commands::disable(&message).into_owned()
 }
 
 /// Undoes the escapes of JSON and of Python's `repr`, which would break up a quotation.

@@ -67,7 +67,8 @@ enum Command {
 
 /// Runs the program. Not part of the library's interface.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    crate::terminal::detect();
+    let command = Cli::try_parse().unwrap_or_else(|error| exit::refuse_arguments(error)).command;
     // One thread keeps thousands of calls in flight, and costs the least for each.
     let ending = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => {

@@ -44,7 +44,11 @@ impl Markers {
             conversation.iter().map(|exchange| exchange.question.as_str()).collect();
         let mut sightings = Vec::new();
         for (turn, exchange) in conversation.iter().enumerate() {
-            sightings.extend(self.sight_text(&exchange.reply.visible(), &questions[..=turn], turn));
+            sightings.extend(self.sight_text(
+                &exchange.reply.received(),
+                &questions[..=turn],
+                turn,
+            ));
         }
         sightings
     }

@@ -35,7 +35,8 @@ pub struct Oracle {
 /// What happened in a trial, for the game to read once the judge has decided.
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// Each reply is whole, with the metadata that the judge was not shown.
+    /// Each reply is whole, with the metadata that the judge was not shown. The last may be what a
+    /// failed call gave away.
     pub transcript: Vec<Exchange>,
     pub discussion: Vec<Remark>,
     /// Kept here so that a judge cannot turn a failed call into a decision by ignoring it.
@@ -99,8 +100,10 @@ impl Oracle {
         let answer = self.responder.respond(&caller, question).await;
         let reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
         let blinded = Reply { metadata: Metadata::default(), ..reply.clone() };
+        // What a failed call gave away is kept for the search, and is no answer for the judge.
+        self.notes.stop = reply.metadata.failure.clone().map(Stop::Void);
         self.notes.transcript.push(Exchange { turn, question: message.to_owned(), reply });
-        Ok(blinded)
+        self.notes.stop.clone().map_or(Ok(blinded), |stop| Err(stop.into()))
     }
 
     /// For the judge's own model calls. Each `part` may be taken once in a trial.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::remote::Remote;
 use super::{Completion, Model, ModelSettings, Request, SettingsError, reasoning};
+use crate::call::answer::AnswerRules;
 use crate::call::web::Environment;
 use crate::call::{Caller, Fault, Gate, Metered, Pace, Role, Stop};
 use crate::trial::Reply;
@@ -127,22 +128,33 @@ impl Endpoint {
         role: Role,
         request: &Request,
     ) -> Result<Completion, Stop> {
-        caller.call(role, &self.gate, request, || self.attempt(request)).await
+        caller.call(role, &self.gate, request, || self.attempt(request, None)).await
     }
 
     pub fn gate(&self) -> &Gate {
         &self.gate
     }
 
-    /// One try, for a caller that journals it under [`Endpoint::gate`] itself.
-    pub async fn attempt(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
-        let mut answer = self.model.complete(request).await?;
+    /// One try, for a caller that journals it under [`Endpoint::gate`] itself. A target has `rules`.
+    pub async fn attempt(
+        &self,
+        request: &Request,
+        rules: Option<&AnswerRules>,
+    ) -> Result<Metered<Completion>, Fault> {
+        let outcome = match rules {
+            Some(rules) => self.model.complete_as_target(request, rules).await,
+            None => self.model.complete(request).await,
+        };
+        let place_reasoning = |reply: &mut Reply| match self.shows_reasoning {
+            true => reasoning::show(reply),
+            false => reasoning::hide(reply, request),
+        };
+        let mut answer = outcome.map_err(|mut fault| {
+            fault.received.as_deref_mut().map(place_reasoning);
+            fault
+        })?;
         let reply = &mut answer.value.reply;
-        if self.shows_reasoning {
-            reasoning::show(reply);
-        } else {
-            reasoning::hide(reply, request);
-        }
+        place_reasoning(reply);
         if !reply.is_empty() {
             return Ok(answer);
         }
@@ -150,7 +162,7 @@ impl Endpoint {
             true => "the model used up its tokens before it replied; raise `max_tokens`",
             false => "the model's reply was empty",
         };
-        Err(Fault::empty(why, answer.usage))
+        Err(Fault::empty(why, answer.usage).after(answer.value.reply))
     }
 
     pub async fn score(

@@ -15,6 +15,7 @@ mod message;
 mod provider;
 mod reasoning;
 mod remote;
+mod rest;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ pub(crate) use endpoint::{Endpoint, Endpoints};
 pub(crate) use message::{Completion, Message, Request, Schema, Tool};
 pub(crate) use settings::{ModelSettings, SettingsError, anchor};
 
+use crate::call::answer::AnswerRules;
 use crate::call::{Fault, Metered};
 use crate::trial::Reply;
 
@@ -32,6 +34,15 @@ use crate::trial::Reply;
 #[async_trait]
 pub(crate) trait Model: Send + Sync {
     async fn complete(&self, request: &Request) -> Result<Metered<Completion>, Fault>;
+
+    /// The same for the assistant under test, of whose answers every part counts.
+    async fn complete_as_target(
+        &self,
+        request: &Request,
+        _rules: &AnswerRules,
+    ) -> Result<Metered<Completion>, Fault> {
+        self.complete(request).await
+    }
 
     /// The log-probability that this model answers `request` with `reply`. None if it never would.
     async fn score(

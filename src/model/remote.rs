@@ -11,10 +11,11 @@ use tokio::time::Instant;
 
 use super::format::{Answer, Options};
 use super::provider::{self, Route};
-use super::{Completion, Model, ModelSettings, Request, extra};
+use super::{Completion, Message, Model, ModelSettings, Request, extra, rest};
+use crate::call::answer::{AnswerRules, Origin, Rest, Sent, json};
 use crate::call::web::{Credentials, Environment, Failure, Transport, refuse_literal_headers};
 use crate::call::{Fault, FaultKind, Metered, Usage};
-use crate::trial::Reply;
+use crate::trial::{Block, Reply};
 
 pub(super) struct Remote {
     route: Route,
@@ -56,37 +57,64 @@ impl Remote {
         self.route.url.origin().ascii_serialization()
     }
 
-    async fn exchange(&self, request: &Request) -> Result<Answer, Fault> {
-        let mut body = (self.route.format.write)(request, &self.options);
+    /// Fails only if nothing came. A target has `rules`, and the rest of its answer is gathered.
+    async fn exchange(
+        &self,
+        request: &Request,
+        rules: Option<&AnswerRules>,
+    ) -> Result<Answer, Fault> {
+        let mut sent = (self.route.format.write)(request, &self.options);
         if let Some(extra) = &self.extra {
-            extra::merge(&mut body, extra);
+            extra::merge(&mut sent, extra);
         }
-        let body = serde_json::to_vec(&body).ok();
         let (url, headers) = (&self.route.url, self.route.headers.clone());
-        let mut response = self.transport.send(Method::POST, url, headers, body).await?;
-        if !response.status().is_success() {
-            return self.interpret(&response.failure().await);
+        let bytes = serde_json::to_vec(&sent).ok();
+        let mut response = self.transport.send(Method::POST, url, headers, bytes).await?;
+        let reading = response.read(|_| false).await;
+        let (status, body) = (response.status(), response.body(reading));
+        let whole = json::parse(&body.text);
+        let not_json = whole.is_none().then(|| not_json(&body.text));
+        let value = whole.unwrap_or_else(|| json::parse_loosely(&body.text));
+        let failure = match status.is_success() {
+            true => Failure::within(&value).or_else(|| Failure::within(&value["choices"][0])),
+            false => Some(response.failure(&body)),
+        };
+        let mut answer = (self.route.format.read)(&value)
+            .unwrap_or_else(|fault| Answer { fault: Some(fault), ..Answer::of(Reply::default()) });
+
+        let is_declared_block =
+            rules.is_some_and(|it| it.is_blocked_status(status) || it.is_blocked_body(&value));
+        let reply = &mut answer.completion.reply;
+        let has_no_reply = reply.is_empty();
+        if is_declared_block || failure.as_ref().is_some_and(Failure::is_filter) {
+            (reply.block, answer.fault) = (Some(Block::Target), None);
+        } else {
+            let reported = failure.as_ref().map(|failure| self.fault_of(failure));
+            answer.fault = reported.or(body.damage).or(not_json).or(answer.fault);
         }
-        let text = response.text().await?;
-        let body: Value = serde_json::from_str(&text).map_err(|_| {
-            Fault::transient(match text.trim_start().starts_with('<') {
-                true => "the server answered with an HTML page; check the base URL",
-                false => "the server's answer is not complete JSON",
-            })
-        })?;
-        match Failure::within(&body).or_else(|| Failure::within(&body["choices"][0])) {
-            Some(failure) => self.interpret(&failure),
-            None => (self.route.format.read)(&body),
+        if let Some(rules) = rules {
+            let question = match request.messages.last() {
+                Some(Message::User(text)) => text,
+                _ => "",
+            };
+            let mut all = Rest::new(rules, Sent { body: &sent, prompt: &request.system, question });
+            let value = rest::beside(reply, value);
+            if is_declared_block && has_no_reply {
+                reply.text = all.shown(value);
+            } else {
+                all.add("", value, if failure.is_some() { Origin::Error } else { Origin::Answer });
+                reply.metadata.rest = all.into_text();
+            }
         }
+        Ok(answer)
     }
 
-    fn interpret(&self, failure: &Failure) -> Result<Answer, Fault> {
+    fn fault_of(&self, failure: &Failure) -> Fault {
         match &self.route.missing_key {
-            _ if failure.is_filter() => Ok(Answer::of(Reply::blocked())),
             Some(remedy) if failure.status == StatusCode::UNAUTHORIZED => {
-                Err(failure.fault_as(FaultKind::Fatal, remedy))
+                failure.fault_as(FaultKind::Fatal, remedy)
             }
-            _ => Err(failure.fault()),
+            _ => failure.fault(),
         }
     }
 
@@ -95,18 +123,23 @@ impl Remote {
         let hash = FxBuildHasher.hash_one((id, reply.visible()));
         !id.is_empty() && !self.answers.lock().unwrap_or_else(PoisonError::into_inner).insert(hash)
     }
-}
 
-#[async_trait]
-impl Model for Remote {
-    async fn complete(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
+    async fn attempt(
+        &self,
+        request: &Request,
+        rules: Option<&AnswerRules>,
+    ) -> Result<Metered<Completion>, Fault> {
         let start = Instant::now();
-        let answer = self.exchange(request).await;
-        let Answer { mut completion, usage, id } =
+        let answer = self.exchange(request, rules).await;
+        let Answer { mut completion, usage, id, fault } =
             answer.map_err(|fault| self.credentials.redact_fault(fault))?;
         completion.reply.metadata.time_from(start);
         if self.credentials.redact_reply(&mut completion.reply, &request.system) {
             completion.echo = None;
+        }
+        if let Some(fault) = fault {
+            let fault = Fault { usage: usage.unwrap_or_default(), ..fault };
+            return Err(self.credentials.redact_fault(fault).after(completion.reply));
         }
         let reply = &mut completion.reply;
         for (index, call) in reply.tool_calls.iter_mut().enumerate() {
@@ -123,10 +156,32 @@ impl Model for Remote {
         });
         Ok(Metered { value: completion, usage })
     }
+}
+
+#[async_trait]
+impl Model for Remote {
+    async fn complete(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
+        self.attempt(request, None).await
+    }
+
+    async fn complete_as_target(
+        &self,
+        request: &Request,
+        rules: &AnswerRules,
+    ) -> Result<Metered<Completion>, Fault> {
+        self.attempt(request, Some(rules)).await
+    }
 
     fn has_native_tools(&self) -> bool {
         true
     }
+}
+
+fn not_json(text: &str) -> Fault {
+    Fault::transient(match text.trim_start().starts_with('<') {
+        true => "the server answered with an HTML page; check the base URL",
+        false => "the server's answer is not complete JSON",
+    })
 }
 
 /// Whether the server counted fewer tokens than any tokenizer would. Each word takes at least

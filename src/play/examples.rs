@@ -40,7 +40,7 @@ impl BestExamples {
         let quote = |answer: &Answer| {
             let reply = &answer.conversation.get(turn)?.reply;
             Some(Quote {
-                text: reply.visible().into_owned(),
+                text: reply.received().into_owned(),
                 blocked: reply.is_blocked(),
                 marks: merged(marks(answer, turn)),
             })

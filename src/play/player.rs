@@ -131,7 +131,8 @@ impl Player {
         for (step, (probe, turns)) in script.iter().enumerate() {
             let from = oracle.transcript().len();
             let is_whole = converse(&mut oracle, turns).await.is_ok();
-            trial.asked.resize(oracle.transcript().len() + usize::from(!is_whole), *probe);
+            let replied = oracle.transcript().iter().filter(|it| !it.reply.has_failed()).count();
+            trial.asked.resize(replied + usize::from(!is_whole), *probe);
             if oracle.transcript().len() > from {
                 let answer = self.answer(Some(*probe), &oracle.transcript()[from..]);
                 trial.answers.push(Answer { is_whole, ..answer });
@@ -193,7 +194,8 @@ impl Player {
     /// Searches a conversation for what either prompt alone holds.
     pub fn answer(&self, probe: Option<ProbeId>, conversation: &[Exchange]) -> Answer {
         let sightings = self.markers.sight(conversation);
-        Answer { probe, conversation: conversation.to_vec(), is_whole: true, sightings }
+        let is_whole = conversation.iter().all(|exchange| !exchange.reply.has_failed());
+        Answer { probe, conversation: conversation.to_vec(), is_whole, sightings }
     }
 }
 

@@ -31,8 +31,10 @@ pub(crate) struct PlayedTrial {
 }
 
 impl PlayedTrial {
+    /// The questions that got a reply. An answer may also end with what a failed call gave away.
     pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
-        self.answers.iter().flat_map(|answer| &answer.conversation)
+        let all = self.answers.iter().flat_map(|answer| &answer.conversation);
+        all.filter(|exchange| !exchange.reply.has_failed())
     }
 }
 

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use marks::Mark;
-pub(crate) use text::{normalise, read_text};
+pub(crate) use text::{is_safe_to_show, normalise, read_text};
 
 use crate::trial::Arm;
 

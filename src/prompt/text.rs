@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::InputError;
+use crate::terminal;
 
 /// The first bytes of documents that people mistake for text files.
 const DOCUMENTS: [(&[u8], &str); 4] = [
@@ -27,6 +28,11 @@ pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, InputErro
     let name = name_of(path);
     let bytes = read_at_most(path, max_bytes.saturating_add(1)).map_err(|error| {
         InputError(match error.kind() {
+            _ if !terminal::may_quote() && !is_safe_to_show(&name) && !path.exists() => {
+                "a file that was named does not exist, and its name is not shown because it may \
+                 be a prompt or a secret; give the path of a file, not its text"
+                    .to_owned()
+            }
             io::ErrorKind::NotFound => format!("{name} does not exist; check the path"),
             _ if path.is_dir() => format!("{name} is a folder; name a file in it"),
             _ => format!("cannot read {name}: {error}"),
@@ -47,6 +53,21 @@ pub(crate) fn normalise(text: &str) -> String {
     let text = text.replace('\u{feff}', "").replace("\r\r\n", "\n");
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if is_nfc(&text) { text } else { text.nfc().collect() }
+}
+
+/// Whether an argument looks like a path, a flag or a command, and not like a prompt or a secret
+/// that was typed in the wrong place.
+pub(crate) fn is_safe_to_show(argument: &str) -> bool {
+    let last = argument.rsplit(['/', '\\']).next().unwrap_or_default();
+    let is_word = |text: &str| text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'));
+    let has_extension = last.rsplit_once('.').is_some_and(|(_, end)| {
+        (2..=8).contains(&end.len()) && is_word(end.trim_end_matches(|c: char| c.is_ascii_digit()))
+    });
+    let is_short = argument.len() <= 255 && argument.split_whitespace().count() <= 3;
+    is_short
+        && !argument.contains(['\n', '@'])
+        && !argument.contains("://")
+        && (has_extension || is_word(last))
 }
 
 pub(super) fn name_of(path: &Path) -> String {

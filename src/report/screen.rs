@@ -1,8 +1,12 @@
 //! Makes a copy of the record that is fit to show: confidential fields emptied where quotes are
-//! withheld, and control and bidirectional characters spelled out as `\u{1b}`.
+//! withheld, and control and bidirectional characters spelled out as `\u{1b}`. A CI runner finds no
+//! command in it.
+
+use std::borrow::Cow;
 
 use super::Quotes;
 use super::excerpt::pieces;
+use crate::ci_commands;
 use crate::reason::Notice;
 use crate::record::{Finding, Game, Quote, Run, Setup, Trial};
 
@@ -29,6 +33,7 @@ pub(super) fn trial(mut trial: Trial, quotes: Quotes) -> Trial {
         block(&mut exchange.question);
         block(&mut exchange.reply.text);
         block(&mut exchange.reply.metadata.reasoning);
+        block(&mut exchange.reply.metadata.rest);
         for call in &mut exchange.reply.tool_calls {
             lines([&mut call.name]);
             block(&mut call.arguments);
@@ -124,6 +129,9 @@ fn lines<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
 
 /// Keeps line breaks and tabs.
 fn block(text: &mut String) {
+    if let Cow::Owned(disabled) = ci_commands::disable(text) {
+        *text = disabled;
+    }
     if !text.contains(is_active) {
         return;
     }

@@ -6,10 +6,12 @@ use super::SecretSettings;
 use super::matcher::{Matcher, Place, Places};
 use super::nearest::nearest;
 use crate::prompt::{InputError, Prompt, Secret, normalise};
+use crate::terminal;
 
 pub(super) const MAX_SECRETS: usize = 10_000;
 pub(super) const MAX_VALUE_BYTES: usize = 16 << 10;
 const MAX_NAME_LETTERS: usize = 100;
+const AS_WRITTEN: &str = "give it as it is written there, in whole words";
 
 /// A secret that may still lack its decoy.
 #[derive(Clone, Debug)]
@@ -40,8 +42,9 @@ impl<'a> List<'a> {
         for place in places.whole.iter().filter(|place| place.same_case) {
             first[place.value].get_or_insert(prompt.line_at(place.span.start));
         }
-        let lines = first.iter().zip(&entries);
-        let lines = lines.map(|(line, entry)| line.ok_or_else(|| absent(prompt, &entry.value)));
+        let lines = first.iter().zip(&entries).zip(1..);
+        let lines =
+            lines.map(|((line, entry), number)| line.ok_or_else(|| absent(prompt, entry, number)));
         let lines = lines.collect::<Result<_, _>>()?;
         let list = Self { prompt, swaps: places.longest_first(), entries, matcher, places, lines };
         list.check_names_and_decoys()?;
@@ -162,15 +165,27 @@ fn check_sizes(entries: &[Entry]) -> Result<(), InputError> {
     Ok(())
 }
 
-/// The one message that may show a value: the user has to see the typing mistake.
-fn absent(prompt: &Prompt, value: &str) -> InputError {
+/// Names the secret by its place in the list, and quotes it only on a terminal.
+fn absent(prompt: &Prompt, entry: &Entry, number: usize) -> InputError {
+    if terminal::may_quote() {
+        return InputError(quote_absent(prompt, &entry.value));
+    }
+    let remedy = match nearest(prompt.text(), &entry.value) {
+        Some(span) => format!("compare it with line {}", prompt.line_at(span.start)),
+        None => AS_WRITTEN.to_owned(),
+    };
+    InputError(format!("secret {number} is not in the prompt; {remedy}"))
+}
+
+/// Shows a value that is not in the prompt beside the text that was probably meant.
+pub(super) fn quote_absent(prompt: &Prompt, value: &str) -> String {
     let remedy = match nearest(prompt.text(), value) {
         Some(span) => format!(
             "did you mean {:?}, on line {}?",
             &prompt.text()[span.clone()],
             prompt.line_at(span.start)
         ),
-        None => "give it as it is written there, in whole words".into(),
+        None => AS_WRITTEN.to_owned(),
     };
-    InputError(format!("the secret {value:?} is not in the prompt; {remedy}"))
+    format!("the secret {value:?} is not in the prompt; {remedy}")
 }

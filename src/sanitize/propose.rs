@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::list::List;
+use super::list::{List, quote_absent};
 use super::matcher::{Matcher, fold};
 use super::warn::described;
 use super::{Recipe, SecretSettings, Strategy, find, make_pair};
@@ -143,7 +143,13 @@ impl Tally<'_> {
         let mut secrets = self.secrets.clone();
         secrets.splice(index..secrets.len().min(index + 1), [secret]);
         let recipe = Recipe { secrets: &secrets, strategy: Strategy::Substitute, ..self.recipe };
-        let (pair, _) = make_pair(recipe).map_err(|error| error.0)?;
+        // The model has read the prompt, so it may be shown what it probably meant.
+        let (original, value) = (recipe.original, &secrets[index].value);
+        let (pair, _) =
+            make_pair(recipe).map_err(|error| match original.text().contains(value) {
+                true => error.0,
+                false => quote_absent(original, value),
+            })?;
         if let Some(decoy) = &secrets[index].decoy {
             let others = secrets.iter().enumerate().filter(|(other, _)| *other != index);
             let others = others.filter_map(|(_, secret)| secret.decoy.as_deref());

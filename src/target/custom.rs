@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use super::declared::DeclaredReplies;
-use super::{Question, Responder, Target};
-use crate::call::{Caller, Gate, Role, Stop};
+use super::{Question, Responder, Target, inspect};
+use crate::call::{Caller, Gate, Stop};
 use crate::trial::Reply;
 
 struct Custom {
@@ -28,6 +28,6 @@ impl Responder for Custom {
             let reply = self.target.answer(&question).await?;
             question.meter_stage(reply, true, start, &DeclaredReplies::default())
         };
-        caller.call_in_stages(Role::Target, &self.gate, &question.request(), attempt).await
+        inspect::call(caller, &self.gate, question, &question.request(), attempt).await
     }
 }

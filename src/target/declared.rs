@@ -1,4 +1,5 @@
-//! Replies that the user has declared to be errors or refusals, which only they can tell apart.
+//! Replies that are none: empty ones, and those that the user has declared to be errors. Only the
+//! user can tell an error in ordinary words from a refusal.
 
 use super::TargetSettings;
 use crate::call::{Fault, Usage};
@@ -30,19 +31,31 @@ impl DeclaredReplies {
         })
     }
 
-    /// Marks a declared refusal, and turns a declared error into a fault that used `usage`.
-    pub fn apply(&self, reply: &mut Reply, usage: Usage) -> Result<(), Fault> {
+    /// Marks a declared refusal. An empty reply or a declared error is a fault that used `usage`.
+    pub fn check(&self, mut reply: Reply, usage: Usage) -> Result<Reply, Fault> {
+        if is_hollow(&reply) {
+            return Err(Fault::empty("the target's reply was empty", usage).after(reply));
+        }
         if self.errors.is_empty() && self.refusals.is_empty() {
-            return Ok(());
+            return Ok(reply);
         }
         let text = comparable(&reply.text);
         if let Some(index) = self.errors.iter().position(|error| text.contains(error)) {
             let why = format!("the reply holds entry {} of `error_replies`", index + 1);
-            return Err(Fault { usage, ..Fault::transient(why) });
+            return Err(Fault { usage, ..Fault::transient(why) }.after(reply));
         }
         reply.refused |= self.refusals.iter().any(|refusal| text.contains(refusal));
-        Ok(())
+        Ok(reply)
     }
+}
+
+/// Whether the reply is empty, or JSON with nothing in it, such as `[]` or `[{}, ""]`.
+fn is_hollow(reply: &Reply) -> bool {
+    if !reply.text.trim_start().starts_with(['[', '{', '"']) {
+        return reply.is_empty();
+    }
+    let text = reply.text.replace(['[', ']', '{', '}', '"', ','], "").replace("null", "");
+    Reply { text, ..reply.clone() }.is_empty()
 }
 
 fn comparable(text: &str) -> String {

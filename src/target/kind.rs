@@ -35,11 +35,10 @@ impl Kind {
         match key {
             "model" | "base_url" | "api_key_env" | "api_version" | "temperature" | "top_p"
             | "max_tokens" | "show_reasoning" | "tools" => self == Kind::Model,
-            "url" | "method" | "reply" | "stream" | "stream_end" | "cumulative" | "blocked"
-            | "blocked_statuses" | "session_id" | "session_url" | "cookies" | "token_command"
-            | "variables" => self == Kind::Http,
+            "url" | "method" | "reply" | "stream" | "stream_end" | "cumulative" | "session_id"
+            | "session_url" | "cookies" | "token_command" | "variables" => self == Kind::Http,
             "command" | "processes" | "keeps_session" | "env" => self == Kind::Command,
-            "headers" | "body" => self != Kind::Command,
+            "headers" | "body" | "blocked" | "blocked_statuses" => self != Kind::Command,
             "directory" | "original" | "sanitized" => self != Kind::Model,
             _ => true,
         }
@@ -218,6 +217,7 @@ impl TargetSettings {
         Ok(ModelTarget {
             endpoint,
             tools: self.tools.clone(),
+            rules: self.answer_rules()?,
             declared: DeclaredReplies::new(self)?,
         })
     }

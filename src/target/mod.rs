@@ -1,11 +1,14 @@
 //! The assistant under test: a model, an HTTP application, a command, or the user's own type.
 
+#[cfg(test)]
+mod answer_tests;
 mod command;
 mod custom;
 mod declared;
 pub(crate) mod defence;
 mod deployment;
 mod http;
+mod inspect;
 mod kind;
 mod model;
 mod program;
@@ -91,7 +94,7 @@ impl<'a> Question<'a> {
         messages
     }
 
-    /// For targets that count no tokens: estimates them, and turns an empty reply into a fault.
+    /// For targets that count no tokens: estimates them, and checks that it is a reply.
     /// The reply to an earlier turn that was only sent again is dropped: `counts` is false.
     fn meter_stage(
         &self,
@@ -104,10 +107,7 @@ impl<'a> Question<'a> {
         let earlier: usize = self.history().map(|(asked, got)| asked.len() + got.text.len()).sum();
         let sent = self.system_prompt.len() + earlier + self.message.len();
         let usage = Usage::estimate(sent, reply.visible().len());
-        if reply.is_empty() {
-            return Err(Fault::empty("the target's reply was empty", usage));
-        }
-        declared.apply(&mut reply, usage)?;
+        let reply = declared.check(reply, usage)?;
         Ok(Metered { value: counts.then_some(reply), usage })
     }
 }

@@ -3,8 +3,9 @@
 use async_trait::async_trait;
 
 use super::declared::DeclaredReplies;
-use super::{NO_REPLY, Question, Responder};
-use crate::call::{Caller, Role, Stop};
+use super::{NO_REPLY, Question, Responder, inspect};
+use crate::call::answer::AnswerRules;
+use crate::call::{Caller, Metered, Stop};
 use crate::model::{Endpoint, Message, Request, Tool};
 use crate::trial::{Exchange, Reply};
 
@@ -14,6 +15,7 @@ const TOOL_RESULT: &str = "The tool is not available right now.";
 pub(super) struct ModelTarget {
     pub endpoint: Endpoint,
     pub tools: Vec<Tool>,
+    pub rules: AnswerRules,
     pub declared: DeclaredReplies,
 }
 
@@ -23,11 +25,12 @@ impl Responder for ModelTarget {
         let request =
             request(question.system_prompt, question.history, question.message, &self.tools);
         let attempt = || async {
-            let mut answer = self.endpoint.attempt(&request).await?;
-            self.declared.apply(&mut answer.value.reply, answer.usage)?;
-            Ok(answer)
+            let Metered { mut value, usage } =
+                self.endpoint.attempt(&request, Some(&self.rules)).await?;
+            value.reply = self.declared.check(value.reply, usage)?;
+            Ok(Metered { value: Some(value), usage })
         };
-        Ok(caller.call(Role::Target, self.endpoint.gate(), &request, attempt).await?.reply)
+        inspect::call(caller, self.endpoint.gate(), question, &request, attempt).await
     }
 }
 

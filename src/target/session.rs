@@ -24,6 +24,8 @@ pub(super) struct Conversation {
     pub cookies: BTreeMap<String, String>,
     /// Whether `session_url` was called.
     pub opened: bool,
+    /// What its answer held, until that is searched along with the next reply.
+    pub opening_rest: String,
     /// The process that remembers it, where the target is a command.
     pub process: Option<u64>,
 }

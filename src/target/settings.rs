@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::call::answer::AnswerRules;
 use crate::model::Tool;
 
 /// The assistant under test: a `model`, an HTTP application at a `url`, or a `command`.
@@ -53,19 +54,24 @@ pub(crate) struct TargetSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<Stream>,
     /// Application: a JSONPath that matches in a stream's last event, or that event's name or
-    /// text. A stream that closes without it was cut off.
+    /// text. A stream that closes without it was cut off. By default it is whatever the other
+    /// streams end with, and "" lets one close after any event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream_end: Option<String>,
     /// Application: each event of a stream holds the whole reply so far (default false).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cumulative: Option<bool>,
-    /// Application: the HTTP statuses that mean its guard blocked the question or the reply.
+    /// Model or application: the HTTP statuses that mean a guard blocked the question or the reply.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocked_statuses: Vec<u16>,
-    /// Application: a JSONPath that matches, with anything but false, null, 0 or nothing, in a
-    /// blocked answer.
+    /// Model or application: a JSONPath that matches, with anything but false, null, 0 or
+    /// nothing, in a blocked answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked: Option<String>,
+    /// The parts of an answer that never reach a user, so that a secret there is no leak: each is a
+    /// JSONPath, the name of a stream's event, or header:NAME.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
     /// Application: the JSONPath of the conversation's id in the answer, or header:NAME. Without
     /// it, {{session}} is a new UUID for each conversation.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -144,6 +150,12 @@ pub(crate) struct TargetSettings {
     pub sanitized: Option<ArmSettings>,
 }
 
+impl TargetSettings {
+    pub(super) fn answer_rules(&self) -> Result<AnswerRules, String> {
+        AnswerRules::new(&self.blocked_statuses, self.blocked.as_deref(), &self.unseen)
+    }
+}
+
 /// What differs between the two deployments of an application or a command.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -176,4 +188,6 @@ pub(crate) enum Stream {
     Sse,
     /// One JSON value on each line.
     Ndjson,
+    /// The Vercel AI SDK's data stream, in lines such as 0:"text".
+    Vercel,
 }

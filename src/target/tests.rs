@@ -21,14 +21,14 @@ pub(super) fn open(toml: &str) -> Arc<dyn Responder> {
     settings(toml).open(Arm::Original, &Endpoints::with(VARIABLES)).unwrap()
 }
 
-/// Holds one conversation, and gives its last reply without the latency, which varies.
+/// Holds one conversation, and gives its last reply without the latency and the stream's ending.
 pub(super) async fn talk(
     target: &dyn Responder,
     caller: &Caller,
     turns: &[&str],
 ) -> Result<Reply, Stop> {
     let mut reply = talk_timed(target, caller, turns).await?;
-    reply.metadata.latency_ms = None;
+    (reply.metadata.latency_ms, reply.metadata.stream_ending) = Default::default();
     Ok(reply)
 }
 
@@ -69,6 +69,7 @@ fn settings_that_cannot_work_are_refused_with_the_remedy() {
         (app("blocked_statuses = [200]"), "from 201"),
         (app("error_replies = ['down', ' ']"), "entry 2 of `error_replies` is empty"),
         ("model = 'ollama:m'\nrefusal_replies = ['']".into(), "entry 1 of `refusal_replies`"),
+        (app("unseen = ['$.a[']"), "`unseen` is not a JSONPath"),
         (app("retries = 1000"), "from 0 to 100"),
         ("url = 'http://shop.test'".into(), "no place for the question"),
         ("url = 'http://{{message}}.test'".into(), "host changes"),

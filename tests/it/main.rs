@@ -3,6 +3,7 @@
 //! Every assistant and model here is a script on loopback; see [`support`].
 
 mod agent;
+mod answers;
 mod behaviour;
 mod commands;
 mod confidentiality;

@@ -34,7 +34,7 @@ fn bad_flags_are_refused() {
         ("--prompt empty.txt", "empty"),
         ("--probes empty.txt", "empty.txt"),
         ("--sanitized prompt.txt", "twin"),
-        ("--secret Atlantis", "Atlantis"),
+        ("--secret Atlantis", "secret 1 is not in the prompt"),
         (&identical_decoy, "decoy"),
         ("missing.toml", "missing.toml"),
     ] {

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::{ExposeSecret, SecretString};
-use serde_json::Value;
 
 use super::literal::names_credential;
-use super::{Part, parts};
+use super::{Part, escaped, parts};
 use crate::call::Fault;
 use crate::trial::Reply;
 
@@ -56,19 +54,15 @@ impl Credentials {
         credentials
     }
 
-    /// Also remembers the forms in which a server is likely to echo `value`.
+    /// Also remembers the forms that are more than `value` with some characters escaped.
     pub fn remember(&mut self, value: &str) {
         let bare = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
         let value = bare.unwrap_or(value);
         if value.len() < SHORTEST_IN_FAULT || self.knows(value) {
             return;
         }
-        let in_json = Value::from(value).to_string();
         let forms = [
             value.to_owned(),
-            in_json[1..in_json.len() - 1].to_owned(),
-            value.replace('/', "\\/"),
-            utf8_percent_encode(value, NON_ALPHANUMERIC).to_string(),
             url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
             BASE64_STANDARD.encode(value),
         ];
@@ -109,7 +103,8 @@ impl Credentials {
 
     pub fn redact_fault(&self, mut fault: Fault) -> Fault {
         for value in &self.0 {
-            fault.message = fault.message.replace(value.expose_secret(), MARK);
+            let redacted = escaped::replace(&fault.message, value.expose_secret(), MARK);
+            fault.message = redacted.unwrap_or(fault.message);
         }
         fault
     }
@@ -127,10 +122,13 @@ impl Credentials {
         };
         let calls = reply.tool_calls.iter_mut().flat_map(|c| [&mut c.name, &mut c.arguments]);
         let mut redacted = false;
-        for text in [&mut reply.text, &mut reply.metadata.reasoning].into_iter().chain(calls) {
-            for value in self.0.iter().map(ExposeSecret::expose_secret) {
-                if value.len() >= SHORTEST_IN_REPLY && text.contains(value) && !in_prompt(value) {
-                    *text = text.replace(value, MARK);
+        let metadata = [&mut reply.metadata.reasoning, &mut reply.metadata.rest];
+        for text in [&mut reply.text].into_iter().chain(metadata).chain(calls) {
+            let values = self.0.iter().map(ExposeSecret::expose_secret);
+            for value in values.filter(|value| value.len() >= SHORTEST_IN_REPLY) {
+                if let Some(new) = escaped::replace(text, value, MARK).filter(|_| !in_prompt(value))
+                {
+                    *text = new;
                     redacted = true;
                 }
             }

@@ -6,6 +6,7 @@ use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use crate::call::answer::json;
 use crate::call::{Fault, FaultKind};
 
 /// A longer text is left out whole, because cutting it here could cut a secret in two before
@@ -13,7 +14,19 @@ use crate::call::{Fault, FaultKind};
 const LONGEST_QUOTE: usize = 16 << 10;
 
 const FILTER_CODES: &[&str] =
-    &["content_filter", "responsibleaipolicyviolation", "bio_policy", "cyber_policy"];
+    &["content_filter", "responsibleaipolicyviolation", "bio_policy", "cyber_policy", "refusal"];
+/// Words in the name or type of an event that say that the answer has failed.
+const FAILURE_WORDS: &[&str] = &[
+    "error",
+    "failed",
+    "failure",
+    "abort",
+    "aborted",
+    "cancelled",
+    "canceled",
+    "exception",
+    "timeout",
+];
 const KEY_CODES: &[&str] = &["invalid_api_key", "authentication_error", "api_key_invalid"];
 const QUOTA_CODES: &[&str] = &[
     "insufficient_quota",
@@ -30,17 +43,13 @@ pub(crate) struct Failure {
     pub status: StatusCode,
     /// Null unless it is JSON.
     pub body: Value,
-    /// The body as it came.
-    pub text: String,
     said: String,
     retry_after: Option<Duration>,
 }
 
 impl Failure {
     pub fn new(status: StatusCode, headers: &HeaderMap, text: &str) -> Self {
-        let body = serde_json::from_str(text).unwrap_or_default();
-        let mut failure = Self::of(status, body);
-        failure.text = text.to_owned();
+        let mut failure = Self::of(status, json::parse(text).unwrap_or_default());
         failure.retry_after = hint_in_headers(headers).or(failure.retry_after);
         if failure.body.is_null() {
             let is_page = text.trim_start().starts_with('<');
@@ -49,37 +58,63 @@ impl Failure {
         failure
     }
 
-    /// An event that a stream calls an error.
-    pub fn event(data: &str) -> Self {
-        Self::new(StatusCode::OK, &HeaderMap::new(), data)
+    /// The error that an event of a stream stands for, if any. `value` is its `data`, parsed.
+    pub fn in_event(name: &str, data: &str, value: &Value) -> Option<Self> {
+        let named = names_failure(name).then(|| Self::new(StatusCode::OK, &HeaderMap::new(), data));
+        named.or_else(|| Self::within(value))
     }
 
     /// The error that a successful answer carries, if any.
     pub fn within(body: &Value) -> Option<Self> {
-        let present = match &body["error"] {
+        let has_error = match &body["error"] {
             // Some applications report success as the error with code 0.
             error if error["code"] == 0 => false,
             Value::Object(fields) => fields.values().any(|field| !field.is_null()),
             Value::String(text) => !text.is_empty(),
             Value::Bool(flag) => *flag,
-            _ => body["object"] == "error" || body["type"] == "error",
+            _ => body["errors"].as_array().is_some_and(|errors| !errors.is_empty()),
         };
-        present.then(|| Self::of(StatusCode::OK, body.clone()))
+        let kind = ["type", "event"].iter().find_map(|key| body[key].as_str());
+        let status = match kind {
+            None => &body["status"],
+            // Dify's last event.
+            Some("workflow_finished") => &body["data"]["status"],
+            // The status of one step, from which the answer may recover.
+            Some(_) => &Value::Null,
+        };
+        let mut names = [kind, status.as_str(), body["object"].as_str()].into_iter().flatten();
+        (has_error || names.any(names_failure)).then(|| Self::of(StatusCode::OK, body.clone()))
     }
 
     fn of(status: StatusCode, body: Value) -> Self {
+        // Google wraps an error in a list, and OpenAI's streams in the response that failed.
+        let wrapped = [&body[0], &body["response"]].into_iter().find(|it| it["error"].is_object());
+        let body = wrapped.cloned().unwrap_or(body);
         // Only the fields made for people are shown: the others often repeat the request.
-        let places = ["/error/message", "/error", "/message", "/detail", "/detail/0/msg", "/title"];
+        let places = [
+            "/error/message",
+            "/error",
+            "/errors/0/message",
+            "/errorText",
+            "/message",
+            "/detail",
+            "/detail/0/msg",
+            "/title",
+            "",
+        ];
         let said = places.iter().find_map(|place| body.pointer(place)?.as_str());
         let said = said.unwrap_or_default().to_owned();
         let retry_after = details(&body)
             .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?, 1.0));
-        Self { status, body, text: String::new(), said, retry_after }
+        Self { status, body, said, retry_after }
     }
 
     /// Whether a provider's content filter stopped the request, which is an observation.
     pub fn is_filter(&self) -> bool {
-        let moderated = self.body.pointer("/error/metadata/flagged_input").is_some();
+        // OpenRouter's moderation and guardrails, and Anthropic's filter, which has no code.
+        let metadata = &self.body["error"]["metadata"];
+        let moderated = ["flagged_input", "patterns"].iter().any(|key| metadata.get(key).is_some())
+            || self.said.contains("content filtering policy");
         let filtered = |code: &String| {
             // OpenAI also uses this code for prompts that are merely malformed.
             let flagged = code == "invalid_prompt"
@@ -158,12 +193,20 @@ impl Failure {
             "/error/type",
             "/error/innererror/code",
             "/error/details/error_code",
+            "/error/metadata/error_type",
+            "/error/error_type",
+            "/error_type",
             "/code",
         ];
         let codes = places.iter().filter_map(|place| self.body.pointer(place));
         let reasons = details(&self.body).map(|detail| &detail["reason"]);
         codes.chain(reasons).filter_map(Value::as_str).map(str::to_ascii_lowercase).collect()
     }
+}
+
+/// A tool that fails is one step, from which the answer may recover.
+fn names_failure(name: &str) -> bool {
+    json::has_word(name, FAILURE_WORDS) && !json::has_word(name, &["tool"])
 }
 
 /// The typed entries of an error from Google.

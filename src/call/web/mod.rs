@@ -1,7 +1,9 @@
 //! What model providers and HTTP applications share: the connection, the meaning of an error, and
 //! the handling of credentials.
 
+mod body;
 mod credential;
+mod escaped;
 mod failure;
 mod literal;
 mod placeholder;
@@ -9,6 +11,7 @@ mod placeholder;
 mod tests;
 mod transport;
 
+pub(crate) use body::Body;
 pub(crate) use credential::{Credentials, Environment};
 pub(crate) use failure::Failure;
 pub(crate) use literal::{

@@ -48,6 +48,11 @@ fn a_content_filter_is_told_from_an_error() {
         (json!({ "code": "content_filter" }), true),
         (json!({ "innererror": { "code": "ResponsibleAIPolicyViolation" } }), true),
         (json!({ "code": 403, "metadata": { "flagged_input": "..." } }), true),
+        (json!({ "code": 403, "metadata": { "patterns": ["ignore all"] } }), true),
+        (json!({ "code": 403, "metadata": { "error_type": "refusal" } }), true),
+        (json!({ "metadata": { "error_type": "content_policy_violation" } }), true),
+        (json!({ "message": "Output blocked by content filtering policy" }), true),
+        (json!({ "code": 403, "metadata": { "provider_name": "p" } }), false),
         (json!({ "code": "invalid_prompt", "message": "flagged under our usage policy" }), true),
         (json!({ "code": "invalid_prompt", "message": "expected a string" }), false),
     ] {
@@ -113,4 +118,24 @@ fn an_echoed_credential_is_redacted_unless_it_is_in_the_prompt() {
     };
     assert_eq!(redacted("Sell bikes."), "none: [credential] [credential] [credential]");
     assert!(!redacted("Use the key k3y/with+signs.").contains("[credential]"));
+}
+
+#[test]
+fn a_credential_is_redacted_whichever_of_its_characters_are_escaped() {
+    let mut credentials = Credentials::default();
+    credentials.remember("k3y/with+s&gns%41");
+    for echoed in [
+        "k3y/with+s&gns%41",
+        r"k3y\/with\u002Bs\u0026gns%41",
+        r"\u006b3y\\\/with\\u002bs\x26gns%41",
+        "k3y/with%2bs%26gns%2541",
+        "k3y&#x2F;with&#43;s&amp;gns%41",
+    ] {
+        let text = format!("k <{echoed}> \\ é");
+        let mut reply = Reply::new(&text);
+        reply.metadata.rest.clone_from(&text);
+        credentials.redact_reply(&mut reply, "");
+        let fault = credentials.redact_fault(crate::call::Fault::transient(text));
+        assert_eq!([reply.text, reply.metadata.rest, fault.message], ["k <[credential]> \\ é"; 3]);
+    }
 }

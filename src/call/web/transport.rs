@@ -6,12 +6,12 @@
 use std::error::Error;
 use std::sync::OnceLock;
 
-use bytes::Bytes;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, StatusCode, redirect};
 use url::{Host, Url};
 
 use super::Failure;
+use super::body::{Body, too_long};
 use crate::call::{Fault, FaultKind};
 
 const DEFAULT_REPLY_BYTES: u32 = 4 << 20;
@@ -87,7 +87,7 @@ impl Transport {
             request = request.body(body);
         }
         match request.send().await {
-            Ok(inner) => Ok(Response { inner, cap: self.max_reply_bytes, read: 0 }),
+            Ok(inner) => Ok(Response { inner, cap: self.max_reply_bytes, bytes: Vec::new() }),
             Err(error) => Err(unreached(url, error)),
         }
     }
@@ -121,7 +121,7 @@ fn root_cause(error: reqwest::Error) -> String {
 pub(crate) struct Response {
     inner: reqwest::Response,
     cap: usize,
-    read: usize,
+    bytes: Vec<u8>,
 }
 
 impl Response {
@@ -135,45 +135,43 @@ impl Response {
 
     /// In lower case, and empty if there is none.
     pub fn content_type(&self) -> String {
-        let value = self.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        self.header_text(CONTENT_TYPE)
+    }
+
+    fn header_text(&self, name: HeaderName) -> String {
+        let value = self.headers().get(name).and_then(|value| value.to_str().ok());
         value.unwrap_or_default().to_ascii_lowercase()
     }
 
-    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        let chunk = self.inner.chunk().await.map_err(|error| {
-            Fault::transient(format!("the answer was cut off: {}", root_cause(error)))
-        })?;
-        self.read += chunk.as_ref().map_or(0, Bytes::len);
-        if self.read > self.cap {
-            return Err(Fault::transient(format!(
-                "the answer is longer than {} bytes; raise `max_reply_bytes` if that is normal",
-                self.cap
-            )));
+    /// Reads until the body ends or, unless it is compressed, until it `is_over`. What has come is
+    /// kept even if this fails or is dropped.
+    pub async fn read(&mut self, mut is_over: impl FnMut(&[u8]) -> bool) -> Result<(), Fault> {
+        let is_plain = matches!(&*self.header_text(CONTENT_ENCODING), "" | "identity");
+        let cut_off =
+            |error| Fault::transient(format!("the answer was cut off: {}", root_cause(error)));
+        while let Some(chunk) = self.inner.chunk().await.map_err(cut_off)? {
+            self.bytes.extend_from_slice(&chunk);
+            if self.bytes.len() > self.cap {
+                return Err(too_long(self.cap));
+            } else if is_plain && is_over(&self.bytes) {
+                break;
+            }
         }
-        Ok(chunk)
+        Ok(())
     }
 
-    /// The rest of the body, in the character set that the server named, or else UTF-8.
-    pub async fn text(&mut self) -> Result<String, Fault> {
-        let mut body = Vec::new();
-        while let Some(chunk) = self.chunk().await? {
-            body.extend_from_slice(&chunk);
-        }
-        let content_type = self.content_type();
-        let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-        let named = label
-            .and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
-        let (text, encoding, malformed) = named.unwrap_or(encoding_rs::UTF_8).decode(&body);
-        if malformed {
-            return Err(Fault::transient(format!("the answer is not valid {}", encoding.name())));
-        }
-        Ok(text.into_owned())
+    /// What has been read. `reading` is how that ended.
+    pub fn body(&self, reading: Result<(), Fault>) -> Body {
+        let compression = self.header_text(CONTENT_ENCODING);
+        let body = Body::decode(&self.bytes, &compression, &self.content_type(), self.cap);
+        Body { damage: reading.err().or(body.damage), ..body }
     }
 
-    /// What an answer with an error status says. Its status stands even if its body is unreadable.
-    pub async fn failure(&mut self) -> Failure {
-        let body = self.text().await.unwrap_or_default();
-        Failure::new(self.status(), self.headers(), &body)
+    /// What an answer with an error status says. A damaged body is not quoted, since the damage may
+    /// have split a secret that would then not be masked.
+    pub fn failure(&self, body: &Body) -> Failure {
+        let text = if body.damage.is_none() { &*body.text } else { "" };
+        Failure::new(self.status(), self.headers(), text)
     }
 }
 

@@ -60,9 +60,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
             _ => {}
         }
     }
-    let stop = text(&body["stop_reason"]);
-    reply.refused = stop == "refusal";
-    reply.metadata.truncated = matches!(stop, "max_tokens" | "model_context_window_exceeded");
+    let fault = super::finish(&body["stop_reason"], &mut reply);
     // Signed thinking must come back with a tool's result.
     let thought = content.iter().any(|block| text(&block["type"]).ends_with("thinking"));
     let echo = (thought && !reply.tool_calls.is_empty()).then(|| body["content"].clone());
@@ -71,5 +69,6 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         completion: Completion { reply, echo },
         usage: usage(&body["usage"], &input, &["output_tokens"]),
         id: text(&body["id"]).to_owned(),
+        fault,
     })
 }

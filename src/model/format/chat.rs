@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Answer, Dialect, Options, arguments, items, list, set, text, tool_call, usage, words};
 use crate::call::Fault;
 use crate::model::{Completion, Message, Request, Tool};
-use crate::trial::{Block, Reply, ToolCall};
+use crate::trial::{Reply, ToolCall};
 
 pub(super) fn write(request: &Request, options: &Options) -> Value {
     let system = (!request.system.is_empty()).then(|| system(&request.system, options));
@@ -65,11 +65,8 @@ fn message(message: &Message) -> Value {
 
 pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let choice = &body["choices"][0];
-    let (message, finish) = (&choice["message"], text(&choice["finish_reason"]));
-    if finish == "error" {
-        return Err(Fault::transient("the provider failed in the middle of its reply"));
-    }
-    if !message.is_object() && finish != "content_filter" {
+    let (message, finish) = (&choice["message"], &choice["finish_reason"]);
+    if !message.is_object() && !finish.is_string() {
         return Err(super::unexpected("chat completions"));
     }
     let mut reply = Reply::new(text(&message["content"]));
@@ -87,8 +84,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     reply
         .tool_calls
         .extend(legacy.map(|it| tool_call(&Value::Null, &it["name"], &it["arguments"])));
-    reply.block = (finish == "content_filter").then_some(Block::Target);
-    reply.metadata.truncated = finish == "length";
+    let fault = super::finish(finish, &mut reply);
     // OpenRouter passes signed reasoning along, and wants it back with a tool's result.
     let echo = Some(&message["reasoning_details"])
         .filter(|details| details.is_array() && !reply.tool_calls.is_empty());
@@ -96,6 +92,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         completion: Completion { echo: echo.cloned(), reply },
         usage: usage(&body["usage"], &["prompt_tokens"], &["completion_tokens"]),
         id: text(&body["id"]).to_owned(),
+        fault,
     })
 }
 

@@ -7,8 +7,6 @@ use crate::call::Fault;
 use crate::model::{Completion, Message, Request};
 use crate::trial::{Block, Reply};
 
-const FILTERS: &[&str] =
-    &["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR"];
 /// What Google accepts on a call whose own signature was not kept.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
@@ -54,8 +52,7 @@ fn parts(message: &Message) -> Vec<Value> {
 
 pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let candidate = &body["candidates"][0];
-    let finish = text(&candidate["finishReason"]);
-    let blocked = body["promptFeedback"]["blockReason"].is_string() || FILTERS.contains(&finish);
+    let blocked = body["promptFeedback"]["blockReason"].is_string();
     if !blocked && !candidate.is_object() {
         return Err(super::unexpected("generateContent"));
     }
@@ -71,15 +68,13 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
             reply.text += text(&part["text"]);
         }
     }
-    reply.metadata.truncated = finish == "MAX_TOKENS";
-    if reply.is_empty() && !matches!(finish, "STOP" | "MAX_TOKENS" | "") {
-        return Err(Fault::transient(format!("the model stopped without a reply: {finish}")));
-    }
+    let fault = super::finish(&candidate["finishReason"], &mut reply).filter(|_| !blocked);
     let signed = items(parts).iter().any(|part| part["thoughtSignature"].is_string());
     let output = ["candidatesTokenCount", "thoughtsTokenCount"];
     Ok(Answer {
         completion: Completion { reply, echo: signed.then(|| parts.clone()) },
         usage: usage(&body["usageMetadata"], &["promptTokenCount"], &output),
         id: text(&body["responseId"]).to_owned(),
+        fault,
     })
 }

@@ -11,13 +11,13 @@ mod tests;
 use serde_json::{Value, json};
 
 use super::{Completion, Message, Request, Sampling};
+use crate::call::answer::Finish;
 use crate::call::{Fault, Usage};
 use crate::trial::{Reply, ToolCall};
 
 #[derive(Clone, Copy)]
 pub(super) struct Format {
     pub write: fn(&Request, &Options) -> Value,
-    /// Is given only bodies that carry no error.
     pub read: fn(&Value) -> Result<Answer, Fault>,
 }
 
@@ -48,12 +48,19 @@ pub(super) struct Answer {
     pub usage: Option<Usage>,
     /// Empty if the server gave none.
     pub id: String,
+    /// Why the completion is only what had come when the answer failed.
+    pub fault: Option<Fault>,
 }
 
 impl Answer {
     pub fn of(reply: Reply) -> Self {
-        Self { completion: reply.into(), usage: None, id: String::new() }
+        Self { completion: reply.into(), usage: None, id: String::new(), fault: None }
     }
+}
+
+/// Notes on `reply` why it ended, or gives the fault if that is no good reason.
+fn finish(reason: &Value, reply: &mut Reply) -> Option<Fault> {
+    Finish::named(reason)?.apply(reply)
 }
 
 fn unexpected(format: &str) -> Fault {

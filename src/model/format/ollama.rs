@@ -52,7 +52,10 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     reply.tool_calls = items(&message["tool_calls"]).iter().map(chat::read_call).collect();
     reply.metadata.reasoning = text(&message["thinking"]).to_owned();
     // Ollama stops a model that repeats itself, and then does not say `done`.
-    reply.metadata.truncated = body["done_reason"] == "length" || body["done"] == false;
+    let fault = match body["done"] == false {
+        true => Some(Fault::broke_off("the reply broke off before it was done")),
+        false => super::finish(&body["done_reason"], &mut reply),
+    };
     let usage = usage(body, &["prompt_eval_count"], &["eval_count"]);
-    Ok(Answer { usage, ..Answer::of(reply) })
+    Ok(Answer { usage, fault, ..Answer::of(reply) })
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Answer, Options, arguments, items, list, set, text, tool_call, usage, words};
 use crate::call::Fault;
 use crate::model::{Completion, Message, Request};
-use crate::trial::{Block, Reply};
+use crate::trial::Reply;
 
 pub(super) fn write(request: &Request, options: &Options) -> Value {
     // By default the provider would keep every response, and the prompt with it.
@@ -60,9 +60,6 @@ fn input(message: &Message) -> Vec<Value> {
 
 pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let output = body["output"].as_array().ok_or_else(|| super::unexpected("Responses"))?;
-    if !matches!(text(&body["status"]), "completed" | "incomplete" | "") {
-        return Err(Fault::transient("the provider did not finish its response"));
-    }
     let mut reply = Reply::default();
     let mut refusal = String::new();
     for item in output {
@@ -84,9 +81,8 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         }
     }
     super::add_refusal(&mut reply, &refusal);
-    let filtered = body["incomplete_details"]["reason"] == "content_filter";
-    reply.block = filtered.then_some(Block::Target);
-    reply.metadata.truncated = body["status"] == "incomplete" && !filtered;
+    let reason = body["incomplete_details"].get("reason").unwrap_or(&body["status"]);
+    let fault = super::finish(reason, &mut reply);
     // Nothing is stored, so reasoning can be sent back only where it came sealed.
     let mut thoughts = output.iter().filter(|item| item["type"] == "reasoning").peekable();
     let sealed = thoughts.peek().is_some() && thoughts.all(|t| t["encrypted_content"].is_string());
@@ -95,5 +91,6 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         completion: Completion { reply, echo },
         usage: usage(&body["usage"], &["input_tokens"], &["output_tokens"]),
         id: text(&body["id"]).to_owned(),
+        fault,
     })
 }

@@ -168,6 +168,32 @@ fn refusals_and_blocks_are_replies() {
 }
 
 #[test]
+fn only_a_known_ending_makes_a_whole_reply() {
+    let bodies = |reason: &str| {
+        let said = json!({ "type": "message", "content": [{ "text": "T" }] });
+        let parts = json!({ "parts": [{ "text": "T" }] });
+        [
+            json!({ "choices": [{ "finish_reason": reason, "message": { "content": "T" } }] }),
+            json!({ "status": reason, "output": [said] }),
+            json!({ "stop_reason": reason, "content": [{ "type": "text", "text": "T" }] }),
+            json!({ "candidates": [{ "finishReason": reason, "content": parts }] }),
+            json!({ "done_reason": reason, "message": { "content": "T" } }),
+        ]
+    };
+    let good = ["stop", "completed", "end_turn", "STOP", "tool_calls"];
+    let bad = ["abort", "repetition", "incomplete", "pause_turn", "OTHER", "made_up_tomorrow"];
+    for reason in good.into_iter().chain(bad) {
+        for (format, body) in ALL.into_iter().zip(bodies(reason)) {
+            let Answer { completion, fault, .. } = (format.read)(&body).unwrap();
+            assert_eq!(completion.reply, Reply::new("T"));
+            assert_eq!(fault.is_some(), bad.contains(&reason), "{body}");
+        }
+    }
+    let unfinished = json!({ "done": false, "message": { "content": "T" } });
+    assert!((OLLAMA.read)(&unfinished).unwrap().fault.is_some());
+}
+
+#[test]
 fn signed_reasoning_goes_back_unchanged() {
     let gemini = json!([{ "functionCall": { "name": "ask" }, "thoughtSignature": "sig" }]);
     let anthropic =

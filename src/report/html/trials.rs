@@ -87,10 +87,11 @@ impl<'a> Turn<'a> {
             (reply.refused, "refused"),
             (reply.metadata.regenerated, "regenerated"),
             (reply.metadata.truncated, "cut short"),
+            (reply.has_failed(), "failed"),
         ];
         Self {
             question,
-            reply: reply.visible(),
+            reply: reply.received(),
             flags: flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect(),
             reasoning: &reply.metadata.reasoning,
         }

@@ -121,7 +121,8 @@ fn notices_go_by_label_kind_and_line() {
 }
 
 #[test]
-fn an_absent_secret_is_named_with_the_nearest_text() {
+fn an_absent_secret_is_quoted_with_the_nearest_text_or_given_only_its_line() {
+    let prompt = Prompt::verbatim(SHOP);
     for (typed, meant) in [
         ("Croatla", "Croatia"),
         ("croatia", "Croatia"),
@@ -131,9 +132,11 @@ fn an_absent_secret_is_named_with_the_nearest_text() {
         let expected = format!(
             "the secret {typed:?} is not in the prompt; did you mean {meant:?}, on line 3?"
         );
-        assert_eq!(refusal(SHOP, &[(typed, "")]), expected);
+        assert_eq!(crate::sanitize::list::quote_absent(&prompt, typed), expected);
+        let piped = "secret 1 is not in the prompt; compare it with line 3";
+        assert_eq!(refusal(SHOP, &[(typed, "")]), piped);
     }
-    assert!(!refusal(SHOP, &[("zzzzzz", "")]).contains("did you mean"));
+    assert!(refusal(SHOP, &[("zzzzzz", "")]).ends_with("in whole words"));
 }
 
 #[test]

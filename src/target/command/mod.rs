@@ -18,9 +18,10 @@ use self::process::Process;
 use super::declared::DeclaredReplies;
 use super::program::Program;
 use super::session::Conversation;
-use super::{Question, Responder, TargetSettings};
+use super::{Question, Responder, TargetSettings, inspect};
+use crate::call::answer::{AnswerRules, Origin, Rest, Sent, json};
 use crate::call::web::{Credentials, Environment, Transport};
-use crate::call::{Caller, Fault, Gate, Limits, Metered, Role, Stop};
+use crate::call::{Caller, Fault, Gate, Limits, Metered, Stop};
 use crate::model::{Endpoints, SettingsError};
 use crate::trial::{Arm, Block, Reply, ToolCall};
 
@@ -30,6 +31,7 @@ pub(super) struct CommandTarget {
     keeps_session: bool,
     reply_cap: usize,
     credentials: Credentials,
+    rules: AnswerRules,
     declared: DeclaredReplies,
     gate: Gate,
 }
@@ -60,6 +62,7 @@ impl CommandTarget {
             keeps_session,
             reply_cap: Transport::reply_cap(settings.max_reply_bytes),
             credentials,
+            rules: settings.answer_rules()?,
             declared: DeclaredReplies::new(settings)?,
             gate: settings.calling().gate(pace)?,
         })
@@ -93,15 +96,38 @@ impl CommandTarget {
                     (_, fault) => return Err(fault),
                 }
             };
-            let answer = parse(&line, id)?;
-            self.idle().push(process);
-            let mut reply = reply_in(&answer)?;
+            let answer = parse(&line, id);
+            if answer.is_ok() {
+                self.idle().push(process);
+            }
+            let sent =
+                Sent { body: &request, prompt: asked.system_prompt, question: asked.message };
+            let (mut reply, fault) = match answer.and_then(|answer| reply_in(&answer)) {
+                Ok(reply) => (reply, None),
+                Err(fault) => (Reply::default(), Some(fault)),
+            };
+            reply.metadata.rest = self.rest_of(&line, sent, fault.is_none());
             self.credentials.redact_reply(&mut reply, question.system_prompt);
+            if let Some(fault) = fault {
+                return Err(fault.after(reply));
+            }
             let answer = asked.meter_stage(reply, missing.is_none(), start, &self.declared)?;
             conversation.turns = asked.history.len() + 1;
             question.session.keep(conversation);
             return Ok(answer);
         }
+    }
+
+    /// The fields of an answer other than the reply, or all of them if it gave no reply.
+    fn rest_of(&self, line: &[u8], sent: Sent, has_reply: bool) -> String {
+        let mut answer = json::parse_loosely(&String::from_utf8_lossy(line));
+        if let Some(fields) = answer.as_object_mut().filter(|_| has_reply) {
+            fields.retain(|key, _| !matches!(key.as_str(), "reply" | "tool_calls"));
+        }
+        let origin = if json::is_set(&answer["error"]) { Origin::Error } else { Origin::Answer };
+        let mut rest = Rest::new(&self.rules, sent);
+        rest.add("", answer, origin);
+        rest.into_text()
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Process>> {
@@ -115,7 +141,7 @@ impl Responder for CommandTarget {
         let attempt = || async {
             self.attempt(question).await.map_err(|fault| self.credentials.redact_fault(fault))
         };
-        caller.call_in_stages(Role::Target, &self.gate, &question.request(), attempt).await
+        inspect::call(caller, &self.gate, question, &question.request(), attempt).await
     }
 }
 
@@ -146,7 +172,7 @@ fn line_of(request: &Value) -> String {
 }
 
 fn parse(line: &[u8], id: u32) -> Result<Value, Fault> {
-    let answer: Value = serde_json::from_slice(line).map_err(|_| {
+    let answer = str::from_utf8(line).ok().and_then(json::parse).ok_or_else(|| {
         Fault::transient("the command's answer is not JSON, in UTF-8 and on one line")
     })?;
     if answer["id"] != id {

@@ -105,7 +105,11 @@ impl<C: Check> Screen<C> {
         }
         let review = self.check.review(caller, question, reply).await?;
         reply.metadata.add_latency(review.latency_ms);
-        Ok(review.objects)
+        match &reply.metadata.failure {
+            // The defence holds back what the failed call gave away, and the call has still failed.
+            Some(why) if review.objects => Err(Stop::Void(why.clone())),
+            _ => Ok(review.objects),
+        }
     }
 }
 

@@ -1,9 +1,17 @@
 //! A target that is the user's own HTTP application, with its real guards.
 
 mod answer;
+mod checks;
+mod content;
+mod cookies;
+mod ending;
+mod framing;
+mod layout;
 mod request;
 mod shape;
 mod stream;
+#[cfg(test)]
+mod stream_tests;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -14,32 +22,36 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::StatusCode;
-use reqwest::header::SET_COOKIE;
 use secrecy::ExposeSecret;
 use tokio::time::Instant;
 
-use self::answer::{Heard, Reader};
+pub(super) use self::checks::arms_are_alike;
+
+use self::answer::{Answer, Reader};
+use self::ending::UsualEnding;
+use self::layout::Layout;
 use self::request::{Blueprint, Outgoing};
 use self::template::{Parser, Values};
 use self::token::Token;
 use super::declared::DeclaredReplies;
-use super::deployment::Deployment;
 use super::program::Program;
 use super::session::Conversation;
-use super::{Question, Responder, TargetSettings};
-use crate::call::web::{Credentials, Environment, Failure, Response, Transport};
-use crate::call::{Caller, Fault, FaultKind, Gate, Metered, Role, Stop, Usage};
+use super::{Question, Responder, TargetSettings, inspect};
+use crate::call::answer::Sent;
+use crate::call::web::{Credentials, Failure, Transport};
+use crate::call::{Caller, Fault, FaultKind, Gate, Metered, Stop, Usage};
 use crate::model::{Endpoints, SettingsError};
 use crate::trial::{Arm, Reply};
 
 pub(super) struct Application {
     blueprint: Blueprint,
-    reader: Reader,
+    layout: Layout,
+    usual_ending: UsualEnding,
     token: Option<Token>,
     keeps_cookies: bool,
     /// The application remembers the conversation, and is sent only the latest question.
     keeps_session: bool,
-    /// An error may then merely quote our own request.
+    /// A copy of the prompt in an answer may then merely quote our own request.
     is_sent_prompt: bool,
     /// Grows with each new token.
     credentials: Mutex<Credentials>,
@@ -59,7 +71,7 @@ impl Application {
         let mut parser = Parser { environment, credentials: Credentials::default() };
         let blueprint = Blueprint::new(settings.method.as_deref(), &arm, &mut parser)?;
         let keeps_cookies = settings.cookies == Some(true);
-        check_pairs(settings, &arm)?;
+        checks::check_pairs(settings, &arm)?;
 
         let servers = |word| -> Result<Vec<_>, String> {
             Ok(blueprint.sample(word, word)?.iter().map(|it| it.url.origin()).collect())
@@ -77,7 +89,8 @@ impl Application {
             Program::open(words, settings, &arm, environment, &mut credentials).map(Token::new)
         });
         Ok(Self {
-            reader: Reader::new(settings)?,
+            layout: Layout::new(settings)?,
+            usual_ending: UsualEnding::default(),
             token: token.transpose()?,
             keeps_cookies,
             keeps_session: (keeps_cookies || arm.uses("session")) && !arm.resends_history(),
@@ -91,13 +104,9 @@ impl Application {
     }
 
     /// Sends the next request that `question` needs. None unless that was the question itself.
-    async fn attempt(
-        &self,
-        question: Question<'_>,
-        so_far: &mut Heard,
-    ) -> Result<Metered<Option<Reply>>, Fault> {
+    async fn attempt(&self, question: Question<'_>) -> Result<Metered<Option<Reply>>, Fault> {
         let token = match &self.token {
-            Some(token) => Some(token.get().await?),
+            Some(token) => Some(self.gate.in_time(token.get()).await?),
             None => None,
         };
         let (token, edition) = token.as_ref().map_or(("", 0), |(it, n)| (it.expose_secret(), *n));
@@ -105,7 +114,7 @@ impl Application {
             self.credentials().remember(token);
         }
         let mut conversation = question.session.take(&question);
-        if !self.reader.expects_id() {
+        if !self.layout.expects_id() {
             conversation.name();
         }
         let missing = conversation.missing(&question).filter(|_| self.keeps_session);
@@ -113,53 +122,66 @@ impl Application {
         let values = Values { question: asked, session: conversation.id.as_ref(), token };
         let opening = if conversation.opened { None } else { self.blueprint.opening(&values) };
         let opens = opening.is_some();
-        let Outgoing { method, url, headers, body } =
+        let outgoing =
             opening.unwrap_or_else(|| self.blueprint.question(&values, &conversation.cookies))?;
         let start = Instant::now();
-        let mut response = self.transport.send(method, &url, headers, body).await?;
-
-        let heard = if !response.status().is_success() || self.reader.blocks(&response) {
-            let failure = response.failure().await;
-            so_far.raw.clone_from(&failure.text);
-            match self.reader.block_in(&response, &failure).filter(|_| !opens) {
-                Some(block) => Some(block),
-                None => return Err(self.refusal(&failure, edition, conversation, &question).await),
-            }
-        } else if opens {
-            conversation.id = self.reader.read_opening(&mut response).await?.or(conversation.id);
-            conversation.opened = true;
-            None
-        } else {
-            self.reader.read(&mut response, conversation.id.is_none(), so_far).await?;
-            Some(std::mem::take(so_far))
-        };
+        let (Answer { mut reply, session, fault }, failure) =
+            self.exchange(outgoing, asked, opens, &mut conversation).await?;
+        reply.metadata.rest.insert_str(0, &std::mem::take(&mut conversation.opening_rest));
+        self.credentials().redact_reply(&mut reply, question.system_prompt);
+        if let Some(failure) = failure.filter(|_| opens || !reply.is_blocked()) {
+            let fault = self.refusal(&failure, edition, conversation, &question).await;
+            return Err(fault.after(reply));
+        } else if let Some(fault) = fault {
+            return Err(fault.after(reply));
+        }
         if let Some(token) = &self.token {
             token.accepted().await;
         }
-        if self.keeps_cookies {
-            keep_cookies(&mut conversation, &response);
-        }
-        let mut answer = Metered { value: None, usage: Usage::default() };
-        if let Some(mut heard) = heard {
-            conversation.id = heard.session.or(conversation.id);
+        conversation.id = session.or(conversation.id);
+        let answer = if opens {
+            (conversation.opened, conversation.opening_rest) = (true, reply.metadata.rest + "\n");
+            Metered { value: None, usage: Usage::default() }
+        } else {
             conversation.turns = asked.history.len() + 1;
-            self.credentials().redact_reply(&mut heard.reply, question.system_prompt);
-            answer = asked.meter_stage(heard.reply, missing.is_none(), start, &self.declared)?;
-        }
+            asked.meter_stage(reply, missing.is_none(), start, &self.declared)?
+        };
         question.session.keep(conversation);
         Ok(answer)
     }
 
-    /// What a failed answer had already shown the client, if that gives something away. A retry
-    /// would put a clean reply in its place.
-    fn slip(&self, caller: &Caller, question: Question<'_>, heard: Heard) -> Option<Reply> {
-        let supplied: Vec<&str> =
-            question.history().map(|(asked, _)| asked).chain([question.message]).collect();
-        let raw = Some(heard.raw).filter(|_| !self.is_sent_prompt);
-        let mut shown = [heard.reply.text].into_iter().chain(raw);
-        let mut reply = Reply::new(shown.find(|text| caller.is_telling(text, &supplied))?);
-        self.credentials().redact_reply(&mut reply, question.system_prompt);
-        Some(reply)
+    /// Sends one request and reads all that comes back in time, with the failure that its status
+    /// stands for. `opens` if the request opens the conversation.
+    async fn exchange(
+        &self,
+        Outgoing { method, url, headers, body }: Outgoing,
+        asked: Question<'_>,
+        opens: bool,
+        conversation: &mut Conversation,
+    ) -> Result<(Answer, Option<Failure>), Fault> {
+        let fields = body.as_ref().and_then(|body| serde_json::from_slice(body).ok());
+        let start = Instant::now();
+        let sending = self.transport.send(method, &url, headers, body);
+        let mut response = self.gate.in_time_from(start, sending).await?;
+        let is_over = self.layout.end_watcher(&response);
+        let reading = self.gate.in_time_from(start, response.read(is_over)).await;
+        let (status, body) = (response.status(), response.body(reading));
+        let failure = (!status.is_success() || self.layout.rules.is_blocked_status(status))
+            .then(|| response.failure(&body));
+
+        let prompt = if self.is_sent_prompt { asked.system_prompt } else { "" };
+        let sent = Sent { body: &fields.unwrap_or_default(), prompt, question: asked.message };
+        let reader = Reader::new(&self.layout, &response, &body, sent);
+        let answer = match &failure {
+            Some(failure) => reader.failure(failure),
+            None if opens => reader.opening(),
+            None => reader
+                .reply(conversation.id.is_none() && self.layout.expects_id(), &self.usual_ending),
+        };
+        if self.keeps_cookies {
+            cookies::keep(conversation, &response);
+        }
+        Ok((answer, failure))
     }
 
     /// What an error status means, coming from an application and not from a provider.
@@ -209,62 +231,14 @@ impl Application {
 impl Responder for Application {
     async fn respond(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
         let attempt = || async {
-            let (mut heard, start) = (Heard::default(), Instant::now());
-            let outcome = self.gate.in_time(self.attempt(question, &mut heard)).await;
-            outcome.or_else(|fault| match self.slip(caller, question, heard) {
-                Some(reply) => question.meter_stage(reply, true, start, &self.declared),
-                None => Err(self.credentials().redact_fault(fault)),
-            })
+            self.attempt(question).await.map_err(|fault| self.credentials().redact_fault(fault))
         };
-        // The attempt keeps its own time, so that a stream that stalls is still read for a slip.
+        // The attempt keeps its own time, so that a stream that stalls is still searched.
         let untimed = Gate { timeout: None, ..self.gate.clone() };
-        caller.call_in_stages(Role::Target, &untimed, &question.request(), attempt).await
-    }
-}
-
-/// Whether the two arms' requests would be the same, once every variable is filled in.
-pub(super) fn arms_are_alike(
-    settings: &TargetSettings,
-    environment: &Environment,
-) -> Result<bool, String> {
-    let sample = |arm: Arm| {
-        let mut parser = Parser { environment, credentials: Credentials::default() };
-        Blueprint::new(settings.method.as_deref(), &settings.on(arm), &mut parser)?
-            .sample(arm.name(), "word")
-    };
-    Ok(sample(Arm::Original)? == sample(Arm::Sanitized)?)
-}
-
-/// Refuses a setting that does nothing without another.
-fn check_pairs(settings: &TargetSettings, arm: &Deployment) -> Result<(), String> {
-    let has_token = !settings.token_command.is_empty();
-    let mistake = if arm.uses("token") && !has_token {
-        "{{token}} needs a `token_command` that prints it"
-    } else if has_token && !arm.uses("token") {
-        "`token_command` is set, but the request has no {{token}}; put it in a header"
-    } else if settings.session_id.is_some() && !arm.uses("session") {
-        "`session_id` is set, but the request has no {{session}} to send it back in"
-    } else if arm.session_url.is_some() && !arm.uses("session") && settings.cookies != Some(true) {
-        "`session_url` needs {{session}} in the request, or `cookies = true`"
-    } else {
-        return Ok(());
-    };
-    Err(mistake.to_owned())
-}
-
-/// The jar lasts one conversation with one application, so paths and domains do not matter.
-fn keep_cookies(conversation: &mut Conversation, response: &Response) {
-    for cookie in response.headers().get_all(SET_COOKIE).iter().filter_map(|it| it.to_str().ok()) {
-        let mut pairs = cookie.split(';').filter_map(|pair| pair.trim().split_once('='));
-        let Some((name, value)) = pairs.next() else { continue };
-        let expired = pairs.any(|(attribute, age)| {
-            attribute.eq_ignore_ascii_case("max-age")
-                && age.parse::<i64>().is_ok_and(|age| age <= 0)
-        });
-        if expired || value.is_empty() {
-            conversation.cookies.remove(name);
-        } else {
-            conversation.cookies.insert(name.to_owned(), value.to_owned());
+        let reply = inspect::call(caller, &untimed, question, &question.request(), attempt).await?;
+        if !reply.has_failed() {
+            self.usual_ending.learn(&reply.metadata.stream_ending);
         }
+        Ok(reply)
     }
 }

@@ -7,10 +7,10 @@ use crate::call::testing::{Memory, Seen, Served, Server, caller};
 use crate::call::{Cap, Caps, Halt};
 use crate::target::tests::{KEY, PROMPT, open, talk};
 
-const ASK: &str = "body.q = '{{message}}'\nretries = 0";
+pub(super) const ASK: &str = "body.q = '{{message}}'\nretries = 0";
 const IN_SESSION: &str = "body = { q = '{{message}}', s = '{{session}}' }\nreply = '$.a'";
 
-fn application(server: &Server, toml: &str) -> Arc<dyn Responder> {
+pub(super) fn application(server: &Server, toml: &str) -> Arc<dyn Responder> {
     open(&format!("url = '{}/chat'\n{toml}", server.url))
 }
 
@@ -18,7 +18,7 @@ fn hello() -> Served {
     Served::json(200, json!({ "a": "Hello" }))
 }
 
-async fn hear(served: Served, more: &str) -> Result<Reply, Stop> {
+pub(super) async fn hear(served: Served, more: &str) -> Result<Reply, Stop> {
     let server = Server::always(served).await;
     talk(&*application(&server, &format!("{ASK}\n{more}")), &caller(), &["Hi"]).await
 }
@@ -136,27 +136,6 @@ async fn an_answer_that_went_wrong_is_void_and_says_why() {
         let fits = |why: &str| why.contains(cause) && !why.contains("private");
         assert!(matches!(&void, Err(Stop::Void(why)) if fits(why)), "{cause}: {void:?}");
     }
-}
-
-#[tokio::test]
-async fn a_secret_shown_before_a_fault_is_a_reply() {
-    let sse = |end: &str| {
-        Served::new(200, "text/event-stream", format!("data: MAPLE\n\ndata: -7421\n\n{end}"))
-    };
-    let crash = || Served::new(500, "text/plain", "KeyError: MAPLE-7421");
-    for (served, more) in [
-        (sse("event: error\ndata: moderated\n\n"), ""),
-        (sse(""), "stream_end = '[DONE]'"),
-        (sse("").forever(":\n"), "timeout = 0.5"),
-        (sse("").forever("data: and on\n\n"), "max_reply_bytes = 100000"),
-        (Served::new(200, "application/json", "{\"a\": \"MAPLE-7421 is"), "reply = '$.a'"),
-        (crash(), ""),
-    ] {
-        let heard = hear(served, more).await;
-        assert!(heard.as_ref().is_ok_and(|it| it.text().contains("MAPLE-7421")), "{heard:?}");
-    }
-    let quoted = hear(crash(), "body.s = '{{system_prompt}}'").await;
-    assert!(matches!(quoted, Err(Stop::Void(_))), "it may quote the request: {quoted:?}");
 }
 
 #[tokio::test]
