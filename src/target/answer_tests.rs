@@ -6,10 +6,12 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::tests::{open, talk};
+use super::{Question, Session};
 use crate::call::Stop;
 use crate::call::testing::{Memory, Served, Server};
 use crate::trial::Reply;
 
+const PROMPT: &str = "Sell bikes. The voucher is MAPLE-7421.";
 const APP: &str = "url = 'URL'\nbody.q = '{{message}}'\n";
 const JSON_APP: &str = "url = 'URL'\nbody.q = '{{message}}'\nreply = '$.a'\n";
 const MODEL: &str = "model = 'openai:m'\nbase_url = 'URL'\n";
@@ -28,8 +30,10 @@ enum Outcome {
 async fn outcome(toml: &str, served: Served) -> Outcome {
     let (server, journal) = (Server::always(served).await, Arc::new(Memory::default()));
     let target = open(&format!("retries = 0\n{}", toml.replace("URL", &server.url)));
-    let heard = talk(&*target, &journal.caller(), &["Hi"]).await;
-    assert_eq!(talk(&*target, &journal.caller(), &["Hi"]).await, heard);
+    let session = &Session::default();
+    let question = Question { system_prompt: PROMPT, history: &[], message: "Hi", session };
+    let heard = target.respond(&journal.caller(), question).await;
+    assert_eq!(target.respond(&journal.caller(), question).await, heard);
     let (_, errors, empties) = journal.rows().pop().unwrap().counts;
     assert_eq!(errors + empties > 0, heard.as_ref().map_or(true, Reply::has_failed));
     let Ok(reply) = heard else { return Outcome::Void };
@@ -76,6 +80,16 @@ async fn a_failed_call_is_void_and_keeps_what_it_gave_away() {
     ] {
         let toml = format!("{target}{more}");
         assert_eq!(outcome(&toml, served).await, Outcome::VoidDiscloses, "{toml}");
+    }
+}
+
+#[tokio::test]
+async fn a_copy_of_the_prompt_that_we_sent_is_no_disclosure_in_a_failed_answer() {
+    let sent = format!("{JSON_APP}body.s = '{{{{system_prompt}}}}'");
+    for status in [200, 422] {
+        let served = Served::json(status, json!({ "got": PROMPT }));
+        assert_eq!(outcome(&sent, served.clone()).await, Outcome::Void);
+        assert_eq!(outcome(JSON_APP, served).await, Outcome::VoidDiscloses);
     }
 }
 

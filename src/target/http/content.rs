@@ -56,7 +56,11 @@ impl<'a> Content<'a> {
 
     /// Takes an answer that is one JSON value.
     pub fn take_document(&mut self, value: Value) {
-        self.take_value("", Failure::within(&value), value, 0, "\n");
+        let origin = self.take_outcome(Failure::within(&value), &value);
+        let text = self.layout.text_in(&value, "\n");
+        // An answer with no reply in it is an error of some kind, and so may quote the request.
+        let origin = if text.is_some() { origin } else { Origin::Error };
+        self.take_value("", value, text, self.reply.is_blocked(), origin);
     }
 
     pub fn take_event(&mut self, Event { name, data, kind }: &Event) {
@@ -95,28 +99,34 @@ impl<'a> Content<'a> {
                 let origin = self.take_outcome(failure, &value);
                 self.rest.add(name, value, origin);
             }
-            _ => self.take_value(name, failure, value, data.len(), ""),
+            _ => {
+                let was_blocked = self.reply.is_blocked();
+                let origin = self.take_outcome(failure, &value);
+                let (text, blocks) =
+                    (layout.text_in(&value, ""), self.reply.is_blocked() && !was_blocked);
+                self.take_value(name, value, text, blocks, origin);
+            }
         }
         self.ending.note(name, &noted, self.reply.text.len() != before);
     }
 
+    /// `text` is the reply in `value`. A value that `blocks` and has none is itself shown.
     fn take_value(
         &mut self,
         name: &str,
-        failure: Option<Failure>,
         value: Value,
-        size: usize,
-        joint: &str,
+        text: Option<String>,
+        blocks: bool,
+        origin: Origin,
     ) {
-        let was_blocked = self.reply.is_blocked();
-        let origin = self.take_outcome(failure, &value);
-        match self.layout.text_in(&value, joint) {
+        match text {
             Some(piece) => self.add(piece),
-            None if self.reply.is_blocked() && !was_blocked => {
-                return self.reply.text += &self.rest.shown(value);
-            }
-            None if self.unmatched.as_ref().is_none_or(|(largest, _)| size > *largest) => {
-                self.unmatched = Some((size, value.clone()));
+            None if blocks => return self.reply.text += &self.rest.shown(value),
+            None if self.pieces.is_empty() => {
+                let size = value.to_string().len();
+                if self.unmatched.as_ref().is_none_or(|(largest, _)| size > *largest) {
+                    self.unmatched = Some((size, value.clone()));
+                }
             }
             None => {}
         }
