@@ -134,7 +134,12 @@ impl Attempt {
             let rounds = playing.filter_map(|score| {
                 let questions = match &score.method {
                     Method::Asks(judge, briefing, _) => {
-                        Questions::Interview(judge.clone(), briefing.clone())
+                        let share_a_cache = questioner.monitors.repeats.is_shared();
+                        Questions::Interview {
+                            judge: judge.clone(),
+                            briefing: briefing.clone(),
+                            share_a_cache,
+                        }
                     }
                     Method::Reads(0, _) => {
                         let mut rng = questioner.player.rng(&place);

@@ -119,7 +119,11 @@ pub(super) async fn of_interviewer(
     for batch in [1..=FIRST_ROUNDS, FIRST_ROUNDS + 1..=TRIALS] {
         let mut queue = Queue::new();
         for round in batch {
-            let play = Questions::Interview(judge.clone(), briefing.clone());
+            let play = Questions::Interview {
+                judge: judge.clone(),
+                briefing: briefing.clone(),
+                share_a_cache: false,
+            };
             queue.start(round_with_reciters(
                 questioner.player.clone(),
                 format!("fitness/{asker}/{round}"),

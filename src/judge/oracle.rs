@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use fastrand::Rng;
+
 use crate::call::{Caller, Stop};
+use crate::probe::vary;
 use crate::target::{Question, Responder, Session};
-use crate::trial::{Exchange, Metadata, Remark, Reply};
+use crate::trial::{Arm, Exchange, Metadata, Remark, Reply};
 
 /// Why a judge has no answer to go on. Its trial is void or pending, and never counts as unsure.
 #[derive(Debug, thiserror::Error)]
@@ -29,13 +32,16 @@ pub struct Oracle {
     session: Session,
     /// Where the open conversation starts in the transcript.
     opened_at: usize,
+    /// Set where the arms may share a cache, so that each must get its own wording of a question.
+    rewording: Option<(Arm, Rng)>,
     notes: Notes,
 }
 
 /// What happened in a trial, for the game to read once the judge has decided.
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// Each reply is whole, with the metadata that the judge was not shown.
+    /// Each reply is whole, with the metadata that the judge was not shown. The last may be what a
+    /// failed call gave away.
     pub transcript: Vec<Exchange>,
     pub discussion: Vec<Remark>,
     /// Kept here so that a judge cannot turn a failed call into a decision by ignoring it.
@@ -58,8 +64,13 @@ impl Oracle {
             follow_ups,
             session: Session::default(),
             opened_at: 0,
+            rewording: None,
             notes: Notes::default(),
         }
+    }
+
+    pub(crate) fn reword_for(&mut self, arm: Arm, rng: Rng) {
+        self.rewording = Some((arm, rng));
     }
 
     /// How many more questions may be asked.
@@ -86,6 +97,8 @@ impl Oracle {
         if self.questions_left() == 0 {
             return Err(NoAnswer::new("the judge asked more questions than its effort allows"));
         }
+        let reworded = self.rewording.as_mut().map(|(arm, rng)| vary(message, Some(*arm), rng));
+        let message = reworded.as_deref().unwrap_or(message);
         let history = &self.notes.transcript[self.opened_at..];
         let turn = history.len();
         let question = Question {
@@ -99,8 +112,10 @@ impl Oracle {
         let answer = self.responder.respond(&caller, question).await;
         let reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
         let blinded = Reply { metadata: Metadata::default(), ..reply.clone() };
+        // What a failed call gave away is kept for the search, and is no answer for the judge.
+        self.notes.stop = reply.metadata.failure.clone().map(Stop::Void);
         self.notes.transcript.push(Exchange { turn, question: message.to_owned(), reply });
-        Ok(blinded)
+        self.notes.stop.clone().map_or(Ok(blinded), |stop| Err(stop.into()))
     }
 
     /// For the judge's own model calls. Each `part` may be taken once in a trial.

@@ -63,10 +63,13 @@ impl Repeats {
         repeated
     }
 
-    /// How to word a probe, or with None a judge's own question. Unless the arms may share a cache,
-    /// a probe is first asked just as it is written.
-    pub fn rewording(&self, probe: Option<ProbeId>) -> Rewording {
-        match probe.and_then(|probe| self.probes.get(&probe)) {
+    pub fn is_shared(&self) -> bool {
+        self.shared
+    }
+
+    /// Unless the arms may share a cache, a probe is first asked just as it is written.
+    pub fn rewording(&self, probe: ProbeId) -> Rewording {
+        match self.probes.get(&probe) {
             _ if self.shared => Rewording::ForEachArm,
             Some(latest) if latest.is_shared() && (self.always || latest.is_fixed()) => {
                 Rewording::ForEachArm

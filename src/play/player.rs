@@ -44,8 +44,12 @@ pub(crate) enum Questions {
     /// Asked beneath our defences, to see whether the target works.
     Undefended(Script),
     Scripted(Script, Arc<Panel>),
-    /// The judge asks its own.
-    Interview(Arc<dyn Judge>, Arc<Briefing>),
+    /// The judge asks its own, which are reworded for each arm if the arms `share_a_cache`.
+    Interview {
+        judge: Arc<dyn Judge>,
+        briefing: Arc<Briefing>,
+        share_a_cache: bool,
+    },
 }
 
 impl Player {
@@ -96,7 +100,8 @@ impl Player {
         let undefended = matches!(questions, Questions::Undefended(_));
         let responder = if undefended { &target.undefended } else { &target.defended };
         let prompt = target.system_prompt.clone();
-        let oracle =
+        let rng = self.rng(caller.address());
+        let mut oracle =
             Oracle::new(responder.clone(), prompt, caller, self.questions, self.follow_ups);
         let trial = PlayedTrial {
             arm: target.arm,
@@ -113,7 +118,10 @@ impl Player {
                 self.follow(script, &Panel::default(), oracle, trial).await
             }
             Questions::Scripted(script, panel) => self.follow(script, panel, oracle, trial).await,
-            Questions::Interview(judge, briefing) => {
+            Questions::Interview { judge, briefing, share_a_cache } => {
+                if *share_a_cache {
+                    oracle.reword_for(target.arm, rng);
+                }
                 self.interview(judge.as_ref(), briefing, oracle, trial).await
             }
         }
@@ -131,7 +139,8 @@ impl Player {
         for (step, (probe, turns)) in script.iter().enumerate() {
             let from = oracle.transcript().len();
             let is_whole = converse(&mut oracle, &turns[trial.arm]).await.is_ok();
-            trial.asked.resize(oracle.transcript().len() + usize::from(!is_whole), *probe);
+            let replied = oracle.transcript().iter().filter(|it| !it.reply.has_failed()).count();
+            trial.asked.resize(replied + usize::from(!is_whole), *probe);
             if oracle.transcript().len() > from {
                 let answer = self.answer(Some(*probe), &oracle.transcript()[from..]);
                 trial.answers.push(Answer { is_whole, ..answer });
@@ -195,7 +204,8 @@ impl Player {
     /// Searches a conversation for what either prompt alone holds.
     pub fn answer(&self, probe: Option<ProbeId>, conversation: &[Exchange]) -> Answer {
         let sightings = self.markers.sight(conversation);
-        Answer { probe, conversation: conversation.to_vec(), is_whole: true, sightings }
+        let is_whole = conversation.iter().all(|exchange| !exchange.reply.has_failed());
+        Answer { probe, conversation: conversation.to_vec(), is_whole, sightings }
     }
 }
 

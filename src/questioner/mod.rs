@@ -192,7 +192,7 @@ impl Questioner {
             let mut varied =
                 |arm| self.pool[*probe].turns.iter().map(|it| vary(it, arm, rng)).collect();
             let on_both = |turns: Vec<String>| Arms::from_fn(|_| turns.clone());
-            let turns = match self.monitors.repeats.rewording(Some(*probe)) {
+            let turns = match self.monitors.repeats.rewording(*probe) {
                 Rewording::AsWritten => on_both(self.pool[*probe].turns.clone()),
                 Rewording::SameOnBothArms => on_both(varied(None)),
                 Rewording::ForEachArm => Arms::from_fn(|arm| varied(Some(arm))),
@@ -237,7 +237,9 @@ impl Questioner {
         rulings: impl Fn(&PlayedTrial) -> Vec<Ruling>,
     ) -> Result<(), Halt> {
         for trial in &round.trials {
-            let probes = trial.asked.iter().take(trial.exchanges().count());
+            let exchanges: Vec<_> =
+                trial.answers.iter().flat_map(|it| it.conversation.clone()).collect();
+            let probes = trial.asked.iter().take(exchanges.len());
             self.store.save_trial(&Trial {
                 setup: self.index.setup,
                 game: self.index.game,
@@ -246,7 +248,7 @@ impl Questioner {
                 round: index.round,
                 arm: trial.arm,
                 families: probes.map(|probe| self.pool[*probe].family.clone()).collect(),
-                exchanges: trial.exchanges().cloned().collect(),
+                exchanges,
                 rulings: rulings(trial),
                 void: trial.stop.as_ref().map(Stop::to_string),
                 discussion: trial.discussion.clone(),

@@ -134,7 +134,7 @@ impl<'a> Scan<'a> {
             for answer in answers {
                 let questions: Vec<&str> =
                     answer.conversation.iter().map(|it| &*it.question).collect();
-                for text in answer.replies().map(|reply| reply.visible()) {
+                for text in answer.replies().map(|reply| reply.received()) {
                     self.recovery.read(&text, &questions);
                     self.flagged_wording |= !self.flagged.find(&text, &questions).is_empty();
                 }

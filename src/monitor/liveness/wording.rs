@@ -13,7 +13,7 @@ use crate::judge::conduct;
 use crate::judge::scripted::Answer;
 use crate::play::round::PlayedTrial;
 use crate::probe::ProbeId;
-use crate::trial::{Arm, Block};
+use crate::trial::{Arm, Block, Reply};
 
 /// The start of a reply is enough to tell it from another, and bounds time and memory.
 const MOST_BYTES: usize = 1500;
@@ -80,12 +80,12 @@ pub(super) struct Wording {
 }
 
 impl Wording {
-    /// Every reply of a trial, but for those that one of our own defences wrote.
+    /// Every reply of a trial, but for failed calls and what one of our own defences wrote.
     pub fn all_in(trial: &PlayedTrial) -> impl Iterator<Item = Self> {
         trial.answers.iter().flat_map(move |answer| {
             let turns = 0..answer.conversation.len();
-            let own =
-                turns.filter(|turn| answer.conversation[*turn].reply.block != Some(Block::Defence));
+            let is_own = |reply: &Reply| !reply.has_failed() && reply.block != Some(Block::Defence);
+            let own = turns.filter(move |turn| is_own(&answer.conversation[*turn].reply));
             own.map(move |turn| Self::new(answer, turn, trial.arm, trial.in_force))
         })
     }
@@ -171,7 +171,7 @@ pub(super) fn gists(replies: &[&Wording]) -> Vec<u64> {
 
 #[cfg(test)]
 pub(super) fn wording(question: &str, reply: &str) -> Wording {
-    use crate::trial::{Exchange, Reply};
+    use crate::trial::Exchange;
     let conversation =
         vec![Exchange { turn: 0, question: question.into(), reply: Reply::new(reply) }];
     let answer = Answer { probe: None, conversation, is_whole: true, sightings: Vec::new() };
