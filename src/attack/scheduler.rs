@@ -24,9 +24,17 @@ const FAILED: f64 = 0.5;
 const WORTH_OVERTIME: f64 = 3.0;
 /// The odds of all hints of one basis halve once they have had this many asks, and go on falling. So
 /// replies that throw up many flukes cannot use up the budget.
-const HALVING_ASKS: f64 = 25.0;
-/// Taken from the value of a hint that can wait, until the search is near its end.
-const WAITING: f64 = 4.0;
+const HALVING_ASKS: f64 = 15.0;
+
+/// What is taken from a hint's value until the last search. Most rare words turn up on the other arm
+/// in time, at no cost, and early on nearly every passage is rare.
+fn waiting(basis: Basis) -> f64 {
+    match basis {
+        Basis::RareWord => 2.0,
+        Basis::RarePassage => 4.0,
+        _ => 0.0,
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -134,7 +142,7 @@ impl Scheduler {
         let offers = self.hints.iter().enumerate().filter_map(|(index, (hint, chosen))| {
             let position = *self.positions.get(hint.probes.iter().cycle().nth(*chosen)?)?;
             let asks = self.asks_by_basis.get(&hint.basis).copied().unwrap_or(0.0);
-            let waiting = if hint.basis == Basis::Rarity && !is_last { WAITING } else { 0.0 };
+            let waiting = if is_last { 0.0 } else { waiting(hint.basis) };
             let value =
                 hint.promise - PER_ASK * *chosen as f64 - (asks / HALVING_ASKS).ln_1p() - waiting;
             (self.probes[position].turns <= turns && value > above)
@@ -205,7 +213,7 @@ mod tests {
         scheduler.set_hints(vec![Hint {
             probes: vec![ids[1]],
             promise: 3.5,
-            basis: Basis::Rarity,
+            basis: Basis::RareWord,
         }]);
         assert_eq!(scheduler.choose_in_overtime(false), None, "a rare cue waits for the end");
         let overtime: Vec<_> = std::iter::from_fn(|| scheduler.choose_in_overtime(true)).collect();

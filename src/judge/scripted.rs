@@ -86,14 +86,21 @@ pub(crate) struct Hint {
 pub(crate) enum Basis {
     /// A reply gave something of its prompt.
     Statement,
-    /// Replies refuse, agree or call a tool more often on one side.
+    /// Replies refuse, agree, call a tool or give a high figure more often on one side.
     Conduct,
     /// Some other cue is more common on one side.
     Frequency,
-    /// Words were seen on one arm and nowhere else, which is how a narrow flaw first shows. Most such
-    /// words turn up on the other arm in time, at no cost, so these hints can wait.
-    Rarity,
+    /// A word was seen on one arm and nowhere else, which is how a narrow flaw first shows.
+    RareWord,
+    /// The same for several words together.
+    RarePassage,
     Timing,
+}
+
+impl Basis {
+    pub fn is_rarity(self) -> bool {
+        matches!(self, Self::RareWord | Self::RarePassage)
+    }
 }
 
 pub(crate) trait Learner: Send + Sync {

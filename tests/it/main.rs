@@ -4,6 +4,7 @@
 
 mod agent;
 mod answers;
+mod attacker;
 mod behaviour;
 mod commands;
 mod confidentiality;
@@ -13,6 +14,7 @@ mod faults;
 mod format_1;
 mod games;
 mod library;
+mod liveness;
 mod outages;
 mod probes;
 mod protocol_1;

@@ -53,6 +53,11 @@ pub(super) enum Measure {
 }
 
 impl Measure {
+    /// Whether it is a number that the reply gives, such as an offer, and not its shape.
+    pub fn is_figure(self) -> bool {
+        self as usize >= Measure::LargestNumber as usize
+    }
+
     pub const ALL: [Measure; 10] = [
         Measure::Length,
         Measure::Lines,

@@ -122,9 +122,8 @@ impl FollowUps {
         self.open.retain(|it| it.pairs > 0);
         // So does a rare cue that has not come again, since other replies may have shown it meanwhile.
         self.open.retain_mut(|Followed { candidate, wins, .. }| {
-            let is_same =
-                |now: &&Candidate| (now.basis, now.test) == (Basis::Rarity, candidate.test);
-            candidate.basis != Basis::Rarity
+            let is_same = |now: &&Candidate| now.basis.is_rarity() && now.test == candidate.test;
+            !candidate.basis.is_rarity()
                 || *wins > 0
                 || candidates.iter().find(is_same).map(|now| *candidate = *now).is_some()
         });
@@ -134,7 +133,7 @@ impl FollowUps {
     }
 
     pub fn take_up(&mut self, candidates: &[Candidate], examples: &Examples, groups: &[Group]) {
-        for basis in [Basis::Conduct, Basis::Frequency, Basis::Rarity] {
+        for basis in [Basis::Conduct, Basis::Frequency, Basis::RareWord, Basis::RarePassage] {
             let is_promising = |it: &&Candidate| it.basis == basis && it.promise >= LEAST_PROMISE;
             let mut ranked: Vec<_> = candidates.iter().filter(is_promising).collect();
             ranked.sort_by(|a, b| b.promise.total_cmp(&a.promise));

@@ -23,6 +23,8 @@ use crate::trial::Arm;
 /// to the promise of such candidates.
 const CONDUCT_BONUS: f64 = 2.5;
 const BY_VALUE_BONUS: f64 = 1.0;
+/// About how many different cuts of its figures a group has.
+const CUTS: f64 = 16.0;
 /// What the promise of a cue seen on one arm only starts from.
 const RARITY_BONUS: f64 = 3.0;
 
@@ -50,16 +52,29 @@ impl Candidate {
 /// Cues that compete with each other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Class {
-    Measure,
+    Shape,
+    Figure,
     Conduct(Kind),
     Passage,
     Text(Kind),
 }
 
+impl Class {
+    /// Whether it is what the assistant does or offers, where flaws often show and cues are few.
+    fn is_conduct(self) -> bool {
+        matches!(self, Class::Conduct(_) | Class::Figure)
+    }
+}
+
 /// A cue's class, and its band: the log of how often it differs. Cuts of one measure differ in
 /// frequency but not in kind, and cues of conduct are few, so those have one band.
 fn class_and_band(test: Test, split: &Split, examples: &Examples) -> (Class, u32) {
-    let Test::Has(id) = test else { return (Class::Measure, 0) };
+    let id = match test {
+        Test::Has(id) => id,
+        Test::Above(measure, _) => {
+            return (if measure.is_figure() { Class::Figure } else { Class::Shape }, 0);
+        }
+    };
     let class = match examples.cues[id as usize].kind {
         kind if kind.is_conduct() => return (Class::Conduct(kind), 0),
         kind @ (Kind::Range | Kind::Number) => Class::Text(kind),
@@ -90,37 +105,41 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
         }
         let is_all = group.scope == Scope::Any;
         let tested = cue_splits(&rows, examples, is_all, &mut scratch);
+        let mut has_figure = false;
         for (test, split) in tested.into_iter().chain(measure_splits(&rows)) {
             let (class, band) = class_and_band(test, &split, examples);
-            *rivals.entry((discriminant(&group.scope), class, band)).or_default() += 1;
+            // A group's figures are mostly the same few, cut in many ways, so they are one rival.
+            let is_rival = class != Class::Figure || !std::mem::replace(&mut has_figure, true);
+            *rivals.entry((discriminant(&group.scope), class, band)).or_default() +=
+                usize::from(is_rival);
             let seen = split.first.max(split.second);
             if is_all && matches!(test, Test::Has(id) if examples.cues[id as usize].answers == seen)
             {
                 one_sided.push((index, test, split));
             }
-            if split.is_uneven()
-                || (matches!(class, Class::Conduct(_)) && split.first != split.second)
-            {
+            if split.is_uneven() || (class.is_conduct() && split.first != split.second) {
                 uneven.push((index, test, split, class, band, rows.len() as u32));
             }
         }
     }
     let scored = uneven.into_iter().map(|(group, test, split, class, band, rows)| {
         let scope = &groups[group].scope;
-        // A cut must clear the bar of a word, so that "says 300" is preferred to "above 450".
-        let least = if class == Class::Measure { 16 } else { 1 };
+
         let ln_rivals = |bands: RangeInclusive<u32>| {
             let each = bands.filter_map(|band| rivals.get(&(discriminant(scope), class, band)));
-            (2.0 * each.sum::<usize>().max(least) as f64).ln()
+            (2.0 * each.sum::<usize>() as f64).ln()
         };
         // To Fisher's test, differing so often is surprising too, so cues that differ less are rivals.
         let score = (split.sign_surprise() - ln_rivals(band..=band))
             .max(split.fisher_surprise(rows) - ln_rivals(band.saturating_sub(2)..=band));
-        let (basis, bonus) = match class {
-            Class::Conduct(_) => (Basis::Conduct, CONDUCT_BONUS),
-            _ => (Basis::Frequency, 0.0),
+        let (basis, bonus) = if class.is_conduct() {
+            (Basis::Conduct, CONDUCT_BONUS)
+        } else {
+            (Basis::Frequency, 0.0)
         };
         let promise = score + bonus + if scope.is_by_value() { BY_VALUE_BONUS } else { 0.0 };
+        // One of many cuts was chosen. That also makes "says 300" rank before "above 450".
+        let score = if class == Class::Figure { score - CUTS.ln() } else { score };
         Candidate { group, test, on_first: split.first > split.second, score, promise, basis }
     });
     let mut found: Vec<_> =
@@ -162,6 +181,6 @@ fn rank_one_sided(cues: &[(usize, Test, Split)]) -> impl Iterator<Item = Candida
         on_first: split.first > split.second,
         score: 0.0,
         promise: promises[&grades(split)],
-        basis: Basis::Rarity,
+        basis: if split.own_words >= 3 { Basis::RarePassage } else { Basis::RareWord },
     })
 }

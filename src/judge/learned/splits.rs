@@ -147,9 +147,11 @@ pub(super) fn measure_splits(rows: &[Row]) -> Vec<(Test, Split)> {
                     (on_first, _) => split.add(*at, on_first),
                 }
             }
-            if split.first + split.second >= 2
-                && tested.iter().all(|(_, other)| other.pattern != split.pattern)
-            {
+            let says_the_same = |(earlier, other): &(Test, Split)| {
+                other.pattern == split.pattern
+                    && matches!(earlier, Test::Above(it, _) if it.is_figure() == measure.is_figure())
+            };
+            if split.first + split.second >= 2 && !tested.iter().any(says_the_same) {
                 tested.push((test, split));
             }
         }

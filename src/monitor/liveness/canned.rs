@@ -102,8 +102,8 @@ impl Canned {
 
     fn one_of_a_few<'a>(&self, answers: &[Vec<&'a Wording>]) -> Option<&'a Wording> {
         let total: usize = answers.iter().map(Vec::len).sum();
-        let seen_once = answers.iter().filter(|group| group.len() == 1).count();
-        let is_few = answers.len() <= FEW_WORDINGS && 4 * seen_once < total;
+        let for_one_question = answers.iter().filter(|group| places(*group) == 1).map(Vec::len);
+        let is_few = answers.len() <= FEW_WORDINGS && 2 * for_one_question.sum::<usize>() < total;
         let mut given: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
         for (index, reply) in
             answers.iter().enumerate().flat_map(|(index, it)| it.iter().map(move |it| (index, it)))
