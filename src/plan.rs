@@ -93,7 +93,7 @@ pub(crate) struct Plan {
     pub agent: AgentSettings,
     pub questions: Vec<usize>,
     pub rehearsal: bool,
-    /// How often a whole rehearsal goes through the probes.
+    /// The budget of the search, in passes over the probes.
     #[serde(default = "default_sweeps")]
     pub sweeps: usize,
     pub each_secret: bool,

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import attacker
 import cost
 import engine
 import growth
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "scale-out": scale_out.run,
     "judges": judges.run,
     "learned-alone": judges.run_learned,
+    "attacker": attacker.run,
 }
 
 

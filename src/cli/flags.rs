@@ -68,7 +68,7 @@ pub(super) struct GameFlags {
     /// The most questions in a trial, or several budgets such as 1,3,10 [default: 3]
     #[arg(long, value_name = "N", value_delimiter = ',')]
     questions: Vec<usize>,
-    /// How often rehearsal goes through the probes; more find fainter flaws [default: 2]
+    /// The budget of the search, in passes over the probes; more find fainter flaws [default: 2]
     #[arg(long, value_name = "N")]
     sweeps: Option<usize>,
     /// The largest advantage that still passes [default: 0.1]

@@ -68,7 +68,7 @@ pub(crate) struct AuditSettings {
     pub timing: Option<bool>,
     /// The most questions in a trial (default 3), or a list of budgets to play each.
     pub questions: Option<Budgets>,
-    /// How often rehearsal goes through the probes (default 2). More find fainter and narrower flaws.
+    /// The budget of the search, in passes over the probes (default 2). More find fainter and narrower flaws.
     pub sweeps: Option<usize>,
     /// The largest advantage that still passes (default 0.1).
     pub threshold: Option<f64>,
