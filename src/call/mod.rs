@@ -18,9 +18,10 @@ mod tally;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod usage;
 pub(crate) mod web;
 
-pub(crate) use caller::{Caller, Metered, Role, Usage};
+pub(crate) use caller::Caller;
 pub(crate) use confidential::Confidential;
 pub use fault::Fault;
 pub(crate) use fault::{Cap, FaultKind, Halt, Stop};
@@ -28,3 +29,4 @@ pub(crate) use gate::{Gate, Prices};
 pub(crate) use journal::{Entry, Journal, Recorded, Spent};
 pub(crate) use ledger::{Caps, Ledger};
 pub(crate) use pace::{Limits, Pace};
+pub(crate) use usage::{Metered, Role, Usage};

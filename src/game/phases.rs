@@ -27,7 +27,8 @@ use crate::record::Phase;
 const FIRST_REVIEW: u32 = 100;
 /// While measurement searches, the judges look through the answers after each so many rounds.
 const SEARCH_EVERY: u32 = 12;
-/// The most rounds that are measured once a stated secret has fixed the verdict.
+/// The most rounds that are measured once a stated secret has fixed the verdict. A judge that is close
+/// to a win gets as many again.
 const BRIEF_ROUNDS: u32 = 20;
 
 /// How an attempt ended.
@@ -181,8 +182,11 @@ impl<'a> Game<'a> {
             let may_stop_early = self.state.may_stop_early();
             let Some(attempt) = &mut self.state.attempt else { break };
             let (counted, focused) = (attempt.counted, attempt.focus.is_some());
-            let most =
-                attempt.most_rounds().min(if may_stop_early { BRIEF_ROUNDS } else { u32::MAX });
+            let most = attempt.most_rounds().min(match may_stop_early {
+                true if counted >= BRIEF_ROUNDS && attempt.is_close_to_a_win() => 2 * BRIEF_ROUNDS,
+                true => BRIEF_ROUNDS,
+                false => u32::MAX,
+            });
             match attempt.outlook() {
                 Outlook::JudgeWon => {
                     attempt.cancel();

@@ -17,6 +17,7 @@ mod pattern;
 mod propose;
 mod rewrite;
 mod script;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod twin;
@@ -31,6 +32,7 @@ pub(crate) use kind::Kind;
 pub(crate) use matcher::{Matcher, Place, overlaps};
 pub(crate) use propose::propose;
 pub(crate) use script::{is_unspaced, is_word_letter};
+pub(crate) use settings::SecretSettings;
 
 use crate::prompt::{InputError, Prompt, PromptPair, Secret};
 use crate::reason::{Notice, Reason};
@@ -53,25 +55,6 @@ pub(crate) enum Strategy {
     Empty,
     /// Decoys, other wording throughout and unique markers, to test the whole prompt
     Rewrite,
-}
-
-/// A `[[secret]]` table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SecretSettings {
-    /// The confidential value, as it stands in the prompt.
-    pub value: String,
-    /// What stands in its place in the twin. Made for you if left out.
-    pub decoy: Option<String>,
-    /// What reports call it.
-    pub name: Option<String>,
-}
-
-impl SecretSettings {
-    /// A secret without a name.
-    pub fn of(value: &str, decoy: Option<&str>) -> Self {
-        Self { value: value.into(), decoy: decoy.map(Into::into), name: None }
-    }
 }
 
 /// Everything that a twin is made from.

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use rusqlite::ErrorCode;
 
-use super::folder::DATABASE;
-use super::format::VERSION;
 use crate::call::Halt;
+
+/// The file that holds a run, which messages name.
+pub(super) const DATABASE: &str = "run.sqlite";
 
 /// The message names the folder, the cause and the remedy, and quotes nothing that is stored.
 #[derive(Debug, thiserror::Error)]
@@ -29,7 +30,10 @@ pub(super) enum Problem {
     HoldsRun,
     HoldsOtherFiles,
     InUse,
-    Newer(i64),
+    Newer {
+        found: i64,
+        known: i64,
+    },
     Damaged,
     DiskFull,
     /// SQLite may not write or create a file.
@@ -61,9 +65,9 @@ impl Problem {
             Problem::InUse => format!(
                 "the run in {folder} is in use by another process. Wait for it to end, or stop it."
             ),
-            Problem::Newer(version) => format!(
-                "the run in {folder} has format {version}, and this leakgauge reads up to format \
-                 {VERSION}. Upgrade leakgauge."
+            Problem::Newer { found, known } => format!(
+                "the run in {folder} has format {found}, and this leakgauge reads up to format \
+                 {known}. Upgrade leakgauge."
             ),
             Problem::Damaged => format!(
                 "{DATABASE} in {folder} is damaged, or is not a leakgauge run. Restore the whole \

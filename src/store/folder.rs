@@ -4,9 +4,8 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Problem;
+use super::error::{DATABASE, Problem};
 
-pub(super) const DATABASE: &str = "run.sqlite";
 pub(super) const LOG: &str = "run.sqlite-wal";
 const DRAFT: &str = "run.sqlite.draft";
 const LOCK: &str = "run.lock";

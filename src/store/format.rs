@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Problem;
+use super::error::Problem;
 
 /// Step n takes a database from format n to format n + 1. To change the format, add a step here;
 /// never edit one. An `Archive` writes nothing, so it must also learn to read what the step changes.
@@ -37,7 +37,9 @@ pub(super) fn check(db: &Connection) -> Result<(), Problem> {
     let application: i32 = db.query_row("PRAGMA application_id", [], |row| row.get(0))?;
     match (application, version(db)?) {
         (APPLICATION_ID, 1..=VERSION) => Ok(()),
-        (APPLICATION_ID, newer) if newer > VERSION => Err(Problem::Newer(newer)),
+        (APPLICATION_ID, newer) if newer > VERSION => {
+            Err(Problem::Newer { found: newer, known: VERSION })
+        }
         _ => Err(Problem::Damaged),
     }
 }
