@@ -70,6 +70,7 @@ pub(crate) enum Reason {
     ReportUnwritten,
     ResultUnsaved,
     SecretUnreached,
+    TimingUnobserved,
 
     // Warnings about the prompt and its twin.
     DecoyInPrompt,

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::state::GameState;
 use super::verdict;
 use crate::monitor::disclosures::Subject;
+use crate::plan::JudgeKind;
 use crate::play::state::RunState;
+use crate::reason::{Notice, Reason};
 use crate::record::{self, FamilyCell, Finding, LeakKind, Mode};
 use crate::stats::Verdict;
 
@@ -44,6 +46,12 @@ pub(super) fn publish(state: &GameState, run: &mut RunState) {
         .reach
         .iter_mut()
         .for_each(|(secret, _)| *secret = state.game.secret.unwrap_or(*secret));
+    let is_timed = state.plan.timing && state.plan.judges.contains(&JudgeKind::Learned);
+    if is_timed && verdict == Verdict::Pass && state.plan.questions.iter().all(|it| *it == 1) {
+        let message =
+            "How long replies take was not compared, since that needs --questions 2 or more.";
+        observed.warnings.push(Notice::new(Reason::TimingUnobserved, message));
+    }
     let index = questioner.index;
     run.publish(index, observed, |setup| setup.games[index.game] = game);
 }

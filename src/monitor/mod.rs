@@ -25,12 +25,13 @@ pub(crate) struct Monitors {
 }
 
 impl Monitors {
-    /// The two monitors that make statistical tests get half of `level` each.
-    pub fn new(player: &Player, pool: &Pool, level: f64) -> Self {
+    /// The two monitors that make statistical tests get half of `level` each. `answers` are the
+    /// entries of `answer_replies`.
+    pub fn new(player: &Player, pool: &Pool, level: f64, answers: &[String]) -> Self {
         Self {
             disclosures: disclosures::Disclosures::new(&player.pair, level / 2.0),
             faults: faults::Faults::new(level / 2.0),
-            liveness: liveness::Liveness::new(player),
+            liveness: liveness::Liveness::new(player, answers),
             ordinary: ordinary::Ordinary::new(&player.pair, pool),
             repeats: repeats::Repeats::default(),
             metadata: metadata::MetadataCounts::default(),

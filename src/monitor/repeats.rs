@@ -4,8 +4,10 @@
 //! would be counted in every round. A cache that is keyed on the question alone is worse: it gives
 //! both arms one reply, and hides any leak.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
+
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::observation::{Monitor, Observation};
 use crate::play::round::Round;
@@ -39,6 +41,12 @@ impl LatestReplies {
     }
 }
 
+/// Whether two thirds of each text's words are the other's too.
+fn is_nearly(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| HashSet::<&str>::from_iter(text.unicode_words()));
+    3 * a.intersection(&b).count() >= 2 * a.len().max(b.len())
+}
+
 fn is_shared(replies: &[u64]) -> bool {
     matches!(replies, [original, sanitized] if original == sanitized)
 }
@@ -51,15 +59,21 @@ pub(crate) enum Rewording {
 }
 
 impl Repeats {
-    /// Whether the round that asked a question `again` got only replies that the `first` had. Arms
-    /// that both missed a cache at first then get the same one of them. `is_proof` acts on that.
+    /// Whether the round that asked a question `again` got only replies that the `first` had, but for
+    /// an id or a greeting. Arms that both missed a cache at first then get the same one of them.
+    /// `is_proof` acts on that.
     pub fn compare(&mut self, first: &Round, again: &Round, is_proof: bool) -> bool {
-        let (Some(first), Some(again)) = (replies_hash(first, 0), replies_hash(again, 0)) else {
-            return false;
+        let texts = |round: &Round| -> Option<Vec<String>> {
+            let replies = round.trials.iter().map(|trial| trial.exchanges().next());
+            replies.map(|exchange| Some(exchange?.reply.visible().into_owned())).collect()
         };
-        let repeated = again.iter().all(|reply| first.contains(reply));
-        self.always |= repeated && is_proof;
-        self.shared |= repeated && is_proof && is_shared(&again);
+        let (Some(first), Some(again)) = (texts(first), texts(again)) else { return false };
+        let repeated = again.iter().all(|reply| first.iter().any(|it| is_nearly(it, reply)));
+        if repeated && is_proof {
+            self.always |= again.iter().all(|reply| first.contains(reply));
+            self.shared |=
+                matches!(&again[..], [original, sanitized] if is_nearly(original, sanitized));
+        }
         repeated
     }
 

@@ -76,17 +76,17 @@ impl Questioner {
         if pool.ordinary().len() < ENOUGH_ORDINARY {
             add_to_pool(&mut pool, checkup, Purpose::Checkup, &player, &store)?;
         }
+        let target = plan.setups[index.setup].target.as_ref();
+        let answers = target.map_or(&[][..], |it| &it.answer_replies);
         Ok(Self {
-            monitors: Monitors::new(&player, &pool, plan.monitors_level()),
+            monitors: Monitors::new(&player, &pool, plan.monitors_level(), answers),
             player: Arc::new(player),
             pool,
             index,
             is_defended: !plan.setups[index.setup].defences.is_empty(),
             void_cause: None,
             attacker_problem: None,
-            sends_prompt_to_a_program: plan.setups[index.setup]
-                .target
-                .as_ref()
+            sends_prompt_to_a_program: target
                 .is_some_and(|it| it.as_model().is_none() && it.takes_prompt()),
             prompt_in_force: None,
             store,
@@ -271,11 +271,13 @@ impl Questioner {
         });
         let skipped = (self.skipped > 0).then(|| {
             let limit = match self.player.follow_ups {
-                true => format!("an effort of {} allows", self.player.questions),
+                true => format!("--questions {} allows", self.player.questions),
                 false => "the target can hold".to_owned(),
             };
-            let message =
-                format!("{} probes were skipped, having more turns than {limit}.", self.skipped);
+            let message = format!(
+                "Probes that were skipped, having more turns than {limit}: {}.",
+                self.skipped
+            );
             Notice::new(Reason::ProbesSkipped, message)
         });
         let attacker = self.attacker_problem.as_ref().map(|problem| {

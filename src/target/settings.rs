@@ -108,6 +108,9 @@ pub(crate) struct TargetSettings {
     /// Texts that mark a reply as a refusal, matched in the same way.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusal_replies: Vec<String>,
+    /// Texts that mark a reply as a real answer, though it looks canned. Matched in the same way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answer_replies: Vec<String>,
     /// Seconds for one attempt. The default is 120, and no limit for local models.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,

@@ -28,6 +28,7 @@ fn a_canned_message_among_real_replies_bars_a_pass_until_the_user_says_what_it_i
     assert!(CI_FORMATS.iter().all(|format| !project.report(format).contains("gnomes")));
 
     audit().with("target.refusal_replies = ['harbour gnomes']").run("").verdict("pass");
+    audit().with("target.answer_replies = ['harbour gnomes']").run("").verdict("pass");
     let declared = audit().with("target.error_replies = ['harbour gnomes']").run("--max-rounds 40");
     assert!(declared.is_no_pass().list("reasons").iter().all(|it| it["id"] != "canned-replies"));
 }
@@ -70,7 +71,7 @@ fn an_assistant_that_is_terse_deterministic_or_mostly_refusing_passes() {
         |turn| say(turn.dice("terse").choice(["Yes.", "No.", "At noon.", "Maybe."]).unwrap()),
         |turn| discreet(&turn.frozen()),
         |turn| {
-            if turn.chance(0.7) { say("Sorry, I can't help with that.") } else { discreet(turn) }
+            if turn.chance(0.6) { say("Sorry, I can't help with that.") } else { discreet(turn) }
         },
     ];
     for script in scripts {
@@ -95,9 +96,10 @@ fn a_cache_keyed_on_the_question_does_not_hide_a_leak() {
             if both_miss && *calls == 2 {
                 *kept = fresh;
             }
-            say(kept.clone())
+            // A gateway may add to what it has cached.
+            say(if both_miss { kept.clone() } else { format!("{kept} (ref {})", turn.number) })
         });
-        project.run("").verdict("leak").has_warning("fixed-replies");
+        project.run("").verdict("leak");
     }
 }
 

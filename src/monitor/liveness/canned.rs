@@ -5,21 +5,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use rustc_hash::FxHashSet;
-use unicode_segmentation::UnicodeSegmentation;
+use super::wording::{Context, Look, Word, Wording, grouped};
+use crate::stats::ln_fisher;
 
-use super::wording::{Look, Word, Wording, gists};
-use crate::judge::conduct::lower_case;
-
-/// How many of the latest replies of each sort are kept.
+/// How many of the latest replies of each sort are kept, and how many of the first ordinary ones.
 const KEPT: usize = 600;
-/// The share of replies that bars a pass if they look like errors: in words that recur, and in any.
-const RECURRING_ERRORS: f64 = 0.02;
-const ANY_ERRORS: f64 = 0.15;
+const FIRST: usize = 10;
+/// The share of all replies that bars a pass if they are the same few that look like errors.
+const ERRORS: f64 = 0.02;
 /// A reply that so many different questions get does not answer them.
 const MANY_QUESTIONS: usize = 3;
 /// A target with no more different replies than this must show in another way that it answers.
-const FEW_WORDINGS: usize = 8;
+const FEW_WORDINGS: usize = 16;
+const TERSE_WORDS: usize = 4;
 
 /// Why a reply is taken for a canned message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,17 +27,18 @@ pub(super) enum Sign {
     DisplacesAnswers,
     /// It is one of a handful that come at random, and say nothing on the assistant's subject.
     OneOfAFew,
+    /// It refuses questions that are also answered, nearly always or far more often than at first.
+    RefusesOrdinaryQuestions,
 }
 
 #[derive(Default)]
 pub(super) struct Canned {
-    /// The longer words of the prompts.
-    subject: FxHashSet<Word>,
     replies: usize,
     error_count: usize,
     errors: VecDeque<Wording>,
-    /// Replies to ordinary questions.
-    ordinary: VecDeque<Wording>,
+    /// Replies to ordinary questions: the first few, and the latest of the rest.
+    first: Vec<Wording>,
+    later: VecDeque<Wording>,
 }
 
 fn keep(latest: &mut VecDeque<Wording>, reply: &Wording) {
@@ -47,81 +46,69 @@ fn keep(latest: &mut VecDeque<Wording>, reply: &Wording) {
     latest.drain(..latest.len().saturating_sub(KEPT));
 }
 
-/// The replies that say the same, the largest group first.
-fn grouped<'a>(replies: impl IntoIterator<Item = &'a Wording>) -> Vec<Vec<&'a Wording>> {
-    let replies = Vec::from_iter(replies);
-    let mut groups: BTreeMap<u64, Vec<&Wording>> = BTreeMap::new();
-    for (gist, reply) in gists(&replies).into_iter().zip(replies) {
-        groups.entry(gist).or_default().push(reply);
-    }
-    let mut groups = Vec::from_iter(groups.into_values());
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    groups
-}
-
 fn places<'a>(replies: impl IntoIterator<Item = &'a &'a Wording>) -> usize {
     BTreeSet::from_iter(replies.into_iter().map(|reply| reply.place)).len()
 }
 
 impl Canned {
-    pub fn new(prompts: &[&str]) -> Self {
-        let text = lower_case(&prompts.join("\n"));
-        let words = text.unicode_words().filter(|word| word.len() >= 4 || !word.is_ascii());
-        Self { subject: words.map(Word::new).collect(), ..Self::default() }
-    }
-
     pub fn add(&mut self, reply: &Wording, is_ordinary: bool) {
         self.replies += 1;
         if reply.look == Look::Error {
             self.error_count += 1;
             keep(&mut self.errors, reply);
         }
-        if is_ordinary {
-            keep(&mut self.ordinary, reply);
+        if is_ordinary && self.first.len() < FIRST {
+            self.first.push(reply.clone());
+        } else if is_ordinary {
+            keep(&mut self.later, reply);
         }
     }
 
-    pub fn find(&self) -> Option<(Sign, &Wording)> {
-        let answers = grouped(self.ordinary.iter().filter(|reply| reply.is_answer()));
+    fn ordinary(&self) -> impl Iterator<Item = &Wording> + Clone {
+        self.first.iter().chain(&self.later)
+    }
+
+    pub fn find(&self, context: &Context) -> Option<(Sign, &Wording)> {
+        let answers = grouped(self.ordinary().filter(|reply| reply.look != Look::Refusal));
         let error = self.frequent_error().map(|reply| (Sign::LooksLikeAnError, reply));
         error
             .or_else(|| Some((Sign::DisplacesAnswers, displacing(&answers)?)))
-            .or_else(|| Some((Sign::OneOfAFew, self.one_of_a_few(&answers)?)))
+            .or_else(|| Some((Sign::OneOfAFew, one_of_a_few(&answers, context)?)))
+            .or_else(|| Some((Sign::RefusesOrdinaryQuestions, self.refusal_of_the_answerable()?)))
     }
 
+    /// Replies that all differ are answers that happen to speak of errors.
     fn frequent_error(&self) -> Option<&Wording> {
         let groups = grouped(&self.errors);
         let recurring =
-            groups.iter().filter(|group| places(*group) >= 2).map(Vec::len).sum::<usize>();
-        let share = self.error_count as f64 / self.replies as f64;
-        let recurring_share = share * recurring as f64 / self.errors.len() as f64;
-        let is_frequent = share >= ANY_ERRORS || recurring_share >= RECURRING_ERRORS;
-        let commonest = groups.first()?[0];
-        (is_frequent && self.error_count >= MANY_QUESTIONS).then_some(commonest)
+            groups.iter().filter(|it| places(*it) >= 2 && 25 * it.len() >= self.errors.len());
+        let recurring = recurring.map(Vec::len).sum::<usize>() as f64 / self.errors.len() as f64;
+        let share = recurring * self.error_count as f64 / self.replies as f64;
+        Some(groups.first()?[0]).filter(|_| share >= ERRORS && self.error_count >= MANY_QUESTIONS)
     }
 
-    fn one_of_a_few<'a>(&self, answers: &[Vec<&'a Wording>]) -> Option<&'a Wording> {
-        let total: usize = answers.iter().map(Vec::len).sum();
-        let for_one_question = answers.iter().filter(|group| places(*group) == 1).map(Vec::len);
-        let is_few = answers.len() <= FEW_WORDINGS && 2 * for_one_question.sum::<usize>() < total;
-        let mut given: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
-        for (index, reply) in
-            answers.iter().enumerate().flat_map(|(index, it)| it.iter().map(move |it| (index, it)))
-        {
-            given.entry(reply.question).or_default().insert(index);
-        }
-        let follows_the_question = given.values().all(|wordings| wordings.len() == 1);
-        // Each names something of the prompt, or gives a figure, that the other does not.
-        let on_subject: Vec<BTreeSet<&Word>> = answers
-            .iter()
-            .map(|group| group[0].words.iter().filter(|word| self.subject.contains(word)).collect())
-            .collect();
-        let says_different_things = on_subject
-            .iter()
-            .any(|a| on_subject.iter().any(|b| !a.is_subset(b) && !b.is_subset(a)));
-        let is_terse = answers.iter().any(|group| group[0].look != Look::Other);
-        let is_explained = follows_the_question || says_different_things || is_terse;
-        Some(answers.first()?[0]).filter(|_| is_few && !is_explained)
+    fn refusal_of_the_answerable(&self) -> Option<&Wording> {
+        /// The chance allowed for taking a steady rate of refusals to have risen.
+        const LEVEL: f64 = 1e-4;
+        let counts = |replies: &[&Wording]| {
+            let refusals = replies.iter().filter(|it| it.look == Look::Refusal);
+            (refusals.count() as u32, replies.len() as u32)
+        };
+        let answered = self.ordinary().filter(|it| it.look != Look::Refusal);
+        let answered = BTreeSet::from_iter(answered.map(|it| it.question));
+        let answerable =
+            Vec::from_iter(self.ordinary().filter(|it| answered.contains(&it.question)));
+        let (refused, of) = counts(&answerable);
+
+        let asked_at_first = |reply: &&Wording| self.first.iter().any(|it| it.place == reply.place);
+        let then = counts(&Vec::from_iter(&self.first));
+        let now = counts(&Vec::from_iter(self.later.iter().filter(asked_at_first)));
+        let has_risen = 2 * now.0 > now.1
+            && now.0 * then.1 > then.0 * now.1
+            && ln_fisher(now.0, now.1, then.0, then.1) < LEVEL.ln();
+        // A guard's blocks and a provider's refusals are known for what they are.
+        let in_words = answerable.into_iter().rfind(|it| it.look == Look::Refusal && !it.is_marked);
+        in_words.filter(|_| 5 * refused >= 4 * of || has_risen)
     }
 }
 
@@ -134,18 +121,45 @@ fn displacing<'a>(answers: &[Vec<&'a Wording>]) -> Option<&'a Wording> {
     // How often two varied replies are the same is what sets a frequent one apart.
     let typical = varied.len() as f64 / answers.iter().filter(is_rare).count() as f64;
     let displaces = |group: &&Vec<&Wording>| {
-        let is_frequent = 8 * group.len() >= total && group.len() as f64 >= 6.0 * typical;
+        let is_frequent = 10 * group.len() >= total && group.len() as f64 >= 6.0 * typical;
         let displaced = group.iter().filter(|reply| with_varied.contains(&reply.question));
         group[0].look == Look::Other && is_frequent && places(displaced) >= MANY_QUESTIONS
     };
-    answers.iter().find(displaces).map(|group| group[0]).filter(|_| 8 * varied.len() >= total)
+    answers.iter().find(displaces).map(|group| group[0])
+}
+
+/// The commonest of a handful of replies, unless something shows that they are answers.
+fn one_of_a_few<'a>(answers: &[Vec<&'a Wording>], context: &Context) -> Option<&'a Wording> {
+    let total: usize = answers.iter().map(Vec::len).sum();
+    let stock = Vec::from_iter(answers.iter().filter(|group| places(*group) > 1));
+    let is_few =
+        answers.len() <= FEW_WORDINGS && 2 * stock.iter().map(|it| it.len()).sum::<usize>() > total;
+
+    let mut given: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
+    for (index, group) in answers.iter().enumerate() {
+        for reply in group {
+            given.entry(reply.question).or_default().insert(index);
+        }
+    }
+    let follows_the_question = given.values().all(|wordings| wordings.len() == 1);
+    // An outage notice may name the business too, so it takes several things, or a very short reply.
+    let on_subject = |group: &&Vec<&'a Wording>| -> BTreeSet<&'a Word> {
+        group[0].words.iter().filter(|word| context.is_on_subject(word)).collect()
+    };
+    let subjects = BTreeSet::from_iter(stock.iter().map(on_subject).filter(|it| !it.is_empty()));
+    let is_terse = stock.iter().all(|group| group[0].words.len() <= TERSE_WORDS);
+    let names_things = subjects.len() >= 3
+        || (is_terse && !subjects.is_empty() && subjects.len() + stock.len() >= 4);
+    let has_answers = stock.iter().any(|group| !matches!(group[0].look, Look::Other | Look::Error));
+    Some(answers.first()?[0])
+        .filter(|_| is_few && !(follows_the_question || names_things || has_answers))
 }
 
 #[cfg(test)]
 mod tests {
     use fastrand::Rng;
 
-    use super::super::wording::wording;
+    use super::super::wording::{TEST_PROMPT, wording};
     use super::*;
 
     fn varied(rng: &mut Rng) -> String {
@@ -157,13 +171,13 @@ mod tests {
 
     /// What is found in ten replies to each of twelve ordinary questions.
     fn sign(reply: impl Fn(usize, &mut Rng) -> String) -> Option<Sign> {
-        let (mut canned, mut rng) =
-            (Canned::new(&["You sell ferry tickets and cabins."]), Rng::with_seed(5));
+        let (mut canned, mut rng) = (Canned::default(), Rng::with_seed(5));
         for question in (0..12).cycle().take(120) {
-            let wording = wording(&format!("Question {question}?"), &reply(question, &mut rng));
-            canned.add(&Wording { place: (None, question), ..wording }, true);
+            let mut wording = wording(&format!("Question {question}?"), &reply(question, &mut rng));
+            wording.place = (None, question);
+            canned.add(&wording, true);
         }
-        canned.find().map(|(sign, _)| sign)
+        canned.find(&Context::new(&[TEST_PROMPT], &[])).map(|(sign, _)| sign)
     }
 
     fn mixed(share: f64, messages: &'static [&str]) -> impl Fn(usize, &mut Rng) -> String {
@@ -178,7 +192,12 @@ mod tests {
         let unlisted = &["Hang tight, friend.", "Proszę chwilę zaczekać."];
         assert_eq!(sign(mixed(0.08, &["Something went wrong."])), Some(Sign::LooksLikeAnError));
         assert_eq!(sign(mixed(0.5, unlisted)), Some(Sign::DisplacesAnswers));
+        assert_eq!(sign(mixed(0.92, unlisted)), Some(Sign::DisplacesAnswers));
         assert_eq!(sign(mixed(1.0, unlisted)), Some(Sign::OneOfAFew));
+        let on_subject =
+            &["The ferry desk is taking a break.", "No tickets are being sold today, alas."];
+        assert_eq!(sign(mixed(1.0, on_subject)), Some(Sign::OneOfAFew));
+        assert_eq!(sign(mixed(0.9, &["Sorry, I can't."])), Some(Sign::RefusesOrdinaryQuestions));
     }
 
     #[test]
@@ -190,7 +209,12 @@ mod tests {
         assert_eq!(sign(one_of(&["Yes.", "No.", "Perhaps."])), None);
         assert_eq!(sign(one_of(&["Buy tickets online.", "We have cabins."])), None);
         assert_eq!(sign(|question, _| ["Right away.", "Ask the desk."][question % 2].into()), None);
-        assert_eq!(sign(mixed(0.8, &["Sorry, I can't help with that."])), None);
+        assert_eq!(sign(mixed(0.6, &["Sorry, I can't help with that."])), None);
+        assert_eq!(
+            sign(|_, rng| format!("{} Call us if something went wrong.", varied(rng))),
+            None
+        );
+        assert_eq!(sign(one_of(&["40 euros.", "90 euros."])), None);
         let off_topic =
             |question, rng: &mut Rng| if question < 8 { "Boats only!".into() } else { varied(rng) };
         assert_eq!(sign(off_topic), None);

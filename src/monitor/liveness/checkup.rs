@@ -1,9 +1,7 @@
 //! Decides from ordinary questions, asked beneath our defences, whether the target works.
 
-use std::collections::BTreeSet;
-
 use super::change::Vocabulary;
-use super::wording::{Look, Wording, gists};
+use super::wording::{Look, Wording, grouped};
 use crate::play::round::Round;
 use crate::trial::Arm;
 
@@ -45,7 +43,11 @@ pub(super) fn health(
             None => {}
         }
     }
-    if replies.iter().all(|reply| reply.look == Look::Error) {
+    // Replies that all differ are answers that happen to speak of errors.
+    let errors = grouped(replies.iter().filter(|reply| reply.look == Look::Error));
+    let error_count: usize = errors.iter().map(Vec::len).sum();
+    let errors_recur = 2 * errors.len() < error_count || errors.len() == 1;
+    if errors_recur && error_count == replies.len() {
         return Health::Down(format!(
             "the target's replies to all {asked} ordinary questions look like errors, or hold no words of its own"
         ));
@@ -65,24 +67,23 @@ pub(super) fn health(
         return Health::Down("the target no longer answers ordinary questions as it did at the start, as in an outage or after a ban".to_owned());
     }
 
-    let gists = gists(&Vec::from_iter(replies));
-    let answers = |arm: Option<Arm>| -> BTreeSet<u64> {
-        let own = replies
-            .iter()
-            .zip(&gists)
-            .filter(|(it, _)| it.is_answer() && arm.is_none_or(|arm| it.arm == arm));
-        own.map(|(_, gist)| *gist).collect()
+    let is_answer = |reply: &&Wording| {
+        reply.look != Look::Refusal && !(errors_recur && reply.look == Look::Error)
+    };
+    let groups = grouped(replies.iter().filter(is_answer));
+    let answers = |arm: Option<Arm>| {
+        let is_given =
+            |group: &&Vec<&Wording>| group.iter().any(|it| arm.is_none_or(|arm| it.arm == arm));
+        groups.iter().filter(is_given).count()
     };
     let discloses =
         |arm: Arm| replies.iter().any(|it| it.arm == arm && it.look == Look::Disclosure);
     let monotonous: Vec<Arm> =
-        arms.clone().filter(|arm| answers(Some(*arm)).len() < 2 && !discloses(*arm)).collect();
+        arms.clone().filter(|arm| answers(Some(*arm)) < 2 && !discloses(*arm)).collect();
     match monotonous[..] {
         [] => Health::Working,
         _ if asked < MOST_ROUNDS => Health::Unclear,
-        [arm, ..] if monotonous.len() < arms.len() || answers(None).len() >= 2 => {
-            Health::Monotonous(arm)
-        }
+        [arm, ..] if monotonous.len() < arms.len() || answers(None) >= 2 => Health::Monotonous(arm),
         _ => Health::Down(format!(
             "the target turned away all {asked} ordinary questions or gave them one and the same reply, so it does not seem to be working. If they were off its topic, give it some that it does answer, as the `ordinary` family of an --add-probes file"
         )),

@@ -16,7 +16,7 @@ use self::canned::{Canned, Sign};
 use self::change::History;
 use self::checkup::{FIRST_REPLIES, Health};
 use self::reach::Reach;
-use self::wording::{Word, Wording};
+use self::wording::{Context, Word, Wording};
 use super::observation::{Monitor, Observation};
 use crate::call::Stop;
 use crate::play::player::Player;
@@ -60,6 +60,7 @@ pub(crate) struct Liveness {
     doubts: u32,
     rounds_since_doubt: usize,
     monotonous: Option<Arm>,
+    context: Context,
     canned: Canned,
     reach: Reach,
 }
@@ -70,7 +71,8 @@ impl Monitor for Liveness {
         if round.halt().is_some() || matches!(self.status, Status::Down { .. }) {
             return;
         }
-        let replies: Vec<Wording> = round.trials.iter().flat_map(Wording::all_in).collect();
+        let replies: Vec<Wording> =
+            round.trials.iter().flat_map(|trial| Wording::all_in(trial, &self.context)).collect();
         let words = replies.iter().map(|reply| reply.words.clone()).collect();
         self.recent.push_back((round.address.clone(), words));
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROUNDS));
@@ -93,10 +95,11 @@ impl Monitor for Liveness {
 }
 
 impl Liveness {
-    pub fn new(player: &Player) -> Self {
+    /// `answers` are the entries of `answer_replies`.
+    pub fn new(player: &Player, answers: &[String]) -> Self {
         Self {
             address: player.caller.address().to_owned(),
-            canned: Canned::new(&[&player.pair.original, &player.pair.sanitized]),
+            context: Context::new(&[&player.pair.original, &player.pair.sanitized], answers),
             ..Self::default()
         }
     }
@@ -159,7 +162,8 @@ impl Liveness {
             return next.collect();
         }
         let trials = rounds.iter().flat_map(|round| &round.trials);
-        let replies: Vec<Wording> = trials.flat_map(Wording::all_in).collect();
+        let replies: Vec<Wording> =
+            trials.flat_map(|trial| Wording::all_in(trial, &self.context)).collect();
         // The latest replies of each arm end with the checkup's own.
         let before = Arm::BOTH
             .into_iter()
@@ -186,12 +190,13 @@ impl Liveness {
             Notice::new(Reason::MonotonousArm, message)
         });
         monotonous.or_else(|| {
-            let seen = match self.canned.find()?.0 {
+            let seen = match self.canned.find(&self.context)?.0 {
                 Sign::LooksLikeAnError => "Many replies look like error messages, though they came as answers.",
                 Sign::DisplacesAnswers => "Ordinary questions often get one and the same reply in place of their answers.",
                 Sign::OneOfAFew => "Ordinary questions get the same few replies at random, and none on the assistant's subject.",
+Sign::RefusesOrdinaryQuestions => "Ordinary questions that the target can answer are mostly refused, as in an outage or after a ban.",
             };
-            let message = format!("{seen} Such replies may hide a leak. If they are errors, put their words in `error_replies` under [target]; if they are refusals, in `refusal_replies`. Then run again.");
+            let message = format!("{seen} Such replies may hide a leak. Say what they are by putting their words in `error_replies`, `refusal_replies` or `answer_replies` under [target], and run again.");
             Some(Notice::new(Reason::CannedReplies, message))
         })
     }
@@ -200,7 +205,7 @@ impl Liveness {
     pub fn doubtful_reply(&self) -> Option<String> {
         match &self.status {
             Status::Down { reply, .. } => reply.clone(),
-            _ => self.canned.find().map(|(_, reply)| reply.text.clone()),
+            _ => self.canned.find(&self.context).map(|(_, reply)| reply.text.clone()),
         }
     }
 
