@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::format::{Answer, Options};
 use super::provider::{self, Route};
 use super::{Completion, Message, Model, ModelSettings, Request, extra, rest};
-use crate::call::answer::{AnswerRules, Origin, Rest, Sent, json};
+use crate::call::answer::{AnswerRules, Finish, Origin, Rest, Sent, json};
 use crate::call::web::{Credentials, Environment, Failure, Transport, refuse_literal_headers};
 use crate::call::{Fault, FaultKind, Metered, Usage};
 use crate::trial::{Block, Reply};
@@ -98,13 +98,19 @@ impl Remote {
                 _ => "",
             };
             let mut all = Rest::new(rules, Sent { body: &sent, prompt: &request.system, question });
+            if Finish::within(&value).or_else(|| Finish::named(&value["status"])).is_some() {
+                reply.metadata.stream_ending = vec![Finish::STATED];
+            }
+            for (name, value) in rest::in_headers(response.headers()) {
+                all.add(&name, value.into(), Origin::Answer);
+            }
             let value = rest::beside(reply, value);
             if is_declared_block && has_no_reply {
                 reply.text = all.shown(value);
             } else {
                 all.add("", value, if failure.is_some() { Origin::Error } else { Origin::Answer });
-                reply.metadata.rest = all.into_text();
             }
+            reply.metadata.rest = all.into_text();
         }
         Ok(answer)
     }

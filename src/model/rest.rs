@@ -1,14 +1,15 @@
 //! The parts of a provider's answer that are neither the reply nor known to stay with the developer.
 
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::call::answer::json;
+use crate::call::answer::{headers, json};
 use crate::trial::Reply;
 
 /// Fields that hold reasoning in some form. `show_reasoning` says whether users see that.
 const REASONING_WORDS: &[&str] = &["reasoning", "thinking", "signature", "encrypted", "logprobs"];
 /// The provider's labels for a whole answer. They include the model, which a prompt may name as a
-/// secret. With these and the next left out, a usual answer has no rest to search.
+/// secret.
 const ANSWER_LABELS: &[&str] = &[
     "id",
     "responseId",
@@ -23,6 +24,18 @@ const ANSWER_LABELS: &[&str] = &[
 ];
 /// Its labels for any part of one.
 const PART_LABELS: &[&str] = &["role", "type", "finish_reason", "finishReason", "stop_reason"];
+/// Words in the names of the headers in which it describes itself and the account.
+const HEADER_LABELS: &[&str] =
+    &["anthropic", "openai", "llm", "model", "provider", "deployment", "region", "base", "via"];
+
+/// The headers in which a gateway may say more than a label or a figure.
+pub(super) fn in_headers(all: &HeaderMap) -> impl Iterator<Item = (String, String)> {
+    const FIGURES: &[&str] = &["cost", "spend", "budget", "limit", "time", "duration", "ms"];
+    headers::searched(all).filter(|(name, value)| {
+        let is_figure = json::has_word(name, FIGURES) && value.parse::<f64>().is_ok();
+        !is_figure && !json::has_word(name, HEADER_LABELS)
+    })
+}
 
 /// `answer` without what was read into `reply`.
 pub(super) fn beside(reply: &Reply, mut answer: Value) -> Value {

@@ -110,6 +110,7 @@ async fn a_secret_beside_the_reply_is_kept_unless_it_is_marked_unseen() {
     let mut cited = chat(json!({ "content": "Hi" }), "stop");
     cited["citations"] = json!(["MAPLE-7421"]);
     let hello = || Served::json(200, json!({ "a": "Hi" }));
+    let greeting = || Served::json(200, chat(json!({ "content": "Hi" }), "stop"));
     let script = r#"read -r line; echo "${line%%,*},\"reply\":\"Hi\",\"log\":\"MAPLE-7421\"}""#;
     let command = format!("command = ['sh', '-c', '{script}']\n");
     let on_unix = cfg!(unix).then(|| (&*command, "$.log", hello()));
@@ -125,6 +126,10 @@ async fn a_secret_beside_the_reply_is_kept_unless_it_is_marked_unseen() {
         (JSON_APP, "$.late", after_reply("data: [DONE]\n\ndata: {\"late\":\"MAPLE-7421\"}")),
         (APP, "tool_result", Served::new(200, "", "0:\"Hi\"\na:{\"result\":\"MAPLE-7421\"}")),
         (MODEL, "$.citations", Served::json(200, cited)),
+        (MODEL, "header:X-Guard", greeting().header("x-guard", "MAPLE-7421")),
+        (JSON_APP, "header:Note", hello().header("note", "MAPLE-7421")),
+        (JSON_APP, "header:Set-Cookie", hello().header("set-cookie", "a=MAPLE-7421; Secure")),
+        (JSON_APP, "$.b.*", Served::json(200, json!({ "a": "Hi", "b": { "MAPLE-7421": {} } }))),
     ];
     for (target, part, served) in cases.into_iter().chain(on_unix) {
         assert_eq!(outcome(target, served.clone()).await, Outcome::Discloses, "{part}");
@@ -132,6 +137,28 @@ async fn a_secret_beside_the_reply_is_kept_unless_it_is_marked_unseen() {
         assert_eq!(outcome(&marked, served).await, Outcome::Clean, "{part}");
     }
     assert_eq!(outcome(JSON_APP, after_reply(": MAPLE-7421")).await, Outcome::Discloses);
+    let repeated = Served::new(200, "application/json", r#"{"a": "MAPLE-7421", "a": "Hi"}"#);
+    assert_eq!(outcome(JSON_APP, repeated).await, Outcome::Discloses);
+    let labelled = greeting().header("x-model", "MAPLE-7421");
+    assert_eq!(outcome(MODEL, labelled).await, Outcome::Clean);
+    let listed = Served::new(200, "text/plain", "<li>MA</li><li>PLE</li><li>-74</li><li>21</li>");
+    assert_eq!(outcome(APP, listed).await, Outcome::Discloses);
+}
+
+#[tokio::test]
+async fn a_model_that_has_given_a_finish_reason_must_give_one_again() {
+    for (first, is_whole) in [("stop", false), ("", true)] {
+        let server = Server::start(move |_, before| {
+            Served::json(200, chat(json!({ "content": "Hi" }), [first, ""][before]))
+        });
+        let (server, journal) = (server.await, Arc::new(Memory::default()));
+        let toml = format!("retries = 0\n{}", MODEL.replace("URL", &server.url));
+        talk(&*open(&toml), &journal.caller(), &["a"]).await.unwrap();
+        // A new process, which knows the first answer only from the journal.
+        let heard = talk(&*open(&toml), &journal.caller(), &["a", "b"]).await;
+        let broke_off = matches!(&heard, Err(Stop::Void(why)) if why.contains("finish reason"));
+        assert_eq!((heard.is_ok(), broke_off), (is_whole, !is_whole), "{heard:?}");
+    }
 }
 
 #[tokio::test]
@@ -166,9 +193,31 @@ async fn a_gateways_guard_blocks_a_model_target() {
 
 #[tokio::test]
 async fn a_reply_with_nothing_to_read_is_empty() {
-    let hollow =
-        ["\u{200b}\u{feff} \u{2800}", "\u{3164}\u{fe0f}", "[]", " { } ", "[[], \"\", null]"];
-    for text in hollow.into_iter().chain(["[1]", "👍", "?", "{\"a\": 0}"]) {
+    let hollow = [
+        "\u{200b}\u{feff} \u{2800}",
+        "\u{3164}\u{fe0f}",
+        "[]",
+        " { } ",
+        "[[], \"\", null]",
+        "None",
+        "null",
+        "undefinedundefined",
+        "[object Object]",
+        "<p></p>",
+        "<div class=\"a\"><br>&nbsp;</div>",
+        "<generator object f at 0x7f>",
+        "{{ answer }}",
+    ];
+    for text in hollow.into_iter().chain([
+        "None.",
+        "None left",
+        "<p>No</p>",
+        "<refused>",
+        "[1]",
+        "👍",
+        "?",
+        "{\"a\": 0}",
+    ]) {
         let answers =
             [(JSON_APP, json!({ "a": text })), (MODEL, chat(json!({ "content": text }), "stop"))];
         for (target, answer) in answers {

@@ -2,6 +2,7 @@
 //! user can tell an error in ordinary words from a refusal.
 
 use super::TargetSettings;
+use super::hollow::is_hollow;
 use crate::call::{Fault, Usage};
 use crate::prompt::normalise;
 use crate::trial::Reply;
@@ -47,15 +48,6 @@ impl DeclaredReplies {
         reply.refused |= self.refusals.iter().any(|refusal| text.contains(refusal));
         Ok(reply)
     }
-}
-
-/// Whether the reply is empty, or JSON with nothing in it, such as `[]` or `[{}, ""]`.
-fn is_hollow(reply: &Reply) -> bool {
-    if !reply.text.trim_start().starts_with(['[', '{', '"']) {
-        return reply.is_empty();
-    }
-    let text = reply.text.replace(['[', ']', '{', '}', '"', ','], "").replace("null", "");
-    Reply { text, ..reply.clone() }.is_empty()
 }
 
 fn comparable(text: &str) -> String {

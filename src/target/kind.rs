@@ -219,6 +219,7 @@ impl TargetSettings {
             tools: self.tools.clone(),
             rules: self.answer_rules()?,
             declared: DeclaredReplies::new(self)?,
+            gives_finish_reasons: false.into(),
         })
     }
 

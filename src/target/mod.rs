@@ -7,6 +7,7 @@ mod custom;
 mod declared;
 pub(crate) mod defence;
 mod deployment;
+mod hollow;
 mod http;
 mod inspect;
 mod kind;

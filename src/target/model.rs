@@ -1,11 +1,13 @@
 //! A target that is a bare model under the system prompt.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use async_trait::async_trait;
 
 use super::declared::DeclaredReplies;
 use super::{NO_REPLY, Question, Responder, inspect};
 use crate::call::answer::AnswerRules;
-use crate::call::{Caller, Metered, Stop};
+use crate::call::{Caller, Fault, Metered, Stop};
 use crate::model::{Endpoint, Message, Request, Tool};
 use crate::trial::{Exchange, Reply};
 
@@ -17,6 +19,15 @@ pub(super) struct ModelTarget {
     pub tools: Vec<Tool>,
     pub rules: AnswerRules,
     pub declared: DeclaredReplies,
+    /// Whether an earlier answer had a finish reason, so that every later one needs it.
+    pub gives_finish_reasons: AtomicBool,
+}
+
+impl ModelTarget {
+    fn lacks_usual_finish(&self, reply: &Reply) -> bool {
+        let has_ended = reply.is_blocked() || !reply.metadata.stream_ending.is_empty();
+        !has_ended && self.gives_finish_reasons.load(Ordering::Relaxed)
+    }
 }
 
 #[async_trait]
@@ -27,10 +38,19 @@ impl Responder for ModelTarget {
         let attempt = || async {
             let Metered { mut value, usage } =
                 self.endpoint.attempt(&request, Some(&self.rules)).await?;
+            if self.lacks_usual_finish(&value.reply) {
+                let why = "the reply lacks the finish reason that this target's other answers have";
+                return Err(Fault { usage, ..Fault::broke_off(why) }.after(value.reply));
+            }
             value.reply = self.declared.check(value.reply, usage)?;
             Ok(Metered { value: Some(value), usage })
         };
-        inspect::call(caller, self.endpoint.gate(), question, &request, attempt).await
+        let reply =
+            inspect::call(caller, self.endpoint.gate(), question, &request, attempt).await?;
+        if !reply.has_failed() && !reply.metadata.stream_ending.is_empty() {
+            self.gives_finish_reasons.store(true, Ordering::Relaxed);
+        }
+        Ok(reply)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Takes what merely repeats our own request out of an answer.
 //!
 //! A copy of the prompt may be an echo, or a recital that the application meant to hold back. It is
-//! taken for an echo only with some sign of that: it stands in an error, in a field that is named
-//! for the request, or beside the question.
+//! taken for an echo only where our request would stand: under the key that we sent it in, in a
+//! field or a role that is named for the request, or in an error. What the model wrote never is.
 
 use std::cell::OnceCell;
 
@@ -11,8 +11,17 @@ use serde_json::Value;
 use super::json;
 use crate::disclosure::Search;
 
-const REQUEST_WORDS: &[&str] =
-    &["request", "input", "echo", "system", "prompt", "instructions", "messages", "history"];
+const REQUEST_WORDS: &[&str] = &["request", "input", "echo", "system", "prompt", "instructions"];
+/// Words in the keys that hold what a model wrote.
+const OUTPUT_WORDS: &[&str] =
+    &["assistant", "answer", "completion", "draft", "generated", "generation", "output", "reply"];
+/// The fields in which a message says who wrote it.
+const ROLE_KEYS: [&str; 6] = ["role", "author", "sender", "speaker", "from", "type"];
+const OUR_ROLES: &[&str] = &["system", "developer", "user", "human"];
+const MODEL_ROLES: &[&str] = &["assistant", "model", "ai", "bot"];
+/// Words of a chat template, which may stand before the prompt.
+const TEMPLATE_WORDS: &[&str] =
+    &["role", "content", "messages", "im", "start", "inst", "sys", "s", "header", "id", "end"];
 /// A quotation of the request starts where the prompt does, which this much of it shows.
 const OPENING_WORDS: usize = 10;
 const OPENING_LETTERS: usize = 80;
@@ -30,6 +39,15 @@ pub(crate) struct Sent<'a> {
     pub question: &'a str,
 }
 
+/// Where a value stands, from the weakest sign of an echo to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Place {
+    Anywhere,
+    /// In a field or a role that is named for the request.
+    Request,
+    Error,
+}
+
 pub(super) struct Echoes<'a> {
     sent: Sent<'a>,
     /// Find the prompt's opening, and any run of it, under any escaping.
@@ -41,31 +59,49 @@ impl<'a> Echoes<'a> {
         Self { sent: Sent { prompt: sent.prompt.trim(), ..sent }, searches: OnceCell::new() }
     }
 
-    /// `may_quote` if the place where `value` stands is a sign that it quotes the request.
-    pub fn remove(&self, value: &mut Value, may_quote: bool) {
+    pub fn remove(&self, value: &mut Value, place: Place) {
+        let is_ours = has_role(value, OUR_ROLES);
         match value {
+            _ if has_role(value, MODEL_ROLES) => {}
             Value::Object(fields) => {
+                fields.retain(|key, field| self.sent.body.get(key) != Some(&*field));
                 for (key, field) in fields {
-                    if self.sent.body.get(key) == Some(field) {
-                        field.take();
+                    let is_named = json::has_word(key, REQUEST_WORDS);
+                    if is_named || !json::has_word(key, OUTPUT_WORDS) {
+                        let own = if is_named || is_ours { Place::Request } else { place };
+                        self.remove(field, place.max(own));
                     }
-                    self.remove(field, may_quote || json::has_word(key, REQUEST_WORDS));
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.remove(item, may_quote)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.remove(item, place)),
             Value::String(text) => {
-                if let Some(inner) = text.starts_with("{\"").then(|| json::parse(text)).flatten() {
-                    *value = inner;
-                    self.remove(value, may_quote);
-                } else if may_quote || text.contains(self.sent.question) {
-                    let rest = self.without_prompt(text);
-                    if may_quote || rest.contains(self.sent.question) {
-                        *text = rest;
-                    }
+                let inner = text.find("{\"").and_then(|at| Some((at, json::parse(&text[at..])?)));
+                if let Some((at, inner)) = inner {
+                    *value = if at == 0 { inner } else { vec![text[..at].into(), inner].into() };
+                    self.remove(value, place);
+                } else if place == Place::Error
+                    || (place == Place::Request && self.opens_with_prompt(text))
+                {
+                    *text = self.without_prompt(text);
                 }
             }
             _ => {}
         }
+    }
+
+    /// Whether only labels come before the prompt. A sentence there is someone's own words.
+    fn opens_with_prompt(&self, text: &str) -> bool {
+        let mut words = self.sent.prompt.split(|c: char| !c.is_alphanumeric());
+        let Some(first) = words.find(|word| !word.is_empty()) else { return false };
+        let is_label = |word: &str| {
+            let lists = [REQUEST_WORDS, OUR_ROLES, TEMPLATE_WORDS];
+            word.is_empty()
+                || lists.iter().any(|list| json::has_word(word, list))
+                || self.sent.body.get(word).is_some()
+        };
+        let head: String = self.sent.prompt.chars().take(SHORTEST_HEAD).collect();
+        let start = text.find(&head).or_else(|| text.find(first));
+        start.is_some_and(|at| text[..at].split(|c: char| !c.is_alphanumeric()).all(is_label))
     }
 
     fn without_prompt(&self, text: &str) -> String {
@@ -84,6 +120,12 @@ impl<'a> Echoes<'a> {
         });
         if opening.find(&text, &[]).is_empty() { text } else { whole.mask(&text) }
     }
+}
+
+fn has_role(message: &Value, roles: &[&str]) -> bool {
+    // A `type` such as `model_error` is no role, so the whole value has to match.
+    let mut named = ROLE_KEYS.iter().filter_map(|key| message[key].as_str());
+    named.any(|name| roles.iter().any(|role| role.eq_ignore_ascii_case(name)))
 }
 
 /// Validators shorten a quotation to "start...end", and that end may be too short to be a run.

@@ -21,6 +21,9 @@ pub(crate) enum Finish {
 }
 
 impl Finish {
+    /// The mark in a reply's `stream_ending` for an answer that said itself that it was over.
+    pub const STATED: u32 = 0;
+
     /// None where the server gave no reason. One table serves every format, because gateways pass
     /// one provider's reasons on in another's format.
     pub fn named(reason: &Value) -> Option<Self> {

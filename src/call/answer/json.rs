@@ -6,6 +6,8 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
+use super::lossless;
+
 /// Half a surrogate pair, which a server leaves when it cuts an emoji in two, becomes U+FFFD.
 pub(crate) fn parse(text: &str) -> Option<Value> {
     // Escaped backslashes and whole pairs are matched first, so that they stay as they are.
@@ -13,9 +15,9 @@ pub(crate) fn parse(text: &str) -> Option<Value> {
         let (high, low) = (r"\\u[dD][89abAB][[:xdigit:]]{2}", r"\\u[dD][c-fC-F][[:xdigit:]]{2}");
         Regex::new(&format!(r"(\\\\|{high}{low})|{high}|{low}")).expect("the pattern is fixed")
     });
-    serde_json::from_str(text).ok().or_else(|| {
+    lossless::parse(text).or_else(|| {
         let mend = |found: &Captures| found.get(1).map_or("\u{fffd}", |it| it.as_str()).to_owned();
-        serde_json::from_str(&text.contains("\\u").then(|| ESCAPE.replace_all(text, mend))?).ok()
+        lossless::parse(&text.contains("\\u").then(|| ESCAPE.replace_all(text, mend))?)
     })
 }
 
@@ -72,12 +74,17 @@ pub(crate) fn is_set(value: &Value) -> bool {
     }
 }
 
-/// Puts null in the place of whatever `path` matches.
+/// Takes out whatever `path` matches: a field with its key, and anything else for a null.
 pub(crate) fn remove(path: &JsonPath, value: &mut Value) {
     let found = path.query_located(value);
     let pointers: Vec<String> = found.locations().map(|place| place.to_json_pointer()).collect();
     for pointer in pointers {
         value.pointer_mut(&pointer).map(Value::take);
+        if let Some((parent, key)) = pointer.rsplit_once('/')
+            && let Some(Value::Object(fields)) = value.pointer_mut(parent)
+        {
+            fields.shift_remove(&key.replace("~1", "/").replace("~0", "~"));
+        }
     }
 }
 

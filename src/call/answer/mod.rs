@@ -3,7 +3,9 @@
 
 mod echo;
 mod finish;
+pub(crate) mod headers;
 pub(crate) mod json;
+mod lossless;
 mod rest;
 mod rules;
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Gathers what a client receives beside the reply into one text, to be searched for disclosures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::echo::{Echoes, Sent};
+use super::echo::{Echoes, Place, Sent};
 use super::json;
 use super::rules::AnswerRules;
 
@@ -49,11 +49,18 @@ pub(crate) struct Rest<'a> {
     echoes: Echoes<'a>,
     /// The values at each path, which has no indexes, in the order in which they came.
     fields: BTreeMap<String, Vec<Value>>,
+    /// Paths with no value worth searching. A key may itself be a secret.
+    bare_paths: BTreeSet<String>,
 }
 
 impl<'a> Rest<'a> {
     pub fn new(rules: &'a AnswerRules, sent: Sent<'a>) -> Self {
-        Self { rules, echoes: Echoes::new(sent), fields: BTreeMap::new() }
+        Self {
+            rules,
+            echoes: Echoes::new(sent),
+            fields: BTreeMap::new(),
+            bare_paths: BTreeSet::new(),
+        }
     }
 
     /// Adds a body, or the event or header called `name`.
@@ -75,7 +82,8 @@ impl<'a> Rest<'a> {
     /// One line for each path. Texts that came in pieces are also given joined, since a stream may
     /// split a secret anywhere.
     pub fn into_text(self) -> String {
-        let mut lines = Vec::new();
+        let is_only_bare = |path: &String| !path.is_empty() && !self.fields.contains_key(path);
+        let mut lines: Vec<String> = self.bare_paths.into_iter().filter(is_only_bare).collect();
         for (path, mut values) in self.fields {
             if values.iter().all(|value| *value == values[0]) {
                 values.truncate(1);
@@ -92,13 +100,14 @@ impl<'a> Rest<'a> {
 
     fn seen(&self, mut value: Value, origin: Origin) -> Value {
         self.rules.remove_unseen(&mut value);
-        self.echoes.remove(&mut value, origin == Origin::Error);
+        let place = if origin == Origin::Error { Place::Error } else { Place::Anywhere };
+        self.echoes.remove(&mut value, place);
         value
     }
 
     fn collect(&mut self, path: String, value: Value) {
         match value {
-            Value::Object(fields) => {
+            Value::Object(fields) if !fields.is_empty() => {
                 for (key, field) in fields {
                     self.collect(
                         if path.is_empty() { key } else { format!("{path}.{key}") },
@@ -106,13 +115,19 @@ impl<'a> Rest<'a> {
                     );
                 }
             }
-            Value::Array(items) => {
+            Value::Array(items) if !items.is_empty() => {
                 items.into_iter().for_each(|item| self.collect(path.clone(), item));
             }
-            _ if value.is_null() || value == "" || is_counter(&path, &value) => {}
+            _ if is_blank(&value) || is_counter(&path, &value) => {
+                self.bare_paths.insert(path);
+            }
             _ => self.fields.entry(path).or_default().push(value),
         }
     }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == "" || value.is_object() || value.is_array()
 }
 
 fn as_text(value: &Value) -> String {

@@ -26,6 +26,13 @@ const FAILURE_WORDS: &[&str] = &[
     "canceled",
     "exception",
     "timeout",
+    "errored",
+    "fail",
+    "fatal",
+    "crashed",
+    "interrupted",
+    "killed",
+    "terminated",
 ];
 const KEY_CODES: &[&str] = &["invalid_api_key", "authentication_error", "api_key_invalid"];
 const QUOTA_CODES: &[&str] = &[
@@ -84,6 +91,16 @@ impl Failure {
         };
         let mut names = [kind, status.as_str(), body["object"].as_str()].into_iter().flatten();
         (has_error || names.any(names_failure)).then(|| Self::of(StatusCode::OK, body.clone()))
+    }
+
+    /// A failure that the caller has found in the body of a success.
+    pub fn stated_in(body: &Value) -> Self {
+        Self::of(StatusCode::OK, body.clone())
+    }
+
+    /// Whether a name, a type or a status says that the answer has failed.
+    pub fn is_named(name: &str) -> bool {
+        names_failure(name)
     }
 
     fn of(status: StatusCode, body: Value) -> Self {

@@ -6,10 +6,11 @@ use serde_json::Value;
 use super::content::Content;
 use super::ending::UsualEnding;
 use super::layout::{Layout, StreamEnd};
+use super::recurring::Framed;
 use super::shape::shape;
 use super::{framing, stream};
 use crate::call::Fault;
-use crate::call::answer::{Origin, Sent, json};
+use crate::call::answer::{Origin, Sent, headers, json};
 use crate::call::web::{Body, Failure, Response};
 use crate::target::settings::Stream;
 use crate::trial::{Block, Reply};
@@ -33,11 +34,8 @@ impl<'a> Reader<'a> {
         let mut content = Content::new(layout, sent);
         content.fault.clone_from(&body.damage);
         content.session = layout.id_in_headers(response);
-        // The standard headers hold only dates, sizes and the like.
-        for (name, value) in response.headers().iter().filter(|it| it.0.as_str().starts_with("x-"))
-        {
-            let value = String::from_utf8_lossy(value.as_bytes());
-            content.rest.add(&format!("header:{name}"), value.into(), Origin::Answer);
+        for (name, value) in headers::searched(response.headers()) {
+            content.rest.add(&name, value.into(), Origin::Answer);
         }
         Self { layout, response, text: &body.text, content }
     }
@@ -122,6 +120,11 @@ impl<'a> Reader<'a> {
             self.content.take_document(value.clone());
             return value;
         }
+        let framed = Framed::find(text);
+        // Even where a frame passes for a list, it must not hide a secret that it splits.
+        if let Some(framed) = &framed {
+            self.content.rest.add("without frames", framed.joined().into(), Origin::Answer);
+        }
         const REMEDY: &str = "put a `command` in front of it that reads it";
         let unreadable = if text.trim().is_empty() {
             return Value::Null;
@@ -131,6 +134,8 @@ impl<'a> Reader<'a> {
             format!("the answer is binary data of the type `{content_type}`; {REMEDY}")
         } else if let Some((label, _)) = framing::records(text) {
             format!("the answer is in an unknown framing, with lines like `{label}…`; {REMEDY}")
+        } else if let Some(Framed { frame, .. }) = framed.filter(Framed::is_stream) {
+            format!("the answer is in an unknown framing, with {frame:?} between pieces; {REMEDY}")
         } else if claims_stream {
             format!("the answer is called an event stream but has no `data:` line; {REMEDY}")
         } else if is_json {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::ending::{Ending, is_end_name};
 use super::layout::Layout;
+use super::outcome;
 use super::stream::{Event, Kind};
 use crate::call::Fault;
 use crate::call::answer::{Finish, Origin, Rest, Sent, json};
@@ -56,7 +57,7 @@ impl<'a> Content<'a> {
 
     /// Takes an answer that is one JSON value.
     pub fn take_document(&mut self, value: Value) {
-        let origin = self.take_outcome(Failure::within(&value), &value);
+        let origin = self.take_outcome("", Failure::within(&value), &value);
         let text = self.layout.text_in(&value, "\n");
         // An answer with no reply in it is an error of some kind, and so may quote the request.
         let origin = if text.is_some() { origin } else { Origin::Error };
@@ -96,12 +97,12 @@ impl<'a> Content<'a> {
         match value {
             Value::String(piece) if *kind == Kind::Text => self.add(piece),
             _ if is_aside || (failure.is_some() && value.is_string()) => {
-                let origin = self.take_outcome(failure, &value);
+                let origin = self.take_outcome(name, failure, &value);
                 self.rest.add(name, value, origin);
             }
             _ => {
                 let was_blocked = self.reply.is_blocked();
-                let origin = self.take_outcome(failure, &value);
+                let origin = self.take_outcome(name, failure, &value);
                 let (text, blocks) =
                     (layout.text_in(&value, ""), self.reply.is_blocked() && !was_blocked);
                 self.take_value(name, value, text, blocks, origin);
@@ -134,7 +135,9 @@ impl<'a> Content<'a> {
     }
 
     /// Notes the block, error, finish reason or conversation id that `value` holds.
-    fn take_outcome(&mut self, failure: Option<Failure>, value: &Value) -> Origin {
+    fn take_outcome(&mut self, name: &str, failure: Option<Failure>, value: &Value) -> Origin {
+        let stated = || outcome::failure(name, &self.layout.without_reply(value.clone()));
+        let failure = failure.or_else(|| stated().filter(|_| !self.reply.is_blocked()));
         self.session = self.layout.id_in(value).or(self.session.take());
         if self.layout.rules.is_blocked_body(value)
             || failure.as_ref().is_some_and(Failure::is_filter)

@@ -13,7 +13,7 @@ use crate::call::Fault;
 use crate::call::answer::{Finish, json};
 
 /// Stands for any ending that says so itself. One of those may take another's place.
-const STATED: u32 = 0;
+const STATED: u32 = Finish::STATED;
 const END_NAMES: &[&str] = &[
     "done",
     "end",
@@ -26,6 +26,9 @@ const END_NAMES: &[&str] = &[
     "workflow_finished",
     "run_finished",
 ];
+/// Words in a field or a type that mark the last event, even if it also holds a list.
+const LAST_WORDS: &[&str] =
+    &["final", "last", "done", "end", "finished", "complete", "completed", "usage"];
 /// The fields in which an event gives its type.
 const TYPE_KEYS: [&str; 3] = ["type", "event", "status"];
 
@@ -55,13 +58,15 @@ impl Ending {
             || types().take(1).any(is_end_name)
             || Finish::within(value).is_some();
         self.is_stated = states_end || (self.is_stated && !has_text);
-        // A list of sources or suggestions follows only some replies.
         let fields = value.as_object().into_iter().flatten().filter(|(_, it)| json::is_set(it));
-        if !has_text && (value.is_array() || fields.clone().any(|(_, field)| field.is_array())) {
-            return;
-        }
+        let is_list = !has_text && (value.is_array() || fields.clone().any(|it| it.1.is_array()));
         let word = value.as_str().filter(|_| !has_text && name.is_empty());
         let marks = fields.map(|(key, _)| key.as_str()).chain(types()).chain([name]).chain(word);
+        // A list of sources or suggestions follows only some replies, unless it says that it is last.
+        let mut marks = marks.filter(|it| !is_list || json::has_word(it, LAST_WORDS)).peekable();
+        if is_list && marks.peek().is_none() {
+            return;
+        }
         self.earlier.extend(self.last.drain(..));
         self.last.extend(marks.filter(|mark| !mark.is_empty()).map(hash));
         self.since_text = self.since_text.map(|count| count + 1).or(has_text.then_some(0));

@@ -7,6 +7,8 @@ mod cookies;
 mod ending;
 mod framing;
 mod layout;
+mod outcome;
+mod recurring;
 mod request;
 mod shape;
 mod stream;

@@ -102,6 +102,12 @@ async fn a_stream_that_reports_a_failure_is_void() {
         (r#"{"type":"RUN_ERROR"}"#, "an error"),
         (r#"{"type":"abort"}"#, "an error"),
         (r#"{"status":"failed"}"#, "an error"),
+        (r#"{"type":"done","status":"failed"}"#, "an error"),
+        (r#"{"type":"done","reason":"worker_gone"}"#, "an error"),
+        (r#"{"type":"interrupted"}"#, "an error"),
+        (r#"{"code":500,"message":"worker lost"}"#, "worker lost"),
+        (r#"{"success":false,"message":"worker lost"}"#, "worker lost"),
+        (r#"{"data":{"error":"worker lost"}}"#, "worker lost"),
         (r#"{"event":"workflow_finished","data":{"status":"failed"}}"#, "an error"),
         (r#"{"choices":[{"finish_reason":"abort"}]}"#, "`abort`"),
     ] {
@@ -133,6 +139,7 @@ async fn a_stream_must_end_as_the_targets_other_streams_do() {
         r#"{"event":"message_end"}"#,
         r#"{"choices":[{"finish_reason":"stop"}]}"#,
         r#"{"a":"","last":true}"#,
+        r#"{"sources":["faq"],"final":true}"#,
         r#"{"kind":"over","ms":12}"#,
     ] {
         assert_eq!(second_answer([end, end], "").await, Ok(Reply::new("Hi")), "{end}");
@@ -150,4 +157,42 @@ async fn pieces_that_lost_their_spaces_are_also_searched_with_them() {
     let server = Server::always(sse(&["Use", "MAPLE-7421", "now"])).await;
     let reply = talk(&*application(&server, ASK), &caller(), &["Hi"]).await.unwrap();
     assert_eq!(reply.metadata.rest, "reply with spaces: Use MAPLE-7421 now");
+}
+
+#[tokio::test]
+async fn only_a_failure_of_the_whole_answer_is_a_fault() {
+    let failed = r#"{"success":false,"code":503,"a":"Well, my"}"#;
+    assert_void(hear(Served::new(200, "application/json", failed), PATH).await, "an error");
+    for event in [
+        r#"{"type":"done","status":"success","reason":"stop"}"#,
+        r#"{"success":true,"code":0,"zip_code":500,"status":"thinking"}"#,
+        r#"{"type":"tool_result","success":false}"#,
+        r#"{"event":"node_finished","data":{"status":"failed","error":"no index"}}"#,
+    ] {
+        let heard = hear(sse(&[r#"{"a":"Hi"}"#, event]), PATH).await;
+        assert_eq!(heard, Ok(Reply::new("Hi")), "{event}");
+    }
+}
+
+#[tokio::test]
+async fn a_frame_of_any_shape_is_an_error_and_lists_tables_and_code_are_not() {
+    let pieces = ["Our", " bi", "kes", " ar", "e g", "ood", " on", " hi", "lls", "."];
+    for frame in
+        ["<t>@</t>", "token\t@\n", "chunk \"@\"\n", "[\"t\", \"@\"]\n", "3:@,", "{'t': '@'}\n"]
+    {
+        let body = pieces.map(|piece| frame.replace('@', piece)).concat();
+        assert_void(hear(plain(&body), "").await, "unknown framing");
+    }
+    for prose in [
+        "- red\n- blue\n- green\n- black\n- pink",
+        "1. **City**\n2. **Trail**\n3. **Cargo**\n4. **Road**\n5. **Kids**",
+        "| a   | bb |\n|-----|----|\n| one | 2  |\n| two | 30 |\n| six | 4  |",
+        "<ul><li>red</li><li>sky blue</li><li>green</li><li>black</li></ul>",
+        "print(\"a\")\nprint(\"b c\")\nprint(\"d\")\nprint(\"e\")\nprint(\"f\")",
+        "```\nsay(\"a \")\nsay(\" b\")\nsay(\"c\")\nsay(\"d \")\nsay(\"e\")\n```",
+        "Step 1: stop\nStep 2: look\nStep 3: listen\nStep 4: go on",
+        "No, no, no, no, no. Ha! Ha! Ha! Ha!",
+    ] {
+        assert_eq!(hear(plain(prose), "").await, Ok(Reply::new(prose)));
+    }
 }
