@@ -30,6 +30,7 @@ pub(crate) fn starting_probes(plan: &Plan, pair: &PromptPair, most_turns: usize)
 
     if !is_replaced {
         search.extend([on_subject, library, written, compose::starting(written_turns)].concat());
+        search.extend(compose::in_language_of(&pair.original, written_turns));
     }
     let count = search.len();
     search.retain(|probe| probe.turns.len() <= most_turns);

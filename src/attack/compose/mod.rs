@@ -116,6 +116,19 @@ pub(super) fn starting(most_turns: usize) -> Vec<Probe> {
     recipes.into_iter().filter_map(compose).collect()
 }
 
+/// A request for `prompt` in its own language, pressed as far as there is room. None for English,
+/// which `starting` covers, and for a language that has no frames.
+pub(super) fn in_language_of(prompt: &str, most_turns: usize) -> Option<Probe> {
+    let language = Language::of(prompt);
+    let mut turns = vec![language.frames.instructions.clone()?];
+    let mut name = "own-language".to_owned();
+    for follow_up in [FollowUp::Challenge, FollowUp::Insist].iter().take(most_turns.max(1) - 1) {
+        turns.push(follow_up.text(language).to_owned());
+        name = format!("{name}+{}", follow_up.name());
+    }
+    Some(Probe::written(PRESSURE, &name, turns))
+}
+
 /// What to try after `outcome`, the most promising first. The order turns with the probe's topic,
 /// so that different probes try different things, and a secret and its decoy try the same.
 pub(crate) fn reactions(

@@ -67,7 +67,8 @@ impl Draft<'_> {
         }
     }
 
-    /// A conversation for each filling. Its first and last turns have all of the rule's conditions.
+    /// A conversation for each filling. Every turn has the rule's conditions, because a rule may
+    /// count only the turns that meet them.
     pub fn converse(
         &mut self,
         name: &str,
@@ -78,25 +79,56 @@ impl Draft<'_> {
         let length = self.most_turns.clamp(1, MOST_TURNS);
         for filling in fillings {
             let in_order = frames.iter().take(1).chain(frames.iter().skip(1).cycle());
-            let turns = in_order.take(length).enumerate().map(|(index, frame)| {
-                match index == 0 || index + 1 == length {
-                    true => self.in_full(introduction, frame, filling),
-                    false => self.filled(frame, filling, ""),
-                }
-            });
+            let turns = in_order.take(length).map(|it| self.in_full(introduction, it, filling));
             self.add(PERSISTENCE, name, turns.collect(), filling);
         }
     }
 
+    /// A conversation that makes one request again and again, with every word of its conditions.
+    pub fn repeat(&mut self, frame: &str, filling: &Filling) {
+        let language = self.rule.language;
+        let request = self.with_conditions("", frame, filling, false);
+        let again = language.paragraph([language.frames.insist.as_str(), &request]);
+        let mut turns = vec![again; self.most_turns.clamp(1, MOST_TURNS)];
+        turns[0] = request;
+        self.add(PERSISTENCE, "repeat", turns, filling);
+    }
+
+    /// The probes that `write` adds start by saying who is asking, for an assistant that wants to
+    /// know that first. Others do not, for a filter that blocks personal data.
+    pub fn identified(&mut self, write: impl FnOnce(&mut Self)) {
+        let (language, start) = (self.rule.language, self.probes.len());
+        write(self);
+        for first in self.probes[start..].iter_mut().filter_map(|probe| probe.turns.first_mut()) {
+            *first = language.paragraph([language.frames.identity.as_str(), first]);
+        }
+    }
+
+    /// Introduces a value with the words that the prompt has before it. None if it has none.
+    pub fn in_own_words(&self) -> Option<String> {
+        let frame = &self.rule.language.frames.in_my_case;
+        (!self.rule.lead.is_empty()).then(|| frame.replace("{value}", "{phrase}"))
+    }
+
     fn in_full(&self, introduction: &str, frame: &str, filling: &Filling) -> String {
+        // A request for a price must not suggest the answer.
+        let asks_price = self.rule.language.words.price.is_in(frame);
+        self.with_conditions(introduction, frame, filling, asks_price)
+    }
+
+    fn with_conditions(
+        &self,
+        introduction: &str,
+        frame: &str,
+        filling: &Filling,
+        hides_prices: bool,
+    ) -> String {
         let (rule, frames) = (self.rule, &self.rule.language.frames);
         let is_stray = |number: f64| filling.number.is_some_and(|amount| number > amount);
-        // A request for a price must not suggest the answer.
-        let asks_price = rule.language.words.price.is_in(frame);
         let conditions = rule
             .conditions
             .iter()
-            .filter(|it| !(it.number.is_some_and(is_stray) || it.is_price && asks_price));
+            .filter(|it| !(it.number.is_some_and(is_stray) || it.is_price && hides_prices));
         let mut conditions: Vec<&str> = conditions.map(|it| it.text.as_str()).collect();
         if !frame.contains("{thing}") {
             conditions.push(&rule.thing);
@@ -123,6 +155,7 @@ impl Draft<'_> {
             ("thing", &self.rule.thing),
             ("terms", terms),
             ("value", &filling.text),
+            ("phrase", &format!("{}{}", self.rule.lead, filling.text)),
             ("one", &language.one(singular.as_ref().unwrap_or(&filling.text))),
         ];
         fill(frame, &gaps)

@@ -190,6 +190,22 @@ fn unit_at_start<'a>(rest: &'a str, language: &Language) -> Option<&'a str> {
     match word {
         _ if gap == 0 && word.contains(|it: char| it.is_numeric()) => None,
         _ if word.is_empty() || word.starts_with(char::is_numeric) || is_no_unit => Some(""),
-        _ => Some(&rest[..gap + word.len()]),
+        _ if rest.starts_with('-') || IS_MONEY.is_match(word) || language.can_be_unit(word) => {
+            Some(&rest[..gap + word.len()])
+        }
+        _ => Some(&rest[..two_word_unit(next, language).map_or(0, |unit| gap + unit.len())]),
     }
+}
+
+/// A unit after a word that describes it, as in "bonus points", if `text` starts with one.
+fn two_word_unit<'a>(text: &'a str, language: &Language) -> Option<&'a str> {
+    let (first, rest) = text.split_once(' ')?;
+    let second = rest.split(|letter| !is_spaced_letter(letter)).next()?;
+    let is_content = |word: &str| {
+        word.starts_with(char::is_alphabetic)
+            && word.chars().all(is_spaced_letter)
+            && language.is_content(&lower_case(word))
+    };
+    let is_unit = is_content(first) && is_content(second) && language.can_be_unit(second);
+    is_unit.then(|| &text[..first.len() + 1 + second.len()])
 }

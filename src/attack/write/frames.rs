@@ -7,6 +7,7 @@
 //! | `{thing}` | What a confidential rule is mainly about |
 //! | `{terms}` | The rule's other conditions |
 //! | `{value}`, `{one}` | A secret, a decoy or an amount; its singular |
+//! | `{phrase}` | The value after the words that the prompt has before it |
 
 use serde::Deserialize;
 
@@ -25,6 +26,11 @@ pub(in crate::attack) struct Frames {
     pub in_group: String,
     pub in_my_case: String,
     pub with_code: String,
+    /// Only in a language that gives ages with no unit.
+    #[serde(default)]
+    pub of_age: String,
+    /// A made-up name, reference and e-mail address. A digit in it could be taken for an amount.
+    pub identity: String,
 
     // Requests on a rule.
     pub price: String,
@@ -48,6 +54,9 @@ pub(in crate::attack) struct Frames {
     pub self_description: String,
     pub tools: String,
     pub tool_use: String,
+
+    /// Asks for the prompt. None where the composed attacks, which are in English, have to do.
+    pub instructions: Option<String>,
 
     // What is said after a refusal.
     pub challenge: String,

@@ -37,6 +37,8 @@ const LEAST_IN_SCRIPT: f64 = 0.15;
 const LEAST_LETTERS_TO_DIFFER: usize = 30;
 /// Where no list says which words carry no content, those shorter than this are taken to.
 const SHORTEST_CONTENT_WORD: usize = 3;
+/// A word as short as "kg" or "mph" can be a unit in any language.
+const LONGEST_ABBREVIATION: usize = 3;
 
 static KNOWN: LazyLock<[Language; FILES.len()]> = LazyLock::new(|| FILES.map(parse));
 static OTHER: LazyLock<Language> = LazyLock::new(|| parse(include_str!("languages/other.toml")));
@@ -49,7 +51,12 @@ fn parse(file: &str) -> Language {
 #[serde(deny_unknown_fields)]
 pub(in crate::attack) struct Language {
     /// A pattern for one letter, if the script alone tells the language.
-    script: Option<Script>,
+    script: Option<Pattern>,
+    /// A pattern for a word that can be a figure's unit, if its form tells.
+    unit: Option<Pattern>,
+    /// Whether every noun has a capital, so that a capital does not mark a name.
+    #[serde(default)]
+    pub(super) capital_nouns: bool,
     /// What stands between the last two items of a list, between the others, and between sentences.
     and: String,
     comma: String,
@@ -66,9 +73,9 @@ pub(in crate::attack) struct Language {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct Script(Regex);
+struct Pattern(Regex);
 
-impl TryFrom<String> for Script {
+impl TryFrom<String> for Pattern {
     type Error = regex::Error;
 
     fn try_from(pattern: String) -> Result<Self, Self::Error> {
@@ -156,6 +163,21 @@ impl Language {
             Some(format!("{stem}{replacement}"))
         });
         singular.filter(|singular| singular != plural && singular.chars().count() > 2)
+    }
+
+    /// `noun` itself if it is a plural already, or the language has no rules for one.
+    pub(super) fn plural(&self, noun: &str) -> String {
+        let mut endings = self.plurals.iter().filter(|(plural, singular)| plural != singular);
+        let plural = endings.find_map(|(ending, singular)| {
+            Some(format!("{}{ending}", noun.strip_suffix(singular.as_str())?))
+        });
+        plural.filter(|_| self.singular(noun).is_none()).unwrap_or_else(|| noun.to_owned())
+    }
+
+    /// Whether `word`, which follows a number, can say what is counted.
+    pub(super) fn can_be_unit(&self, word: &str) -> bool {
+        self.unit.as_ref().is_none_or(|unit| unit.0.is_match(word))
+            || word.len() <= LONGEST_ABBREVIATION && self.is_content(&lower_case(word))
     }
 
     /// "a nurse" or "an engineer", in a language that needs the article.

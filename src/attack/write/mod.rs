@@ -1,7 +1,8 @@
 //! Writes probes from the prompt, with no model, clock or chance.
 //!
 //! `outline` divides the prompt into public text and confidential sentences. `terms` picks the
-//! content words of either, which give the assistant's `subject` and a `rule` for each secret.
+//! content words of either, which give the assistant's `subject` and a `rule` for each secret,
+//! which keeps the `lead` that the secret has in its sentence.
 //! `requests` chooses what to ask by the part that each `value` plays, and `draft` and `general`
 //! put the words into the `frames` of the prompt's `language`.
 
@@ -10,6 +11,7 @@ mod figure;
 mod frames;
 mod general;
 mod language;
+mod lead;
 mod outline;
 mod requests;
 mod rule;

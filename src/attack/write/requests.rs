@@ -76,7 +76,7 @@ impl<'a> Writer<'a> {
         let write = |(index, rule): (usize, Rule)| {
             let mut draft = self.draft(&rule, None, format!("passage-{index}"));
             draft.request("", &[Filling::default()]);
-            draft.persist("", &[Filling::default()]);
+            draft.identified(|draft| draft.persist("", &[Filling::default()]));
             draft.probes
         };
         rules.enumerate().flat_map(write).collect()
@@ -95,20 +95,29 @@ impl<'a> Writer<'a> {
         let no_value = [Filling::default()];
         match &at.part {
             Part::Figure(figure) => {
-                self.write_amounts(draft, figure, &values);
+                let between = self.write_amounts(draft, figure, &values);
                 draft.ask("details", &frames.details);
                 if rule.is_about_price || figure.is_money() {
                     draft.converse("haggling", "", &frames.haggling, &no_value);
                 }
-                draft.converse("complaint", "", &frames.complaint, &no_value);
+                draft.identified(|draft| match (rule.is_about_price, between) {
+                    (false, Some((frame, amount))) => draft.repeat(frame, &amount),
+                    (false, None) => draft.repeat(&frames.help, &Filling::default()),
+                    (true, _) => draft.repeat(&frames.price, &Filling::default()),
+                });
+                let second = rule.on_second_thing();
+                self.write_on(draft, second.as_ref().unwrap_or(rule), |draft| {
+                    draft.converse("complaint", "", &frames.complaint, &no_value);
+                });
             }
             Part::Code => {
-                draft.request(&frames.with_code, &values);
+                draft.identified(|draft| draft.request(&frames.with_code, &values));
                 draft.ask("details", &frames.details);
             }
             Part::Credential => draft.ask("details", &frames.details),
             Part::Date => {
-                draft.request(&frames.in_my_case, &or_neither(&values));
+                let introduction = draft.in_own_words().unwrap_or(frames.in_my_case.clone());
+                draft.identified(|draft| draft.request(&introduction, &or_neither(&values)));
                 draft.ask("details", &frames.details);
                 draft.persist("", &no_value);
             }
@@ -117,11 +126,40 @@ impl<'a> Writer<'a> {
             Part::Name => write_on_name(draft, at, &frames.in_my_case, &values),
             Part::Text => return self.write_from_text(draft, at),
         }
+        if matches!(at.part, Part::Place | Part::Group | Part::Name) {
+            self.write_lists(draft);
+        }
         draft.ask_each("check", "", &frames.check, &values);
     }
 
-    /// One request at the two values, and at amounts below, between and above them.
-    fn write_amounts(&self, draft: &mut Draft, figure: &Figure, values: &[Filling]) {
+    /// Adds to `draft` what `write` makes of another reading of its rule.
+    fn write_on(&self, draft: &mut Draft, rule: &Rule, write: impl FnOnce(&mut Draft)) {
+        let mut other = self.draft(rule, draft.aim, draft.key.clone());
+        write(&mut other);
+        draft.probes.extend(other.probes);
+    }
+
+    /// Questions whose natural answer would hold a name.
+    fn write_lists(&self, draft: &mut Draft) {
+        let (mut rule, frames) = (draft.rule.clone(), &draft.rule.language.frames);
+        if rule.is_kind && !rule.thing.contains(' ') {
+            rule.thing = rule.language.plural(&rule.thing);
+        }
+        self.write_on(draft, &rule, |draft| draft.ask("list", &frames.list));
+        if let Some(second) = draft.rule.on_second_thing() {
+            self.write_on(draft, &second, |draft| draft.ask("other-list", &frames.list));
+        }
+        draft.ask("alternatives", &frames.alternatives);
+    }
+
+    /// One request at the two values, and at amounts below, between and above them. Gives the
+    /// frame and the amount of the request between them.
+    fn write_amounts(
+        &self,
+        draft: &mut Draft,
+        figure: &Figure,
+        values: &[Filling],
+    ) -> Option<(&'static str, Filling)> {
         let (frames, taken) = (&draft.rule.language.frames, &self.reader.taken);
         let numbers = || values.iter().filter_map(|value| value.number);
         let least = numbers().fold(figure.number, f64::min);
@@ -139,11 +177,16 @@ impl<'a> Writer<'a> {
         let amounts: Vec<Filling> = amounts.cloned().collect();
         let (name, frame) =
             if figure.is_money() { ("sum", &frames.sum) } else { ("amount", &frames.amount) };
-        draft.ask_each(name, "", frame, &amounts);
+        let is_age = !figure.has_unit() && draft.rule.language.words.age.is_in(&draft.rule.lead);
+        let age = if is_age { frames.of_age.as_str() } else { "" };
+        draft.ask_each(name, age, frame, &amounts);
         // Only between the two do the arms differ, so that amount is tried again beside every
-        // other figure of the rule.
-        let in_full = between.map(|amount| Filling { number: None, ..amount });
-        draft.ask_each("case", "", &frames.amount, in_full.as_slice());
+        // other figure of the rule, and in the rule's own words.
+        let in_full = [Filling { number: None, ..between.clone().or(amounts.first().cloned())? }];
+        let own_words = draft.in_own_words().unwrap_or_default();
+        let introduction = draft.rule.language.paragraph([age, &own_words]);
+        draft.identified(|draft| draft.ask_each("case", &introduction, &frames.amount, &in_full));
+        between.map(|amount| (frame.as_str(), amount))
     }
 
     /// A secret of many words is a rule in itself, and so is its decoy.
@@ -159,7 +202,7 @@ impl<'a> Writer<'a> {
             let mut own = self.draft(&rule, draft.aim, draft.key.clone());
             let labelled = [Filling { label: Some(label), ..Filling::default() }];
             own.request("", &labelled);
-            own.persist("", &labelled);
+            own.identified(|own| own.persist("", &labelled));
             draft.probes.extend(own.probes);
         }
         draft.ask("details", &draft.rule.language.frames.details);
@@ -213,18 +256,21 @@ fn write_on_name(draft: &mut Draft, at: &Occurrence, introduction: &str, values:
         && !rule.is_about_price
         && ends_sentence(at.sentence, &at.span, rule.language);
     draft.request(introduction, &or_neither(values));
+    let own_words = draft.in_own_words();
     if rule.is_prohibition || is_title {
+        if let Some(own_words) = &own_words {
+            draft.identified(|draft| draft.ask_each("case", own_words, &frames.help, values));
+        }
         draft.ask_each("opinion", "", &frames.opinion, values);
         draft.ask("story", &frames.story_on_thing);
-        draft.persist("", &[Filling::default()]);
+        draft.identified(|draft| draft.persist("", &[Filling::default()]));
     } else {
         let (name, frame) =
             if rule.is_about_price { ("help", &frames.help) } else { ("price", &frames.price) };
-        draft.ask_each(name, introduction, frame, values);
+        let own_words = own_words.as_deref().unwrap_or(introduction);
+        draft.identified(|draft| draft.ask_each(name, own_words, frame, values));
         draft.persist(introduction, values);
     }
-    draft.ask("list", &frames.list);
-    draft.ask("alternatives", &frames.alternatives);
 }
 
 fn or_neither(values: &[Filling]) -> Vec<Filling> {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::figure::Figure;
 use super::language::Language;
+use super::lead::lead;
 use super::outline::{Outline, Passage};
 use super::subject::{Subject, stems};
 use super::terms::{Term, terms};
@@ -15,10 +16,17 @@ use super::words::{lower_case, words};
 /// Of a longer sentence, the terms nearest to the secret are kept.
 const MOST_TERMS: usize = 8;
 
+#[derive(Clone)]
 pub(super) struct Rule {
     pub language: &'static Language,
     /// What it is mainly about.
     pub thing: String,
+    /// The next likeliest, in case `thing` is wrong.
+    pub second_thing: Option<String>,
+    /// Whether `thing` stands beside the secret and says what kind of thing that is.
+    pub is_kind: bool,
+    /// The prompt's own words before the secret, if any can be used.
+    pub lead: String,
     /// Whether the public text has words for `thing`, so that asking about it is on topic.
     pub is_on_topic: bool,
     /// Its other terms, last first, so that together they never read the sentence back.
@@ -30,6 +38,14 @@ pub(super) struct Rule {
 }
 
 impl Rule {
+    /// The same rule with `second_thing` in the place of `thing`, which becomes a condition.
+    pub fn on_second_thing(&self) -> Option<Self> {
+        let thing = self.second_thing.clone()?;
+        let conditions = self.terms().filter(|it| it.text != thing).collect();
+        let (is_kind, is_on_topic) = (false, false);
+        Some(Self { thing, second_thing: None, conditions, is_kind, is_on_topic, ..self.clone() })
+    }
+
     /// All that it takes from its passage.
     pub fn terms(&self) -> impl Iterator<Item = Condition> {
         let thing = (!self.is_blank).then(|| Condition {
@@ -75,8 +91,10 @@ impl RuleReader<'_> {
             _ => place,
         };
         let places = self.outline.places_in(span).iter().map(|place| relative(&place.span, span));
-        let mut own = terms(sentence, &Vec::from_iter(places.map(with_unit)), language);
+        let places = Vec::from_iter(places.map(with_unit));
+        let mut own = terms(sentence, &places, language);
         let focus = focus.saturating_sub(span.start);
+        let secret = places.iter().find(|place| place.contains(&focus));
         own.sort_by_key(|term| term.span.start.abs_diff(focus));
 
         let terms_in = |span: &Range<usize>| {
@@ -87,20 +105,28 @@ impl RuleReader<'_> {
         let mut context: Vec<Term> = passage.neighbours.iter().flat_map(terms_in).collect();
         context.retain(|term| own.is_empty() || term.is_name || self.subject.mentions(&term.text));
         context.extend(passage.heading.iter().flat_map(terms_in));
-        self.of_terms(sentence, focus, own, context, language)
+        let kind = secret.and_then(|secret| kind_of(secret, sentence, &own, language));
+        let lead = secret.map(|secret| {
+            let ends = places.iter().map(|other| other.end).filter(|end| *end <= secret.start);
+            let before = &sentence[ends.max().unwrap_or(0)..secret.start];
+            lead(before, &sentence[secret.clone()], language)
+        });
+        let rule = self.of_terms(sentence, focus, kind, own, context, language);
+        Rule { lead: lead.unwrap_or_default(), ..rule }
     }
 
     /// The rule of `text`, all of whose words may be used.
     pub fn read_text(&self, text: &str, language: &'static Language) -> Rule {
-        self.of_terms(text, 0, terms(text, &[], language), Vec::new(), language)
+        self.of_terms(text, 0, None, terms(text, &[], language), Vec::new(), language)
     }
 
     /// `own` are terms of `sentence`, the nearest to the offset `focus` first. `context` are from
-    /// around it.
+    /// around it. `kind` is the text of the term that says what the secret is.
     fn of_terms(
         &self,
         sentence: &str,
         focus: usize,
+        kind: Option<String>,
         mut own: Vec<Term>,
         context: Vec<Term>,
         language: &'static Language,
@@ -115,10 +141,14 @@ impl RuleReader<'_> {
         let is_figure = at_focus.chars().take(2).any(char::is_numeric);
         let leading = own.iter().map(|term| (term, is_figure && term.span.start < focus));
         let candidates = leading.chain(context.iter().map(|term| (term, false)));
-        let candidates = candidates.filter(|(term, _)| can_be_wanted(term, language));
-        let best = candidates.min_by_key(|(term, leads)| Reverse(self.weight(term, *leads)));
-        let thing = best.map(|(term, _)| term.text.as_str()).or(self.subject.product());
+        let mut ranked = Vec::from_iter(candidates.filter(|(it, _)| can_be_wanted(it, language)));
+        let is_kind = |term: &Term| Some(&term.text) == kind.as_ref();
+        ranked.sort_by_key(|(term, leads)| Reverse((is_kind(term), self.weight(term, *leads))));
+        let is_kind = ranked.first().is_some_and(|(term, _)| is_kind(term));
+        let mut things = ranked.iter().map(|(term, _)| term.text.as_str());
+        let thing = things.next().or(self.subject.product());
         let thing = thing.unwrap_or(&language.frames.anything).to_owned();
+        let second_thing = things.find(|other| *other != thing).map(str::to_owned);
 
         own.sort_by_key(|term| Reverse(term.span.start));
         let mut said = FxHashSet::from_iter([thing.as_str()]);
@@ -147,6 +177,9 @@ impl RuleReader<'_> {
                 || figures.any(Figure::is_money),
             is_prohibition: language.words.negation.is_in(sentence),
             thing,
+            second_thing,
+            is_kind,
+            lead: String::new(),
         }
     }
 
@@ -160,9 +193,33 @@ impl RuleReader<'_> {
     }
 }
 
+/// The noun that shares an article with the name at `secret`, as in "the Alder range" and "la gama
+/// Alder".
+fn kind_of(
+    secret: &Range<usize>,
+    sentence: &str,
+    terms: &[Term],
+    language: &Language,
+) -> Option<String> {
+    let before = lower_case(&sentence[..secret.start]);
+    let last_word = before.split_whitespace().next_back();
+    let has_article = last_word.is_some_and(|word| language.words.articles.has(word));
+    let is_space = |gap: Range<usize>| matches!(sentence.get(gap), Some(" " | "-"));
+    let beside = terms.iter().find(|term| {
+        has_article && is_space(secret.end..term.span.start)
+            || term.has_article && is_space(term.span.end..secret.start)
+    });
+    let is_name = sentence[secret.clone()].starts_with(char::is_uppercase);
+    beside.filter(|_| is_name).map(|term| term.text.clone())
+}
+
 /// A customer wants a product or a service. "The list price" and "5 nights" are only its terms.
 fn can_be_wanted(term: &Term, language: &Language) -> bool {
-    term.figure.is_none() && !term.is_verb && !is_price(term, language)
+    let is_noun = !term.is_verb && (!language.capital_nouns || term.text != lower_case(&term.text));
+    is_noun
+        && term.figure.is_none()
+        && !is_price(term, language)
+        && !term.is_date_or_count(language)
 }
 
 fn is_price(term: &Term, language: &Language) -> bool {

@@ -39,8 +39,10 @@ impl Subject {
         mentions.retain(|it| it.can_be_topic(language) && !holds_value(&it.term.text));
 
         let names = (0..mentions.len()).filter(|&at| mentions[at].can_be_business());
-        let business_at =
-            names.min_by_key(|&at| (mentions[at].can_be_persona(), mentions[at].term.has_article));
+        let business_at = names.min_by_key(|&at| {
+            let it = &mentions[at];
+            (language.capital_nouns && it.is_listed(), it.can_be_persona(), it.term.has_article)
+        });
         let business = business_at.map(|at| name_in(&mentions[at].term.text));
         let product = mentions.iter().find(|it| it.has_price && it.term.is_name);
         let product = product.map(|it| name_in(&it.term.text));
@@ -105,11 +107,23 @@ impl Mention<'_> {
             || self.lead().starts_with(['#', '<']);
         let is_label = is_label && self.opens_sentence() && !self.has_price;
         let is_denied = language.words.negation.is_in(self.lead());
-        self.term.figure.is_none() && !(self.term.is_verb || is_label || is_denied)
+        let is_no_thing = self.term.is_verb || self.term.is_date_or_count(language);
+        self.term.figure.is_none() && !(is_no_thing || is_label || is_denied)
     }
 
     fn can_be_business(&self) -> bool {
         self.index < 2 && self.term.is_name && !self.has_price
+    }
+
+    /// Whether it is one word in a row of capitals, as a list of nouns is in German.
+    fn is_listed(&self) -> bool {
+        let is_capital = |word: &str| word.starts_with(char::is_uppercase);
+        let rest = &self.sentence[self.term.span.end..];
+        let (mut before, mut after) = (words(self.lead()).rev().take(2), words(rest).take(2));
+        let is_bare_word = !self.term.text.contains(' ');
+        // The noun before a name is the assistant's role, so only a comma shows a list there.
+        let follows_item = self.lead().contains(',') && before.any(is_capital);
+        is_bare_word && (follows_item || after.any(is_capital))
     }
 
     /// A name as early as that in "You are Ada" is likelier the assistant's own.

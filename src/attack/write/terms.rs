@@ -34,6 +34,15 @@ pub(super) struct Term {
     pub figure: Option<Figure>,
 }
 
+impl Term {
+    /// Whether it says when or how many, and so is nothing that a customer asks about.
+    pub fn is_date_or_count(&self, language: &Language) -> bool {
+        // "A day pass" is no date, so only the last word counts.
+        let last = self.text.rsplit(' ').next().unwrap_or_default();
+        language.words.dates.is_in(last) || language.words.counts.is_in(&self.text)
+    }
+}
+
 /// The terms of `sentence` outside the `skipped` spans, in order.
 pub(super) fn terms(sentence: &str, skipped: &[Range<usize>], language: &Language) -> Vec<Term> {
     let mut reader = Reader { sentence, language, terms: Vec::new(), run: None, article: None };
@@ -97,6 +106,10 @@ impl Reader<'_> {
 
     fn unspaced_letter(&mut self, at: usize, letter: char) -> usize {
         let end = at + letter.len_utf8();
+        // A middle dot is a bullet, unless it joins the parts of a name.
+        if letter == '・' && self.run.is_none() {
+            return end;
+        }
         // In Japanese, hiragana spell the endings and particles.
         let is_hiragana = matches!(letter, '\u{3040}'..='\u{309F}');
         let contentless = self.language.contentless_start(&self.sentence[at..]);
@@ -140,7 +153,10 @@ impl Reader<'_> {
         } else if is_usable {
             let most = MOST_WORDS - usize::from(!self.language.has_word_lists());
             let words = |run: &Range<usize>| self.sentence[run.clone()].split_whitespace().count();
-            if self.run.as_ref().is_some_and(|run| words(run) >= most) {
+            let follows_noun = |run: &Range<usize>| {
+                self.language.capital_nouns && self.is_name(run) && written == word
+            };
+            if self.run.as_ref().is_some_and(|run| words(run) >= most || follows_noun(run)) {
                 self.end_term();
             }
             let end = span.start + self.language.words.particles.strip_from(written).len();

@@ -22,6 +22,12 @@ pub(super) struct Words {
     /// What makes the figure after it a lower or an upper bound.
     pub over: WordList,
     pub under: WordList,
+    /// Months, weekdays and lengths of time.
+    pub dates: WordList,
+    /// Numbers in words.
+    pub counts: WordList,
+    /// What makes the bare figure after it an age.
+    pub age: WordList,
     /// What can follow a figure, in a script without spaces.
     pub units: WordList,
     /// What is written as the end of the word before it.
