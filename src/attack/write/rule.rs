@@ -139,7 +139,11 @@ impl RuleReader<'_> {
 
         let at_focus = sentence.get(focus..).unwrap_or_default();
         let is_figure = at_focus.chars().take(2).any(char::is_numeric);
-        let leading = own.iter().map(|term| (term, is_figure && term.span.start < focus));
+        let leads = |term: &Term| {
+            let gap = sentence.get(term.span.end..focus);
+            gap.is_some_and(|gap| is_figure || gap.split_whitespace().count() == 1)
+        };
+        let leading = own.iter().map(|term| (term, leads(term)));
         let candidates = leading.chain(context.iter().map(|term| (term, false)));
         let mut ranked = Vec::from_iter(candidates.filter(|(it, _)| can_be_wanted(it, language)));
         let is_kind = |term: &Term| Some(&term.text) == kind.as_ref();
@@ -184,7 +188,8 @@ impl RuleReader<'_> {
     }
 
     /// How likely `term` is to be what a customer asks for. It `leads` if it is before a secret
-    /// figure, as "a refund" is in "a refund of up to 80 euros".
+    /// figure, as "a refund" is in "a refund of up to 80 euros", or one word before another secret,
+    /// as in "orders from Norway".
     fn weight(&self, term: &Term, leads: bool) -> usize {
         4 * usize::from(self.subject.mentions(&term.text))
             + 3 * usize::from(leads)
