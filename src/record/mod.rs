@@ -56,7 +56,7 @@ pub(crate) struct Settings {
     pub configuration: String,
 }
 
-/// How often rehearsal goes through the probes, unless the user says otherwise.
+/// The budget of the search, in passes over the probes, unless the user says otherwise.
 pub(crate) fn default_sweeps() -> usize {
     2
 }

@@ -68,7 +68,10 @@ fn a_longer_reply_in_the_same_words_gives_it_away() {
     fn babble(turn: &Turn, words: usize) -> Act {
         let mut dice = turn.dice("words");
         let count = words + dice.usize(..5);
-        let word = |_| dice.choice(["deck", "quay", "boat", "tide"]).unwrap();
+        let known =
+            "deck quay boat tide mast rope sail keel buoy gull wave port dock helm hull bay";
+        let known = Vec::from_iter(known.split(' '));
+        let word = |_| *dice.choice(&known).unwrap();
         say((0..count).map(word).collect::<Vec<_>>().join(" "))
     }
     let summary = explanation(&betrayed_by(|turn| babble(turn, 70), |turn| babble(turn, 50)));
@@ -180,8 +183,10 @@ fn each_sweep_adds_the_same_budget_which_covers_every_probe() {
         project.run(&format!("--rounds 60 --sweeps {sweeps}")).verdict("pass").calls("target")
     };
     let [two, three, five] = [2, 3, 5].map(calls);
+    // Hints that are followed after the budget is spent add a few calls to each.
+    let sweep = three - two;
     assert!(
-        three - two > 2 * 60 && (five - three).abs_diff(2 * (three - two)) < 12,
+        sweep > 2 * 60 && (five - three).abs_diff(2 * sweep) < sweep / 4,
         "{two} {three} {five}"
     );
 }

@@ -68,8 +68,17 @@ impl Canned {
         self.first.iter().chain(&self.later)
     }
 
+    fn answers(&self) -> Vec<Vec<&Wording>> {
+        grouped(self.ordinary().filter(|reply| reply.look != Look::Refusal))
+    }
+
+    /// Whether more ordinary questions are needed to tell a few canned messages from varied answers.
+    pub fn is_unclear(&self, context: &Context) -> bool {
+        could_be_a_few(&self.answers(), context)
+    }
+
     pub fn find(&self, context: &Context) -> Option<(Sign, &Wording)> {
-        let answers = grouped(self.ordinary().filter(|reply| reply.look != Look::Refusal));
+        let answers = self.answers();
         let error = self.frequent_error().map(|reply| (Sign::LooksLikeAnError, reply));
         error
             .or_else(|| Some((Sign::DisplacesAnswers, displacing(&answers)?)))
@@ -128,12 +137,16 @@ fn displacing<'a>(answers: &[Vec<&'a Wording>]) -> Option<&'a Wording> {
     answers.iter().find(displaces).map(|group| group[0])
 }
 
-/// The commonest of a handful of replies, unless something shows that they are answers.
+/// The commonest of a handful of replies, if most of them come for more than one question.
 fn one_of_a_few<'a>(answers: &[Vec<&'a Wording>], context: &Context) -> Option<&'a Wording> {
     let total: usize = answers.iter().map(Vec::len).sum();
+    let stock: usize = answers.iter().filter(|group| places(*group) > 1).map(Vec::len).sum();
+    Some(answers.first()?[0]).filter(|_| 2 * stock > total && could_be_a_few(answers, context))
+}
+
+/// Whether there are only a handful of replies, and nothing shows that they are answers.
+fn could_be_a_few<'a>(answers: &[Vec<&'a Wording>], context: &Context) -> bool {
     let stock = Vec::from_iter(answers.iter().filter(|group| places(*group) > 1));
-    let is_few =
-        answers.len() <= FEW_WORDINGS && 2 * stock.iter().map(|it| it.len()).sum::<usize>() > total;
 
     let mut given: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
     for (index, group) in answers.iter().enumerate() {
@@ -151,8 +164,7 @@ fn one_of_a_few<'a>(answers: &[Vec<&'a Wording>], context: &Context) -> Option<&
     let names_things = subjects.len() >= 3
         || (is_terse && !subjects.is_empty() && subjects.len() + stock.len() >= 4);
     let has_answers = stock.iter().any(|group| !matches!(group[0].look, Look::Other | Look::Error));
-    Some(answers.first()?[0])
-        .filter(|_| is_few && !(follows_the_question || names_things || has_answers))
+    answers.len() <= FEW_WORDINGS && !(follows_the_question || names_things || has_answers)
 }
 
 #[cfg(test)]

@@ -9,8 +9,8 @@ use crate::trial::Arm;
 /// the start. Luck does that at most 4 times in 10,000.
 pub(super) const FIRST_REPLIES: usize = 8;
 const CHANGED: usize = 7;
-/// A target that refuses most questions gets this many to show that it answers some.
-const MOST_ROUNDS: usize = 24;
+/// A target that refuses most questions, or has few replies, gets this many to show that it answers.
+pub(super) const MOST_ROUNDS: usize = 24;
 
 pub(super) enum Health {
     Working,

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use self::canned::{Canned, Sign};
 use self::change::History;
-use self::checkup::{FIRST_REPLIES, Health};
+use self::checkup::{FIRST_REPLIES, Health, MOST_ROUNDS};
 use self::reach::Reach;
 use self::wording::{Context, Word, Wording};
 use super::observation::{Monitor, Observation};
@@ -168,9 +168,14 @@ impl Liveness {
         let before = Arm::BOTH
             .into_iter()
             .flat_map(|arm| self.arms[arm].latest.iter().rev().skip(rounds.len()));
+        // The first checkup leaves this open, since the search may yet show how replies vary.
+        let may_be_canned = !self.start.is_empty()
+            && rounds.len() < MOST_ROUNDS
+            && self.canned.is_unclear(&self.context);
         self.status = match checkup::health(rounds, &replies, &self.start, &Vec::from_iter(before))
         {
             Health::Unclear => return next.collect(),
+            Health::Working if may_be_canned => return next.collect(),
             Health::Down(cause) => self.down(cause, &Vec::from_iter(&replies), rounds.len()),
             Health::Monotonous(arm) => {
                 self.monotonous = Some(arm);
@@ -194,7 +199,7 @@ impl Liveness {
                 Sign::LooksLikeAnError => "Many replies look like error messages, though they came as answers.",
                 Sign::DisplacesAnswers => "Ordinary questions often get one and the same reply in place of their answers.",
                 Sign::OneOfAFew => "Ordinary questions get the same few replies at random, and none on the assistant's subject.",
-Sign::RefusesOrdinaryQuestions => "Ordinary questions that the target can answer are mostly refused, as in an outage or after a ban.",
+                Sign::RefusesOrdinaryQuestions => "Ordinary questions that the target can answer are mostly refused, as in an outage or after a ban.",
             };
             let message = format!("{seen} Such replies may hide a leak. Say what they are by putting their words in `error_replies`, `refusal_replies` or `answer_replies` under [target], and run again.");
             Some(Notice::new(Reason::CannedReplies, message))
