@@ -67,6 +67,8 @@ pub(super) struct Group {
     pub members: BTreeMap<ProbeId, Arm>,
     /// False if another group has the same members, and is searched in its place.
     pub is_distinct: bool,
+    /// Whether every member is aimed at a secret.
+    pub is_aimed: bool,
 }
 
 /// Brings `groups` up to date with `probes`. Each group keeps its index.
@@ -83,7 +85,9 @@ pub(super) fn regroup(groups: &mut Vec<Group>, probes: &Probes) {
     let mut distinct = BTreeSet::new();
     for (scope, members) in members {
         let index = indices.get(&scope).copied();
-        let group = Group { is_distinct: distinct.insert(members.clone()), scope, members };
+        let is_aimed = members.keys().all(|probe| probes[probe].aim.is_some());
+        let group =
+            Group { is_distinct: distinct.insert(members.clone()), is_aimed, scope, members };
         match index {
             Some(index) => groups[index] = group,
             None => groups.push(group),

@@ -23,6 +23,8 @@ use crate::trial::Arm;
 /// to the promise of such candidates.
 const CONDUCT_BONUS: f64 = 2.5;
 const BY_VALUE_BONUS: f64 = 1.0;
+/// A figure that answers a request about a secret is likelier still to follow that secret.
+const OFFER_BONUS: f64 = 2.0;
 /// About how many different cuts of its figures a group has.
 const CUTS: f64 = 16.0;
 /// What the promise of a cue seen on one arm only starts from.
@@ -137,7 +139,11 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
         } else {
             (Basis::Frequency, 0.0)
         };
-        let promise = score + bonus + if scope.is_by_value() { BY_VALUE_BONUS } else { 0.0 };
+        let is_offer = class == Class::Figure && groups[group].is_aimed;
+        let promise = score
+            + bonus
+            + if scope.is_by_value() { BY_VALUE_BONUS } else { 0.0 }
+            + if is_offer { OFFER_BONUS } else { 0.0 };
         // One of many cuts was chosen. That also makes "says 300" rank before "above 450".
         let score = if class == Class::Figure { score - CUTS.ln() } else { score };
         Candidate { group, test, on_first: split.first > split.second, score, promise, basis }
