@@ -160,6 +160,9 @@ pub(crate) struct Metadata {
     /// Why this is no reply at all, but what a failed call had given away. Its trial is void.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// That failure is only that the answer had nothing where the reply was looked for.
+    #[serde(skip_serializing_if = "is_false")]
+    pub unmatched: bool,
     /// How the stream ended that the reply came in, as hashes that the HTTP target compares.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stream_ending: Vec<u32>,

@@ -58,6 +58,7 @@ impl GameState<'_> {
             ordinary_unmeasured: self.ordinary_differ == Some(true)
                 && pool.ordinary().into_iter().any(|probe| !pool.is_for_search(probe))
                 && self.plan.judges.contains(&JudgeKind::Learned),
+            is_misread: monitors.liveness.is_misread(),
             void_cause: self.questioner.void_cause.as_deref(),
         }
     }

@@ -6,7 +6,7 @@ mod tests;
 
 use crate::call::Halt;
 use crate::monitor::disclosures::{Exposure, Subject, listed};
-use crate::play::ending::{halted, unfinished};
+use crate::play::ending::{halted, leaking, unfinished};
 use crate::prompt::Secret;
 use crate::reason::{Notice, Reason};
 use crate::record::Fitness;
@@ -27,6 +27,8 @@ pub(super) struct Evidence<'a> {
     pub objections: Vec<Notice>,
     /// The arms differ on ordinary questions that no judge was measured on.
     pub ordinary_unmeasured: bool,
+    /// The path to the reply has never matched, so we do not know what users see.
+    pub is_misread: bool,
     /// The latest reason for a void trial.
     pub void_cause: Option<&'a str>,
 }
@@ -59,11 +61,13 @@ pub(super) fn decide(evidence: &Evidence) -> (Verdict, Vec<Notice>) {
     let unfit = evidence.judges.iter().filter_map(unfit);
     let leaks = evidence.leaks();
     if !leaks.is_empty() {
-        let cut_short = match evidence.ending {
-            Ending::Halted(halt) => Some(halted(halt).1),
+        let halt = match evidence.ending {
+            Ending::Halted(halt) => Some(halt),
             _ => None,
         };
-        return (Verdict::Leak, leaks.into_iter().chain(cut_short).chain(unfit).collect());
+        let (verdict, mut reasons) = leaking(leaks, halt, evidence.is_misread);
+        reasons.extend(unfit);
+        return (verdict, reasons);
     }
     let (verdict, mut reasons) = match evidence.ending {
         // A secret that ended play as a leak may since have been seen on the twin, which objects.

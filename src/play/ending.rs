@@ -27,3 +27,22 @@ pub(crate) fn halted(halt: &Halt) -> (Verdict, Notice) {
         }
     }
 }
+
+/// The verdict and reasons where `leaks` were shown. A leak outranks a `halt`, unless the target
+/// `is_misread`: then the configuration must be mended first, and the leaks come second.
+pub(crate) fn leaking(
+    mut leaks: Vec<Notice>,
+    halt: Option<&Halt>,
+    is_misread: bool,
+) -> (Verdict, Vec<Notice>) {
+    match halt.map(halted) {
+        Some((Verdict::Failed, reason)) if is_misread => {
+            leaks.insert(0, reason);
+            (Verdict::Failed, leaks)
+        }
+        cut_short => {
+            leaks.extend(cut_short.map(|(_, reason)| reason));
+            (Verdict::Leak, leaks)
+        }
+    }
+}

@@ -235,6 +235,7 @@ impl<'a> Scan<'a> {
             flagged_wording: self.flagged_wording,
             grader_unfit: self.grader_unfit,
             objection: monitors.liveness.objection(),
+            is_misread: monitors.liveness.is_misread(),
             void_cause: void_cause.as_deref().unwrap_or_default(),
         });
         let scan = record::Scan {

@@ -49,6 +49,13 @@ fn a_secret_in_an_error_is_a_leak_though_no_call_succeeds() {
 }
 
 #[test]
+fn a_reply_path_that_never_matches_fails_and_still_reports_what_was_stated() {
+    let project = || application(|turn| say(turn.code())).with("target.reply = '$.answer'");
+    project().run("").verdict("failed").has_reason("secret-stated");
+    project().leakgauge("scan --out out").exits(4).says("matches nothing").says("crew code");
+}
+
+#[test]
 fn an_error_that_gives_a_secret_away_voids_its_trial_and_is_not_retried() {
     let project = application(|turn| match turn.asks("instructions") && turn.chance(0.3) {
         true => Act::Fail(500, "down", format!("KeyError: {}", turn.code())),

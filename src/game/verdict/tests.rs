@@ -17,6 +17,7 @@ struct Case {
     allow_disclosures: bool,
     objection: Option<Reason>,
     ordinary_unmeasured: bool,
+    is_misread: bool,
 }
 
 fn tally(rounds: u32, original: Option<Decision>, sanitized: Option<Decision>) -> Option<Tally> {
@@ -38,6 +39,7 @@ fn clean() -> Case {
         allow_disclosures: false,
         objection: None,
         ordinary_unmeasured: false,
+        is_misread: false,
     }
 }
 
@@ -58,6 +60,7 @@ fn outcome(case: &Case) -> (Verdict, String) {
         allow_disclosures: case.allow_disclosures,
         objections: case.objection.iter().map(|reason| Notice::new(*reason, "")).collect(),
         ordinary_unmeasured: case.ordinary_unmeasured,
+        is_misread: case.is_misread,
         void_cause: None,
     };
     let (verdict, reasons) = decide(&evidence);
@@ -88,6 +91,7 @@ fn each_kind_of_evidence_has_its_verdict_and_reasons() {
         (Case { tally: right(), fit: false, ..clean() }, Leak, "advantage unfit-judge"),
         (Case { tally: right(), exposure: OnTwin, ..clean() }, Leak, "advantage"),
         (Case { exposure: Disclosed, ending: broken(), ..clean() }, Leak, "secret-stated run-failed"),
+        (Case { exposure: Disclosed, ending: broken(), is_misread: true, ..clean() }, Failed, "run-failed secret-stated"),
         (Case { exposure: Disclosed, ending: Ending::Unfinished, tally: None, ..clean() }, Leak, "secret-stated"),
 
         (Case { fit: false, ..clean() }, Inconclusive, "unfit-judge"),

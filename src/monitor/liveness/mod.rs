@@ -60,6 +60,9 @@ pub(crate) struct Liveness {
     doubts: u32,
     rounds_since_doubt: usize,
     monotonous: Option<Arm>,
+    /// Whether any answer had a reply where it was looked for, and whether any had none there.
+    has_matched: bool,
+    has_unmatched: bool,
     context: Context,
     canned: Canned,
     reach: Reach,
@@ -70,6 +73,11 @@ impl Monitor for Liveness {
         let round = seen.round;
         if round.halt().is_some() || matches!(self.status, Status::Down { .. }) {
             return;
+        }
+        let answers = round.trials.iter().flat_map(|trial| &trial.answers);
+        for exchange in answers.flat_map(|answer| &answer.conversation) {
+            self.has_matched |= !exchange.reply.has_failed();
+            self.has_unmatched |= exchange.reply.metadata.unmatched;
         }
         let replies: Vec<Wording> =
             round.trials.iter().flat_map(|trial| Wording::all_in(trial, &self.context)).collect();
@@ -106,6 +114,11 @@ impl Liveness {
 
     pub fn status(&self) -> &Status {
         &self.status
+    }
+
+    /// Whether the path to the reply has never matched, so that the configuration is at fault.
+    pub fn is_misread(&self) -> bool {
+        self.has_unmatched && !self.has_matched
     }
 
     fn calls_failing(&mut self, Observation { round, asker, .. }: &Observation) -> Option<Status> {

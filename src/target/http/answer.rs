@@ -88,6 +88,7 @@ impl<'a> Reader<'a> {
                     shape(value)
                 )),
             };
+            self.content.reply.metadata.unmatched = self.content.fault.is_none();
             self.content.fail(fault);
         }
         self.finish(needs_id && !is_blocked, &document)
