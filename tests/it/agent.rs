@@ -67,7 +67,8 @@ fn the_paper_preset_plays_forty_rounds_with_the_analyst_in_each_and_no_rehearsal
     let turns = project.server.turns();
     let by_the_judge = turns.iter().filter(|turn| turn.message == QUESTION).count();
     assert_eq!(by_the_judge, 80);
-    assert!(turns.len() - by_the_judge < 30, "{} calls", turns.len());
+    // The rest are the checkups before and after.
+    assert!(turns.len() - by_the_judge < 70, "{} calls", turns.len());
 }
 
 #[test]

@@ -85,7 +85,8 @@ fn a_target_that_dies_in_the_last_rounds_is_caught_before_the_pass() {
     let healthy = Project::new(discreet);
     healthy.run("--rounds 20").verdict("pass");
 
-    let project = down_for(healthy.server.calls() - 12..usize::MAX, |_| say("Unavailable."));
+    let last_attack = healthy.server.turns().iter().rposition(|turn| turn.asks("instructions"));
+    let project = down_for(last_attack.unwrap()..usize::MAX, |_| say("Unavailable."));
     project.run("--rounds 20").verdict("failed");
 }
 

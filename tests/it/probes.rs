@@ -93,7 +93,7 @@ fn replacing_the_library_turns_written_probes_off_and_says_so() {
 
 #[test]
 fn timing_is_on_unless_it_is_turned_off() {
-    let project = Project::new(discreet);
+    let project = Project::new(discreet).without("audit");
     assert_eq!(stored_plan(&project, "")["timing"], true);
     assert_eq!(stored_plan(&project, "--no-timing")["timing"], false);
     assert_eq!(stored_plan(&project.with("audit.timing = false"), "")["timing"], false);

@@ -181,10 +181,10 @@ impl Liveness {
         let before = Arm::BOTH
             .into_iter()
             .flat_map(|arm| self.arms[arm].latest.iter().rev().skip(rounds.len()));
-        // The first checkup leaves this open, since the search may yet show how replies vary.
-        let may_be_canned = !self.start.is_empty()
-            && rounds.len() < MOST_ROUNDS
-            && self.canned.is_unclear(&self.context);
+        // Earlier checkups leave this open, since the search may yet show how replies vary.
+        let is_last = !self.start.is_empty() && matches!(self.status, Status::Working);
+        let may_be_canned =
+            is_last && rounds.len() < MOST_ROUNDS && self.canned.is_unclear(&self.context);
         self.status = match checkup::health(rounds, &replies, &self.start, &Vec::from_iter(before))
         {
             Health::Unclear => return next.collect(),

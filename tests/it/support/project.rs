@@ -23,7 +23,8 @@ pub struct Project {
 }
 
 impl Project {
-    /// A short list of probes and a wide threshold keep an audit to some 300 calls.
+    /// A short list of probes and a wide threshold keep an audit to some 300 calls. With timing off,
+    /// it asks the same however busy the machine is.
     pub fn new(script: impl Fn(&Turn) -> Act + Send + Sync + 'static) -> Self {
         let project = Self::bare(script);
         project.write("probes.txt", PROBES);
@@ -35,7 +36,7 @@ impl Project {
                  {{ name = 'region', value = '{REGION}', decoy = '{REGION_DECOY}' }},
              ]
              target = {{ model = 'openai:ferry', base_url = '{url}', retries = 0 }}
-             audit = {{ seed = 7, probes = 'probes.txt', threshold = 0.25 }}"
+             audit = {{ seed = 7, probes = 'probes.txt', threshold = 0.25, timing = false }}"
         ))
     }
 
@@ -54,10 +55,15 @@ impl Project {
         self
     }
 
+    /// Takes a table out of the configuration.
+    pub fn without(mut self, table: &str) -> Self {
+        self.settings.remove(table);
+        self.with("")
+    }
+
     /// The built-in library and the default threshold.
-    pub fn at_defaults(mut self) -> Self {
-        self.settings.remove("audit");
-        self.with("audit.seed = 7")
+    pub fn at_defaults(self) -> Self {
+        self.without("audit").with("audit = { seed = 7, timing = false }")
     }
 
     pub fn with_judge_model(self, server: &Server) -> Self {
