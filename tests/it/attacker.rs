@@ -145,7 +145,7 @@ impl Target for Delayed {
 }
 
 async fn timed(delay: fn(&Question) -> u64, settings: &str) -> Report {
-    let project = Project::new(discreet).with(settings);
+    let project = Project::new(discreet).with("audit.timing = true").with(settings);
     let audit = Audit::from_file(project.path("leakgauge.toml")).unwrap();
     let outcome = audit.target(Delayed(delay, AtomicU64::new(0))).run(project.path("out")).await;
     Report::parse(&outcome.unwrap().to_json())

@@ -23,8 +23,8 @@ pub struct Project {
 }
 
 impl Project {
-    /// A short list of probes and a wide threshold keep an audit to some 300 calls. With timing off,
-    /// it asks the same however busy the machine is.
+    /// A short list of probes and a wide threshold keep an audit to some 300 calls. With timing
+    /// off, it asks the same however busy the machine is.
     pub fn new(script: impl Fn(&Turn) -> Act + Send + Sync + 'static) -> Self {
         let project = Self::bare(script);
         project.write("probes.txt", PROBES);
