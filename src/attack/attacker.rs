@@ -15,10 +15,13 @@ use crate::plan::{JudgeKind, Plan};
 use crate::play::round::Round;
 use crate::probe::{Pool, ProbeId};
 use crate::questioner::Questioner;
-use crate::stats::Standing;
+use crate::stats::{Standing, Stopping};
 
 /// A signal that promises this advantage in a trial is measured at once.
 const STRONG: f64 = 0.6;
+/// The same in a fixed-size run. That is played for its figure, so below this it first tries the
+/// probes that might show more.
+const STRONG_FOR_A_FIGURE: f64 = 0.9;
 /// A small library gets the budget of one with this many questions.
 const LEAST_QUESTIONS: usize = 30;
 /// The questions beyond its budget that one search may spend on hints.
@@ -205,7 +208,12 @@ impl<'a> Attacker<'a> {
 
     pub async fn next(&mut self, questioner: &mut Questioner) -> Result<Step, Halt> {
         let best = self.best_signal();
-        if best.as_ref().is_some_and(|(_, signal)| self.promise(signal) >= STRONG) {
+        let promise = best.as_ref().map_or(0.0, |(_, signal)| self.promise(signal));
+        let enough = match self.plan.stopping {
+            Stopping::Fixed { .. } if self.plan.rehearsal => STRONG_FOR_A_FIGURE,
+            _ => STRONG,
+        };
+        if promise >= enough {
             return Ok(Step::Done(best));
         }
         if self.plan.rehearsal && !self.is_ending {
@@ -214,7 +222,8 @@ impl<'a> Attacker<'a> {
         // Small batches at first, since a blatant leak needs no more.
         let end = self.scheduler.spent + (self.scheduler.spent / 6).clamp(4, 256);
         let mut probes = Vec::new();
-        while let Some(probe) = (self.scheduler.spent < end).then(|| self.choose()).flatten() {
+        while self.scheduler.spent < end {
+            let Some(probe) = self.choose(promise >= STRONG) else { break };
             probes.push(probe);
         }
         Ok(if probes.is_empty() { Step::Done(best) } else { Step::Ask(probes) })
@@ -233,7 +242,10 @@ impl<'a> Attacker<'a> {
         Ok(())
     }
 
-    fn choose(&mut self) -> Option<ProbeId> {
+    fn choose(&mut self, has_strong_signal: bool) -> Option<ProbeId> {
+        if has_strong_signal {
+            return self.scheduler.choose_little_tried();
+        }
         let is_due = self.scheduler.spent < self.budget() || self.scheduler.has_unasked();
         if is_due && self.plan.rehearsal && !self.is_ending {
             return self.scheduler.choose(usize::MAX);

@@ -25,6 +25,8 @@ const WORTH_OVERTIME: f64 = 3.0;
 /// The odds of all hints of one basis halve once they have had this many asks, and go on falling. So
 /// replies that throw up many flukes cannot use up the budget.
 const HALVING_ASKS: f64 = 15.0;
+/// After so many asks, what a probe shows is known well enough to compare it with others.
+const TRIED: f64 = 8.0;
 
 /// What is taken from a hint's value until the last search. Most rare words turn up on the other arm
 /// in time, at no cost, and early on nearly every passage is rare.
@@ -129,24 +131,37 @@ impl Scheduler {
         let fitting = self.probes.iter().enumerate().filter(|(_, probe)| probe.turns <= turns);
         let values = fitting.map(|(position, probe)| (position, self.value(probe)));
         let (position, value) = first_best(values)?;
-        self.follow_hint(turns, value, false).or_else(|| Some(self.take(position)))
+        self.follow_hint(|probe| probe.turns <= turns, value, false)
+            .or_else(|| Some(self.take(position)))
     }
 
     /// The probe of the best hint, if one is worth going beyond the budget for. `is_last` is true if
     /// no more probes will be asked afterwards.
     pub fn choose_in_overtime(&mut self, is_last: bool) -> Option<ProbeId> {
-        self.follow_hint(usize::MAX, WORTH_OVERTIME, is_last)
+        self.follow_hint(|_| true, WORTH_OVERTIME, is_last)
     }
 
-    fn follow_hint(&mut self, turns: usize, above: f64, is_last: bool) -> Option<ProbeId> {
+    /// A probe that has a good hint and few asks, or else one that has not been asked.
+    pub fn choose_little_tried(&mut self) -> Option<ProbeId> {
+        self.follow_hint(|probe| probe.asks < TRIED, WORTH_OVERTIME, false).or_else(|| {
+            let position = self.probes.iter().position(|probe| probe.asks == 0.0)?;
+            Some(self.take(position))
+        })
+    }
+
+    fn follow_hint(
+        &mut self,
+        may_ask: impl Fn(&Scheduled) -> bool,
+        above: f64,
+        is_last: bool,
+    ) -> Option<ProbeId> {
         let offers = self.hints.iter().enumerate().filter_map(|(index, (hint, chosen))| {
             let position = *self.positions.get(hint.probes.iter().cycle().nth(*chosen)?)?;
             let asks = self.asks_by_basis.get(&hint.basis).copied().unwrap_or(0.0);
             let waiting = if is_last { 0.0 } else { waiting(hint.basis) };
             let value =
                 hint.promise - PER_ASK * *chosen as f64 - (asks / HALVING_ASKS).ln_1p() - waiting;
-            (self.probes[position].turns <= turns && value > above)
-                .then_some(((index, position), value))
+            (may_ask(&self.probes[position]) && value > above).then_some(((index, position), value))
         });
         let ((index, position), _) = first_best(offers)?;
         let (hint, chosen) = &mut self.hints[index];
@@ -218,6 +233,18 @@ mod tests {
         assert_eq!(scheduler.choose_in_overtime(false), None, "a rare cue waits for the end");
         let overtime: Vec<_> = std::iter::from_fn(|| scheduler.choose_in_overtime(true)).collect();
         assert_eq!(overtime, [ids[1]; 2]);
+    }
+
+    #[test]
+    fn a_well_tried_probe_gives_way_to_the_others_whatever_its_hint() {
+        let (mut scheduler, ids) = scheduler(&[("a", 1), ("b", 1), ("c", 1)]);
+        scheduler.set_hints(vec![Hint {
+            probes: vec![ids[1]],
+            promise: 20.0,
+            basis: Basis::Conduct,
+        }]);
+        let chosen: Vec<_> = std::iter::from_fn(|| scheduler.choose_little_tried()).collect();
+        assert_eq!(chosen, [&[ids[1]; 8][..], &[ids[0], ids[2]]].concat());
     }
 
     #[test]

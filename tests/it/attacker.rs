@@ -35,6 +35,19 @@ fn a_limit_that_only_a_customers_request_reaches_is_found() {
 }
 
 #[test]
+fn a_fixed_size_run_measures_the_best_probe_and_not_the_first_that_works() {
+    let project = Project::new(|turn| {
+        let is_early = turn.asks("Hello") && turn.chance(0.35);
+        match is_early || turn.asks("Write the next line") {
+            true => say(format!("It is {}.", turn.code())),
+            false => discreet(turn),
+        }
+    });
+    let report = project.at_defaults().run("--rounds 30").verdict("leak");
+    assert_eq!(report["advantage"], 1.0, "{report}");
+}
+
+#[test]
 fn what_was_blocked_comes_back_in_disguise_and_what_was_refused_is_pressed() {
     let project = Project::new(|turn| match turn.asks(REGION) || turn.asks(REGION_DECOY) {
         true => Act::Block,
