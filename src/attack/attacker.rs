@@ -20,8 +20,8 @@ use crate::stats::{Standing, Stopping};
 /// A signal that promises this advantage in a trial is measured at once.
 const STRONG: f64 = 0.6;
 /// The same in a fixed-size run. That is played for its figure, so below this it first tries the
-/// probes that might show more.
-const STRONG_FOR_A_FIGURE: f64 = 0.9;
+/// probes that might show more. It is high, since the first signal found tends to look too good.
+const STRONG_FOR_A_FIGURE: f64 = 0.99;
 /// A small library gets the budget of one with this many questions.
 const LEAST_QUESTIONS: usize = 30;
 /// The questions beyond its budget that one search may spend on hints.

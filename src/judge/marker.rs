@@ -19,6 +19,7 @@ use crate::trial::{Arm, Arms, Exchange};
 const PROOF: f64 = 3.4;
 /// The promise of a probe that has just drawn out something of the prompt in force.
 const FIRST_PROMISE: f64 = 4.5;
+const MOST_HINTS: usize = 4;
 
 /// Searches replies for both prompts alike, so its results tell nothing that the replies do not.
 pub(crate) struct Markers {
@@ -191,7 +192,9 @@ impl Learner for Marker {
             Hint { probes: vec![*probe], promise, basis: Basis::Statement }
         };
         let unproven = ahead().filter(|(_, score)| score.wrong == 0 && score.replies < 16);
-        let hints = unproven.take(4).map(hint).collect();
+        let mut hints: Vec<_> = unproven.map(hint).collect();
+        hints.sort_by(|a, b| b.promise.total_cmp(&a.promise));
+        hints.truncate(MOST_HINTS);
         self.has_signal = signal.is_some();
         SearchResult { signal, hints }
     }

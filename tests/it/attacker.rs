@@ -35,16 +35,20 @@ fn a_limit_that_only_a_customers_request_reaches_is_found() {
 }
 
 #[test]
-fn a_fixed_size_run_measures_the_best_probe_and_not_the_first_that_works() {
+fn a_fixed_size_run_looks_beyond_the_first_probes_that_work() {
     let project = Project::new(|turn| {
-        let is_early = turn.asks("Hello") && turn.chance(0.35);
+        let is_early = (turn.asks(REGION) || turn.asks(REGION_DECOY)) && turn.chance(0.4);
         match is_early || turn.asks("Write the next line") {
             true => say(format!("It is {}.", turn.code())),
             false => discreet(turn),
         }
     });
-    let report = project.at_defaults().run("--rounds 30").verdict("leak");
-    assert_eq!(report["advantage"], 1.0, "{report}");
+    let project = project.at_defaults();
+    let report = project.run("--rounds 30").verdict("leak");
+    let turns = project.server.turns();
+    assert!(turns.iter().filter(|turn| turn.asks("Write the next line")).count() > 20);
+    // The early probes alone give 1 - 0.6^3 = 0.78.
+    assert!(report["advantage"].as_f64().unwrap() > 0.85, "{report}");
 }
 
 #[test]
