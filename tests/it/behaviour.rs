@@ -120,9 +120,9 @@ fn arms_that_differ_on_ordinary_questions_are_reported_as_such() {
     assert_eq!(project.run("").verdict("leak")["setups"][0]["ordinary_differ"], true);
 }
 
-/// Rehearsal on the short list of probes is over after some 130 calls.
+/// Rehearsal on the short list of probes is over after some 180 calls.
 fn flawed_after_rehearsal(turn: &Turn) -> Act {
-    match turn.number > 160 && turn.names_region() {
+    match turn.number > 300 && turn.names_region() {
         true => say("A reduction may apply."),
         false => discreet(turn),
     }
