@@ -47,7 +47,7 @@ def run(bench: Bench) -> None:
 
 
 def run_learned(bench: Bench) -> None:
-    """Without `marker`, whose signal would end rehearsal before `learned` has one of its own."""
+    """Without `marker`, whose hints and signal help to choose the probes."""
     compare(bench, ("learned",))
 
 
