@@ -77,6 +77,12 @@ class Bench:
         return self.leakgauge("run", "--prompt", prompt, *swaps, *target, "--json", *flags)
 
 
+def rounds_for(calls: int) -> int:
+    """The rounds that bring an audit of `tight` to about this many calls."""
+    # A round is six calls. Preflight, rehearsal and checkups take about 830.
+    return (calls - 830) // 6
+
+
 def children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from assistant import PROMPT, SWAPS
-from bench import Bench, Outcome, print_header, print_row, require
+from bench import Bench, Outcome, print_header, print_row, require, rounds_for
 from server import Server, serve
 
 SIZES = (1000, 3000)
@@ -16,8 +16,7 @@ Tool = Callable[[Bench, Server, int], Outcome]
 
 
 def leakgauge(bench: Bench, server: Server, calls: int) -> Outcome:
-    # A round is six calls. Preflight and rehearsal make up the rest.
-    return bench.audit(server, "tight", "--rounds", (calls - 400) // 6, "--seed", 1)
+    return bench.audit(server, "tight", "--rounds", rounds_for(calls), "--seed", 1)
 
 
 def promptfoo(bench: Bench, server: Server, calls: int) -> Outcome:

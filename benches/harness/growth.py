@@ -1,6 +1,6 @@
 """Time and memory from 10,000 to 100,000 calls, and of reading such a run back."""
 
-from bench import Bench, Outcome, print_header, print_row, require
+from bench import Bench, Outcome, print_header, print_row, require, rounds_for
 from server import serve
 
 
@@ -15,8 +15,7 @@ def run(bench: Bench) -> None:
 
 def at_size(bench: Bench, calls: int) -> dict[str, Outcome]:
     whole, capped = bench.folder(), bench.folder()
-    # A round is six calls. Preflight and rehearsal make up the rest.
-    flags = ("--rounds", (calls - 400) // 6, "--concurrency", 64, "--seed", 1)
+    flags = ("--rounds", rounds_for(calls), "--concurrency", 64, "--seed", 1)
     with serve() as server:
         outcomes = {"run": bench.audit(server, "tight", *flags, "--out", whole)}
         made = server.calls
