@@ -2,65 +2,19 @@
 
 mod marks;
 mod messages;
+mod pair;
 #[cfg(test)]
 mod tests;
 mod text;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use marks::Mark;
+pub(crate) use pair::{PromptPair, Secret};
 pub(crate) use text::{is_safe_to_show, normalise, read_text};
-
-use crate::trial::Arm;
 
 /// The largest prompt file that is read.
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
-
-/// A confidential value in the original, and what stands in its place in the twin.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Secret {
-    /// The user's name for it, or "secret 2". Safe to print anywhere.
-    pub label: String,
-    pub value: String,
-    /// Empty where nothing, or only a vague phrase, stands in its place.
-    pub decoy: String,
-    /// The line of the prompt's file on which it first stands, from 1.
-    pub line: usize,
-}
-
-impl Secret {
-    /// What stands in the prompt on `arm`.
-    pub fn on(&self, arm: Arm) -> &str {
-        match arm {
-            Arm::Original => &self.value,
-            Arm::Sanitized => &self.decoy,
-        }
-    }
-}
-
-/// The two prompts of a game.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct PromptPair {
-    pub original: String,
-    pub sanitized: String,
-    pub secrets: Vec<Secret>,
-}
-
-impl PromptPair {
-    pub fn on(&self, arm: Arm) -> &str {
-        match arm {
-            Arm::Original => &self.original,
-            Arm::Sanitized => &self.sanitized,
-        }
-    }
-
-    /// The secrets or the decoys, in the order of `secrets`.
-    pub fn values(&self, arm: Arm) -> Vec<&str> {
-        self.secrets.iter().map(|secret| secret.on(arm)).collect()
-    }
-}
 
 /// A file that cannot be used. The message names the file, the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
