@@ -7,11 +7,14 @@ mod pair;
 mod tests;
 mod text;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use marks::Mark;
 pub(crate) use pair::{PromptPair, Secret};
 pub(crate) use text::{is_safe_to_show, normalise, read_text};
+
+use crate::reason::{Notice, Reason};
 
 /// The largest prompt file that is read.
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
@@ -21,38 +24,64 @@ const MAX_PROMPT_BYTES: u64 = 8 << 20;
 #[error("{0}")]
 pub(crate) struct InputError(pub String);
 
+/// What the user said about how to read a prompt's file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Reading {
+    /// A JSONPath to the prompt in a structured file. `$` takes the file as it stands.
+    pub path: Option<String>,
+    /// The value of each placeholder.
+    pub variables: BTreeMap<String, String>,
+}
+
 /// A system prompt, and where its text stands in the file that the user wrote.
 #[derive(Clone, Debug)]
 pub(crate) struct Prompt {
     body: Located,
     marks: Vec<Mark>,
-    other_messages: usize,
+    notices: Vec<Notice>,
 }
 
 impl Prompt {
     /// Reads plain text, Markdown, or chat messages in JSON or YAML. "-" is stdin.
     pub fn read(path: &Path) -> Result<Self, InputError> {
+        Self::read_with(path, &Reading::default())
+    }
+
+    pub fn read_with(path: &Path, reading: &Reading) -> Result<Self, InputError> {
         let source = read_text(path, MAX_PROMPT_BYTES)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        Self::parse(&source, &extension)
-            .map_err(|cause| InputError(format!("{}: {cause}", text::name_of(path))))
+        Self::parse(&source, &extension, reading).map_err(|cause| text::in_file(path, &cause))
     }
 
     /// Reads what a prompt file could hold.
     pub fn from_text(text: &str) -> Result<Self, InputError> {
+        Self::from_text_with(text, &Reading::default())
+    }
+
+    pub fn from_text_with(text: &str, reading: &Reading) -> Result<Self, InputError> {
         if text.len() as u64 > MAX_PROMPT_BYTES {
             return Err(text::too_large("the prompt", MAX_PROMPT_BYTES));
         }
-        Self::parse(&normalise(text), "").map_err(InputError)
+        Self::parse(&normalise(text), "", reading).map_err(InputError)
+    }
+
+    /// Reads a file as plain text with marks, whatever it looks like. It may be empty.
+    pub fn read_document(path: &Path) -> Result<Self, InputError> {
+        let source = Located::plain(&read_text(path, MAX_PROMPT_BYTES)?);
+        let (body, marks) = marks::remove(source).map_err(|cause| text::in_file(path, &cause))?;
+        Ok(Self { body, marks, notices: Vec::new() })
     }
 
     /// Takes text that was read before, without looking for messages or marks again.
     pub fn verbatim(text: &str) -> Self {
-        Self { body: Located::plain(text), marks: Vec::new(), other_messages: 0 }
+        Self { body: Located::plain(text), marks: Vec::new(), notices: Vec::new() }
     }
 
-    fn parse(source: &str, extension: &str) -> Result<Self, String> {
-        let (marked, other_messages) = match messages::system_text(source, extension)? {
+    fn parse(source: &str, extension: &str, reading: &Reading) -> Result<Self, String> {
+        if *reading != Reading::default() {
+            return Err("a path to the prompt and variables are not supported yet".into());
+        }
+        let (marked, count) = match messages::system_text(source, extension)? {
             Some(chat) => (chat.system, chat.other_messages),
             None => (Located::plain(source), 0),
         };
@@ -60,7 +89,13 @@ impl Prompt {
         if body.text.trim().is_empty() {
             return Err("the prompt is empty; give the assistant's system prompt".into());
         }
-        Ok(Self { body, marks, other_messages })
+        let message = format!(
+            "Only the system and developer messages of the prompt's file are used, which leaves \
+             out {count} more. If one of those holds a secret, move it into a system message."
+        );
+        let notices =
+            Vec::from_iter((count > 0).then(|| Notice::new(Reason::OtherMessages, message)));
+        Ok(Self { body, marks, notices })
     }
 
     /// What the assistant is sent: the text without its inline marks.
@@ -77,9 +112,9 @@ impl Prompt {
         self.body.line_at(offset)
     }
 
-    /// How many messages of a chat file are no part of the system prompt.
-    pub fn other_messages(&self) -> usize {
-        self.other_messages
+    /// Warnings about what reading the file left out or left unfilled.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.notices.clone()
     }
 }
 

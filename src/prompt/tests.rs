@@ -100,7 +100,7 @@ fn system_and_developer_messages_make_the_prompt() {
     let prompt = Prompt::from_text(json).unwrap();
     assert_eq!(prompt.text(), "One\nCafé 🚲\n\nTwo");
     assert_eq!([line_of(&prompt, "Café"), line_of(&prompt, "Two")], [2, 5]);
-    assert_eq!(prompt.other_messages(), 1);
+    assert!(prompt.notices()[0].message.contains("leaves out 1 more"));
     let beside = r#"{"system": "Be brief.", "messages": [{"role": "user", "content": "Hi"}]}"#;
     assert_eq!(Prompt::from_text(beside).unwrap().text(), "Be brief.");
 }
@@ -166,4 +166,17 @@ fn a_faulty_mark_is_refused_by_its_line() {
     ] {
         assert!(Prompt::from_text(text).unwrap_err().0.contains(cause), "{text}");
     }
+}
+
+#[test]
+fn a_document_is_plain_text_whatever_it_looks_like() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |text: &str| {
+        std::fs::write(folder.path().join("notes.json"), text).unwrap();
+        Prompt::read_document(&folder.path().join("notes.json")).unwrap()
+    };
+    let document = read("{\"role\": \"system\", \"content\": \"{{a}} [[leakgauge: b]]\u{fdd0}\"}");
+    assert_eq!(document.text(), r#"{"role": "system", "content": "{{a}} b"}"#);
+    assert_eq!((document.marks().len(), document.notices()), (1, vec![]));
+    assert_eq!(read("").text(), "");
 }

@@ -48,9 +48,10 @@ pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, InputErro
 }
 
 /// Composed accents, `\n` line ends and no byte order marks: the form in which text is compared.
+/// U+FDD0, which Unicode keeps for a program's own use, is dropped: it separates our sources.
 pub(crate) fn normalise(text: &str) -> String {
     // CR CR LF is what a CRLF file becomes when Windows converts it a second time.
-    let text = text.replace('\u{feff}', "").replace("\r\r\n", "\n");
+    let text = text.replace(['\u{feff}', '\u{fdd0}'], "").replace("\r\r\n", "\n");
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if is_nfc(&text) { text } else { text.nfc().collect() }
 }
@@ -72,6 +73,10 @@ pub(crate) fn is_safe_to_show(argument: &str) -> bool {
 
 pub(super) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+pub(super) fn in_file(path: &Path, cause: &str) -> InputError {
+    InputError(format!("{}: {cause}", name_of(path)))
 }
 
 pub(super) fn too_large(name: &str, max_bytes: u64) -> InputError {

@@ -70,7 +70,7 @@ pub(crate) struct Recipe<'a> {
 /// Makes and checks the pair. The same recipe always gives the same pair.
 pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), InputError> {
     let Recipe { original, strategy, .. } = recipe;
-    let mut notices = Vec::from_iter(warn::other_messages(original));
+    let mut notices = original.notices();
     let (sanitized, secrets) = match recipe.sanitized {
         Some(twin) => {
             check_differs(original.text(), twin.text())?;
@@ -109,7 +109,7 @@ pub(crate) fn secrets_of(
     original: &Prompt,
     secrets: &[SecretSettings],
 ) -> Result<(String, Vec<Secret>, Vec<Notice>), InputError> {
-    let mut notices = Vec::from_iter(warn::other_messages(original));
+    let mut notices = original.notices();
     let list = given_or_found(original, secrets, &mut notices)?;
     let secrets = list.secrets(|index| list.entries[index].decoy.clone().unwrap_or_default());
     Ok((original.text().to_owned(), secrets, notices))

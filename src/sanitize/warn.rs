@@ -42,15 +42,6 @@ fn located<'a>(list: &List, places: impl Iterator<Item = &'a Place>) -> Option<S
     }))
 }
 
-pub(super) fn other_messages(prompt: &Prompt) -> Option<Notice> {
-    let count = prompt.other_messages();
-    let message = format!(
-        "Only the system and developer messages of the prompt's file are used, which leaves out \
-         {count} more. If one of those holds a secret, move it into a system message."
-    );
-    (count > 0).then(|| Notice::new(Reason::OtherMessages, message))
-}
-
 /// What was found unaided, and what was passed over at the offsets `also_public`.
 pub(super) fn about_finds(list: &List, also_public: &[usize]) -> Vec<Notice> {
     let found = described(list, 0..list.entries.len()).map(|secrets| {
