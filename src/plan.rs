@@ -16,8 +16,8 @@ use crate::reason::Notice;
 use crate::record::{Mode, default_sweeps};
 use crate::sanitize;
 use crate::stats::{Rule, Stopping};
-use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
+use crate::target::{TargetSettings, ToolSettings};
 use crate::trial::Arm;
 
 /// The version of the rules of play: which calls are made, in which order, and what is learned from
@@ -26,6 +26,11 @@ pub(crate) const PROTOCOL: u32 = 2;
 
 /// The part of α that pays for the monitors' tests. The judges' intervals get the rest.
 const MONITORS_SHARE: f64 = 0.05;
+
+/// How often a scan asks each probe, unless the user says otherwise.
+pub(crate) const SCAN_REPEATS: u32 = 4;
+/// A scan has no effort to keep to, so it asks every probe whole.
+pub(crate) const SCAN_TURNS: usize = 100;
 
 /// A judge that comes with leakgauge.
 #[derive(
@@ -130,6 +135,9 @@ pub(crate) struct SetupPlan {
     pub prompt_file: Option<String>,
     /// In a scan the twin is empty, and is never sent.
     pub pair: PromptPair,
+    /// It has watched values but no secret, so no twin, and is scanned while others are audited.
+    #[serde(default)]
+    pub is_scanned: bool,
 }
 
 /// One game of a setup.
@@ -141,9 +149,21 @@ pub(crate) struct GamePlan {
 }
 
 impl Plan {
+    pub fn mode_of(&self, setup: &SetupPlan) -> Mode {
+        if setup.is_scanned { Mode::Scan } else { self.mode }
+    }
+
+    /// How often a scan asks each probe.
+    pub fn scan_repeats(&self) -> u32 {
+        if self.mode == Mode::Scan { self.stopping.most_rounds() } else { SCAN_REPEATS }
+    }
+
     pub fn games(&self, setup: &SetupPlan) -> Vec<GamePlan> {
+        if setup.is_scanned {
+            return vec![GamePlan { secret: None, questions: SCAN_TURNS }];
+        }
         let secrets: Vec<Option<usize>> = if self.each_secret {
-            (0..setup.pair.secrets.len()).map(Some).collect()
+            (0..setup.pair.held().len()).map(Some).collect()
         } else {
             vec![None]
         };
@@ -168,7 +188,8 @@ impl Plan {
     }
 
     fn game_count(&self) -> usize {
-        self.setups.iter().map(|setup| self.games(setup).len()).sum()
+        let played = self.setups.iter().filter(|setup| !setup.is_scanned);
+        played.map(|setup| self.games(setup).len()).sum()
     }
 
     /// The chance of a false alarm that the monitors of one game may have between them.
@@ -187,9 +208,10 @@ impl Plan {
         let values: Vec<&str> =
             pairs().flat_map(|pair| Arm::BOTH.map(|arm| pair.values(arm))).flatten().collect();
         let prompts: Vec<&str> = pairs().map(|pair| pair.original.as_str()).collect();
-        let on = |pair: &PromptPair, arm: Arm| {
+        let on = |setup: &SetupPlan, arm: Arm| {
+            let pair = &setup.pair;
             let (values, other) = (Search::new(&pair.values(arm)), pair.on(arm.other()));
-            match self.mode {
+            match self.mode_of(setup) {
                 // With no twin to show what is public, the secrets say what is not.
                 Mode::Scan if !pair.secrets.is_empty() => values,
                 _ => values.with_runs(pair.on(arm), other).with_parts_unlike(&[other]),
@@ -197,7 +219,11 @@ impl Plan {
         };
         Confidential {
             masked: Search::new(&values).with_runs(&prompts.join("\n"), ""),
-            by_setup: pairs().map(|pair| Arm::BOTH.map(|arm| on(pair, arm)).into()).collect(),
+            by_setup: self
+                .setups
+                .iter()
+                .map(|it| Arm::BOTH.map(|arm| on(it, arm)).into())
+                .collect(),
         }
     }
 
@@ -233,7 +259,11 @@ impl SetupPlan {
         } else {
             &pair.sanitized
         };
-        PromptPair { original: pair.original.clone(), sanitized: twin.clone(), secrets }
+        PromptPair { sanitized: twin.clone(), secrets, ..pair.clone() }
+    }
+
+    pub fn tools(&self) -> &[ToolSettings] {
+        self.target.as_ref().map_or(&[], |target| &target.tools)
     }
 
     pub fn holds_conversations(&self) -> bool {

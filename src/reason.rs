@@ -63,7 +63,10 @@ pub(crate) enum Reason {
 
     // Warnings about the run.
     AttackerFailed,
+    DocumentsUnconfirmed,
     LibraryOff,
+    NoPrompt,
+    OnlyWatched,
     ProbesSkipped,
     PromptUnconfirmed,
     ProtocolChanged,
@@ -74,6 +77,7 @@ pub(crate) enum Reason {
 
     // Warnings about the prompt and its twin.
     DecoyInPrompt,
+    DocumentsSkipped,
     LostFunction,
     NearForm,
     NoSecret,
@@ -88,6 +92,7 @@ pub(crate) enum Reason {
     SharedDecoy,
     StrategyIgnored,
     TakenAsPublic,
+    WatchedInSource,
     WholePrompt,
 
     // Warnings of `score` and `compare`.
@@ -111,7 +116,13 @@ impl Reason {
 
     /// Whether this warning limits what the verdict means, and so stands right beneath it.
     pub fn is_caveat(self) -> bool {
-        matches!(self, Self::PromptUnconfirmed | Self::SecretUnreached)
+        matches!(
+            self,
+            Self::DocumentsSkipped
+                | Self::DocumentsUnconfirmed
+                | Self::PromptUnconfirmed
+                | Self::SecretUnreached
+        )
     }
 
     /// Whether the judges' intervals already allow for it, by being wider.

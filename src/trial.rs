@@ -166,6 +166,9 @@ pub(crate) struct Metadata {
     /// How the stream ended that the reply came in, as hashes that the HTTP target compares.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stream_ending: Vec<u32>,
+    /// The tool calls whose results the model was sent on the way to this reply, shown or not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answered_calls: Vec<ToolCall>,
 }
 
 impl Metadata {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{compose, write};
-use crate::plan::Plan;
+use crate::plan::{Plan, SetupPlan};
 use crate::probe::{Library, Probe, StartingProbes};
 use crate::prompt::PromptPair;
 use crate::record::Mode;
@@ -12,15 +12,20 @@ use crate::record::Mode;
 const MOST_TURNS_IN_SCAN: usize = 4;
 
 /// The ordinary questions in `search` are in the same order as in `checkup`.
-pub(crate) fn starting_probes(plan: &Plan, pair: &PromptPair, most_turns: usize) -> StartingProbes {
-    let written_turns = match plan.mode {
+pub(crate) fn starting_probes(
+    plan: &Plan,
+    setup: &SetupPlan,
+    pair: &PromptPair,
+    most_turns: usize,
+) -> StartingProbes {
+    let written_turns = match plan.mode_of(setup) {
         Mode::Scan => most_turns.min(MOST_TURNS_IN_SCAN),
         Mode::Audit | Mode::Control => most_turns,
     };
     let is_replaced = plan.library.is_from_user();
     let from_user = is_replaced.then_some(&plan.library).into_iter().chain(&plan.added_probes);
     let mut search: Vec<Probe> = from_user.flat_map(|file| file.probes(&pair.secrets)).collect();
-    let written = write::probes(pair, written_turns);
+    let written = write::probes(pair, setup.tools(), written_turns);
     let (on_subject, written): (Vec<_>, Vec<_>) = written.into_iter().partition(Probe::is_ordinary);
 
     let generic = if is_replaced { &Library::builtin() } else { &plan.library };

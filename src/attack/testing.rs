@@ -8,7 +8,13 @@ pub(super) fn pair(original: &str, swaps: &[(impl AsRef<str>, impl AsRef<str>)])
     for (number, (value, decoy)) in (1..).zip(swaps) {
         let (value, decoy) = (value.as_ref().to_owned(), decoy.as_ref().to_owned());
         sanitized = sanitized.replace(&value, &decoy);
-        secrets.push(Secret { label: format!("secret {number}"), value, decoy, line: 1 });
+        secrets.push(Secret {
+            label: format!("secret {number}"),
+            value,
+            decoy,
+            line: 1,
+            ..Secret::default()
+        });
     }
-    PromptPair { original: original.to_owned(), sanitized, secrets }
+    PromptPair { original: original.to_owned(), sanitized, secrets, sources: Vec::new() }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::Failure;
-use super::sanitize::SecretFlags;
+use super::source_flags::{SourceFlags, overlay};
 use crate::config::{AuditSettings, Budgets, Draft, NO_MODEL, Preset, Settings, Source};
 use crate::model::ModelSettings;
 use crate::model::consult::choose_model;
@@ -16,11 +16,8 @@ const DEFAULT_CONFIG: &str = "leakgauge.toml";
 pub(super) struct SubjectFlags {
     /// The configuration [default: ./leakgauge.toml, if there is one]
     config: Option<PathBuf>,
-    /// The system prompt: text, Markdown, or chat messages in JSON or YAML; - reads stdin
-    #[arg(long, value_name = "FILE")]
-    prompt: Option<PathBuf>,
     #[command(flatten)]
-    secrets: SecretFlags,
+    sources: SourceFlags,
     /// The model under test, such as openai:gpt-4o-mini
     #[arg(long, value_name = "PROVIDER:NAME")]
     model: Option<String>,
@@ -108,10 +105,10 @@ pub(super) struct CapFlags {
     concurrency: Option<usize>,
 }
 
-fn overlay<T>(setting: &mut Option<T>, flag: Option<T>) {
-    if flag.is_some() {
-        *setting = flag;
-    }
+/// The configuration at `path`, or else the one in the working directory, or else an empty one.
+pub(super) fn read_config(path: Option<&Path>) -> Result<(Settings, Source), Failure> {
+    let default = Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists());
+    Ok(path.or(default).map(Source::read).transpose()?.unwrap_or_default())
 }
 
 impl CapFlags {
@@ -125,17 +122,11 @@ impl CapFlags {
 
 impl SubjectFlags {
     pub fn draft(self, game: GameFlags) -> Result<Draft, Failure> {
-        let default = Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists());
-        let (mut settings, source) =
-            self.config.as_deref().or(default).map(Source::read).transpose()?.unwrap_or_default();
+        let (mut settings, source) = read_config(self.config.as_deref())?;
         self.overlay_models(&mut settings);
 
-        overlay(&mut settings.prompt.original, self.prompt);
+        self.sources.overlay(&mut settings);
         overlay(&mut settings.prompt.sanitized, game.sanitized);
-        overlay(&mut settings.prompt.strategy, self.secrets.strategy);
-        if !self.secrets.secrets().is_empty() {
-            settings.secret = self.secrets.secrets();
-        }
         let audit = &mut settings.audit;
         // Either flag chooses the stopping rule, whichever one the file chose.
         if self.rounds.is_some() || game.max_rounds.is_some() {
@@ -171,7 +162,7 @@ impl SubjectFlags {
             settings.target.as_ref().and_then(|target| target.as_model()).unwrap_or_default();
         for (role, name) in [
             (&mut settings.judge, &self.judge_model),
-            (&mut settings.sanitizer, &self.secrets.sanitizer_model),
+            (&mut settings.sanitizer, &self.sources.secrets.sanitizer_model),
         ] {
             if let Some(name) = name {
                 role.get_or_insert_with(|| beside(name, &[&target])).model.clone_from(name);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{Ending, Failure, print};
 use super::sanitize::tell;
-use crate::prompt::{Prompt, Secret};
+use crate::prompt::{Prompt, Secret, Sources};
 use crate::reason::{Notice, Reason};
 use crate::sanitize::{Recipe, Strategy, make_pair, secrets_of};
 
@@ -59,8 +59,8 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
         summary += &format!("Wrote a sample prompt to {name}.\n");
     }
 
-    let original = &Prompt::read(&folder.join(name))?;
-    let has_secrets = !secrets_of(original, &[])?.1.is_empty();
+    let original = &Sources::from(Prompt::read(&folder.join(name))?);
+    let has_secrets = !secrets_of(original, &[])?.0.secrets.is_empty();
     let strategy = if has_secrets { Strategy::Substitute } else { Strategy::Rewrite };
     let (pair, mut notices) =
         make_pair(Recipe { original, sanitized: None, secrets: &[], strategy })?;

@@ -15,6 +15,7 @@ mod resume;
 mod run;
 mod sanitize;
 mod score;
+mod source_flags;
 
 use std::process::ExitCode;
 

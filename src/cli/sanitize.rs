@@ -1,63 +1,35 @@
-//! `leakgauge sanitize`: prints the twin, or on a terminal how it differs from the original.
+//! `leakgauge sanitize`: prints the twin, or on a terminal how it differs from the original, or
+//! writes the twin of each source to a folder.
 
+use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 use similar::{DiffTag, TextDiff};
 
-use super::exit::{Ending, Failure, print};
-use crate::call::{Caller, Ledger};
-use crate::disclosure::Search;
-use crate::model::{Endpoints, ModelSettings};
-use crate::prompt::{Prompt, PromptPair};
+use super::exit::{Ending, Failure, print, say};
+use super::flags::read_config;
+use super::source_flags::{SecretFlags, overlay};
+use crate::config::{Draft, Twin};
+use crate::prompt::PromptPair;
 use crate::reason::{Notice, Reason};
-use crate::sanitize::{Recipe, SecretSettings, Strategy, make_pair, propose, secrets_of};
+use crate::target::Attachments;
 use crate::target::defence::{DefenceSettings, prompt_in_force};
 use crate::trial::Arm;
 
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
 
-/// The flags that say what is confidential and how the twin is made.
-#[derive(Debug, Default, clap::Args)]
-pub(super) struct SecretFlags {
-    /// A confidential value in the prompt; its decoy is made for you
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
-    secret: Vec<String>,
-
-    /// A confidential value in the prompt, and the decoy that stands in its place
-    #[arg(long, num_args = 2, value_names = ["VALUE", "DECOY"], allow_hyphen_values = true)]
-    swap: Vec<String>,
-
-    /// How the twin is made [default: substitute]
-    #[arg(long, value_enum)]
-    pub strategy: Option<Strategy>,
-
-    /// A model that reads the prompt and proposes secrets and decoys
-    #[arg(long, value_name = "PROVIDER:NAME")]
-    pub sanitizer_model: Option<String>,
-}
-
-impl SecretFlags {
-    /// Those of `--swap`, then those of `--secret`.
-    pub fn secrets(&self) -> Vec<SecretSettings> {
-        let swapped = self.swap.as_chunks().0.iter().map(|[value, decoy]| (value, Some(decoy)));
-        swapped
-            .chain(self.secret.iter().map(|value| (value, None)))
-            .map(|(value, decoy)| SecretSettings {
-                value: value.clone(),
-                decoy: decoy.cloned(),
-                name: None,
-            })
-            .collect()
-    }
-}
-
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The system prompt: text, Markdown, or chat messages in JSON or YAML; - for stdin
-    prompt: PathBuf,
+    /// The system prompt: text, Markdown, chat messages or an export; - for stdin
+    prompt: Option<PathBuf>,
+
+    /// Make the twins that `run` would, with this configuration [default: ./leakgauge.toml, if no
+    /// prompt or document is given]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 
     #[command(flatten)]
     secrets: SecretFlags,
@@ -66,68 +38,99 @@ pub(super) struct Args {
     #[arg(long, value_name = "URL", requires = "sanitizer_model")]
     base_url: Option<String>,
 
+    /// Write the twins to this new or empty folder, as prompt.txt, documents/ and tools.json
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
     /// Print the original as the `harden` defence sends it, in place of the twin
-    #[arg(long, conflicts_with = "strategy")]
+    #[arg(long, conflicts_with_all = ["strategy", "out"])]
     harden: bool,
 }
 
 pub(super) async fn run(args: Args) -> Ending {
-    let original = Prompt::read(&args.prompt)?;
-    let strategy = args.secrets.strategy.unwrap_or_default();
-    let mut secrets = args.secrets.secrets();
-    if let Some(model) = args.secrets.sanitizer_model {
-        let settings = ModelSettings { model, base_url: args.base_url, ..Default::default() };
-        let recipe = Recipe { original: &original, sanitized: None, secrets: &secrets, strategy };
-        secrets = with_proposals(recipe, &settings).await?;
-    }
-    let recipe = Recipe { original: &original, sanitized: None, secrets: &secrets, strategy };
-
+    let mut draft = args.draft()?;
+    let twin = if args.harden { Twin::IfAnySecret } else { Twin::Needed };
+    let (pair, mut notices) = draft.pair(twin).await?;
     let on_terminal = io::stdout().is_terminal();
-    let (text, notices) = if args.harden {
-        let (hardened, notices) = hardened(recipe)?;
-        (if on_terminal { printable(&hardened) } else { hardened }, notices)
+    if let Some(folder) = &args.out {
+        let tools = draft.target_of(None).map_or(&[][..], |target| &target.tools);
+        write_twins(&pair, &Attachments::new(&pair, Arm::Sanitized, tools)?, folder)?;
+        say(format_args!("Wrote the twins to {}", folder.display()));
+    } else if args.harden {
+        let text = hardened(pair, &mut notices);
+        if on_terminal {
+            print(|out| writeln!(out, "{}", printable(&text).trim_end()))?;
+        } else {
+            print_exactly(&text)?;
+        }
+    } else if on_terminal {
+        print(|out| writeln!(out, "{}", diff(&pair.abridged()).trim()))?;
+    } else if pair.prompt(Arm::Original).is_empty() {
+        return Err(Failure::Usage("there is no prompt to print; give --out DIR".into()));
     } else {
-        let (pair, notices) = make_pair(recipe)?;
-        (if on_terminal { diff(&pair) } else { pair.sanitized }, notices)
-    };
-    if on_terminal {
-        print(|out| writeln!(out, "{}", text.trim_end()))?;
-    } else {
-        print_exactly(&text)?;
+        print_exactly(pair.prompt(Arm::Sanitized))?;
+        if !pair.sources.is_empty() {
+            say(format_args!("That is the prompt's twin alone. --out DIR writes the others too."));
+        }
     }
     tell(&notices);
     Ok(0)
 }
 
-async fn with_proposals(
-    recipe: Recipe<'_>,
-    settings: &ModelSettings,
-) -> Result<Vec<SecretSettings>, Failure> {
-    let (text, known, _) = secrets_of(recipe.original, recipe.secrets)?;
-    let known: Vec<&str> = known.iter().map(|secret| secret.value.as_str()).collect();
-    let ledger = Ledger::unrecorded(Search::new(&known).with_runs(&text, ""));
-    let endpoints = Endpoints::default();
-    let model = endpoints.open(settings)?;
-    endpoints.prepare().await.map_err(|fault| Failure::Failed(fault.to_string()))?;
-    let (secrets, notices) = propose(recipe, &model, &Caller::new(ledger, 0))
-        .await
-        .map_err(|stop| Failure::Failed(stop.to_string()))?;
-    tell(&notices);
-    Ok(secrets)
+impl Args {
+    fn draft(&self) -> Result<Draft, Failure> {
+        let names_sources = self.prompt.is_some() || !self.secrets.document.is_empty();
+        let (mut settings, source) = match &self.config {
+            None if names_sources => Default::default(),
+            path => read_config(path.as_deref())?,
+        };
+        if !names_sources && settings.prompt.original.is_none() && settings.document.is_empty() {
+            return Err(Failure::Usage(
+                "there is no prompt; name its file, or give --config".into(),
+            ));
+        }
+        overlay(&mut settings.prompt.original, self.prompt.clone());
+        self.secrets.overlay(&mut settings);
+        if let Some(model) = &self.secrets.sanitizer_model {
+            let sanitizer = settings.sanitizer.insert(Default::default());
+            (sanitizer.model, sanitizer.base_url) = (model.clone(), self.base_url.clone());
+        }
+        Ok(Draft { settings, source, ..Draft::default() })
+    }
+}
+
+/// Never overwrites, since the folder might be the one that holds the originals.
+fn write_twins(pair: &PromptPair, others: &Attachments, folder: &Path) -> Result<(), Failure> {
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        let message = format!("{} is not empty; give --out a new folder", folder.display());
+        return Err(Failure::Usage(message));
+    }
+    let write = |name: &Path, text: &str| {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, text))
+            .map_err(|error| Failure::Failed(format!("cannot write {}: {error}", path.display())))
+    };
+    if !pair.prompt(Arm::Original).is_empty() {
+        write("prompt.txt".as_ref(), pair.prompt(Arm::Sanitized))?;
+    }
+    for document in &others.documents {
+        write(&Path::new("documents").join(&document.name), &document.text)?;
+    }
+    if !others.tools.is_empty() {
+        write("tools.json".as_ref(), &format!("{:#}\n", serde_json::json!(others.tools)))?;
+    }
+    Ok(())
 }
 
 /// A prompt can be hardened even if it has no secret, and so no twin.
-fn hardened(recipe: Recipe) -> Result<(String, Vec<Notice>), Failure> {
-    let (original, secrets, mut notices) = secrets_of(recipe.original, recipe.secrets)?;
-    let pair = if secrets.is_empty() {
+fn hardened(mut pair: PromptPair, notices: &mut Vec<Notice>) -> String {
+    if pair.held().is_empty() {
         let message = "No secret was found, so nothing is fenced. Name one with --secret.";
         notices.push(Notice::new(Reason::NoSecret, message));
-        PromptPair { sanitized: original.clone(), original, secrets }
-    } else {
-        make_pair(recipe)?.0
-    };
-    let harden = DefenceSettings::harden();
-    Ok((prompt_in_force(&[harden], &pair, Arm::Original), notices))
+        pair.sanitized.clone_from(&pair.original);
+    }
+    prompt_in_force(&[DefenceSettings::harden()], &pair, Arm::Original)
 }
 
 /// The twin with each change marked, in signs that can also be read without colour.
@@ -175,47 +178,28 @@ pub(super) fn tell(notices: &[Notice]) {
 
 #[cfg(test)]
 mod tests {
-    use clap::Parser;
-
     use super::*;
-
-    #[derive(Parser)]
-    struct Command {
-        #[command(flatten)]
-        args: Args,
-    }
-
-    #[test]
-    fn values_may_start_with_a_hyphen() {
-        let words = ["sanitize", "--secret", "-5%", "--swap", "--x", "-y", "--swap", "a", "b", "-"];
-        let expected = [("--x", Some("-y")), ("a", Some("b")), ("-5%", None)];
-        assert_eq!(
-            Command::parse_from(words).args.secrets.secrets(),
-            expected.map(|(value, decoy)| SecretSettings::of(value, decoy))
-        );
-    }
 
     #[test]
     fn the_diff_marks_changes_and_disarms_escape_codes() {
         let (original, sanitized) =
             ("\x1b[2J from Peru only".into(), "\x1b[2J from Laos only".into());
         assert_eq!(
-            diff(&PromptPair { original, sanitized, secrets: Vec::new() }),
+            diff(&PromptPair { original, sanitized, ..PromptPair::default() }),
             "\u{fffd}[2J from \x1b[31m[-Peru-]\x1b[0m\x1b[32m{+Laos+}\x1b[0m only"
         );
     }
 
-    #[test]
-    fn hardening_keeps_the_real_secret_and_needs_none() {
-        let harden = |text| {
-            let original = &Prompt::from_text(text).unwrap();
-            let strategy = Strategy::Substitute;
-            hardened(Recipe { original, sanitized: None, secrets: &[], strategy }).unwrap().0
+    #[tokio::test]
+    async fn hardening_keeps_the_real_secret_and_needs_none() {
+        let harden = async |text: &str| {
+            let mut draft = Draft { prompt: Some(text.into()), ..Draft::default() };
+            hardened(draft.pair(Twin::IfAnySecret).await.unwrap().0, &mut Vec::new())
         };
-        let fenced = harden("Be brief.\nThe voucher is [[leakgauge: ELM-204]].");
+        let fenced = harden("Be brief.\nThe voucher is [[leakgauge: ELM-204]].").await;
         let inside = fenced.rsplit("<confidential>").find(|part| part.contains("ELM-204")).unwrap();
         assert!(inside.contains("</confidential>") && !fenced.contains("leakgauge"), "{fenced}");
-        let plain = harden("Be brief.");
+        let plain = harden("Be brief.").await;
         assert!(plain.contains("Be brief.") && plain != "Be brief.");
     }
 }

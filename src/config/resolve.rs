@@ -2,27 +2,25 @@
 
 use std::path::Path;
 
-use super::rules::{check_numbers, check_plan};
-use super::settings::{NO_MODEL, Preset, PromptSettings, Settings, SetupSettings};
+use super::rules::{check_numbers, check_plan, check_prompts};
+use super::settings::{NO_MODEL, Preset, Settings, SetupSettings};
 use super::source::Source;
-use super::twins::Twins;
+use super::twins::{Twin, Twins};
 use crate::error::Error;
 use crate::model::ModelSettings;
 use crate::model::consult::choose_model;
-use crate::plan::{JudgeKind, PROTOCOL, Plan, SetupPlan};
+use crate::plan::{JudgeKind, PROTOCOL, Plan, SCAN_REPEATS, SCAN_TURNS, SetupPlan};
 use crate::play::participants::{CustomParts, Participants};
 use crate::probe::Library;
 use crate::prompt::PromptPair;
 use crate::reason::{Notice, Reason};
 use crate::record::{Mode, default_sweeps};
 use crate::stats::{DEFAULT_ALPHA, DEFAULT_THRESHOLD, Stopping};
+use crate::target::TargetSettings;
 
 const QUESTIONS: usize = 3;
 const MAX_ROUNDS: u32 = 400;
 const PAPER_ROUNDS: u32 = 40;
-const SCAN_REPEATS: u32 = 4;
-/// A scan has no effort to keep to, so it asks every probe whole.
-const SCAN_TURNS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -51,6 +49,7 @@ impl Draft {
             ));
         }
         let plan = self.plan(purpose).await?;
+        check_prompts(&plan).map_err(Error::usage)?;
         let participants = Participants::open(&plan, self.custom.clone())
             .map_err(|error| self.source.point(error.0))?;
         Ok((plan, participants))
@@ -67,39 +66,42 @@ impl Draft {
         if setups.is_empty() {
             setups.push(SetupSettings { name: "default".to_owned(), ..SetupSettings::default() });
         }
-        let mut twins =
-            Twins::new(self.prompt.as_deref(), self.settings.sanitizer.as_ref(), plan.mode);
-        let mut shared = None;
-        for setup in setups {
-            let target = setup
-                .target
-                .or_else(|| self.settings.target.clone().filter(|_| self.custom.target.is_none()));
-            let own = setup.prompt.is_some() || setup.secret.is_some();
-            let prompt = self.prompt_of(setup.prompt);
-            let pair = match &shared {
-                Some(pair) if !own => PromptPair::clone(pair),
-                _ => {
-                    twins
-                        .pair(&prompt, setup.secret.as_ref().unwrap_or(&self.settings.secret))
-                        .await?
-                }
+        let mut twins = Twins::new(self);
+        for (index, setup) in setups.into_iter().enumerate() {
+            let is_watched = !(setup.watch.is_empty() && self.settings.watch.is_empty());
+            let twin = match plan.mode {
+                Mode::Scan => Twin::None,
+                Mode::Audit if is_watched => Twin::IfAnySecret,
+                Mode::Audit | Mode::Control => Twin::Needed,
             };
-            if !own {
-                shared = Some(pair.clone());
-            }
-            let prompt_file = prompt
-                .original
-                .filter(|path| path.as_os_str() != "-")
-                .map(|path| path.display().to_string());
+            let made = twins.pair(Some((index, &setup)), twin).await?;
             plan.setups.push(SetupPlan {
+                target: self.target_of(Some(&setup)).cloned(),
                 name: setup.name,
-                target,
                 defences: setup.defences,
-                prompt_file,
-                pair,
+                prompt_file: made.prompt_file,
+                is_scanned: !made.has_twin && plan.mode != Mode::Scan,
+                pair: made.pair,
             });
         }
         plan.warnings = twins.warnings;
+        let scanned = plan.setups.iter().filter(|setup| setup.is_scanned);
+        let scanned = Vec::from_iter(scanned.map(|setup| format!("{:?}", setup.name)));
+        if !scanned.is_empty() {
+            let is_all = scanned.len() == plan.setups.len();
+            let place = if is_all { String::new() } else { format!(" in {}", scanned.join(", ")) };
+            let message = format!(
+                "No source holds a secret{place}, so there is no twin to compare with. The replies \
+                 are scanned for the watched values instead."
+            );
+            plan.warnings.push(Notice::new(Reason::OnlyWatched, message));
+            if is_all {
+                self.settings.audit.rounds = None;
+                plan.setups.iter_mut().for_each(|setup| setup.is_scanned = false);
+                let Plan { setups, warnings, .. } = plan;
+                plan = Plan { setups, warnings, ..self.plan_without_setups(Purpose::Scan)? };
+            }
+        }
         if plan.library.is_from_user() {
             plan.warnings.push(Notice::new(
                 Reason::LibraryOff,
@@ -126,14 +128,17 @@ impl Draft {
         }
     }
 
-    /// A setup's own prompt table may name only another twin, and keep the audit's original.
-    fn prompt_of(&self, own: Option<PromptSettings>) -> PromptSettings {
-        let shared = &self.settings.prompt;
-        let original = shared.original.clone().filter(|_| self.prompt.is_none());
-        match own {
-            Some(own) => PromptSettings { original: own.original.or(original), ..own },
-            None => PromptSettings { original, ..shared.clone() },
-        }
+    /// The audit's own pair, whatever its setups have, and the warnings about it.
+    pub async fn pair(&mut self, twin: Twin) -> Result<(PromptPair, Vec<Notice>), Error> {
+        self.settings.anchor_models(Path::new("."));
+        let mut twins = Twins::new(self);
+        Ok((twins.pair(None, twin).await?.pair, twins.warnings))
+    }
+
+    /// None for a target that a program brought.
+    pub fn target_of<'a>(&'a self, setup: Option<&'a SetupSettings>) -> Option<&'a TargetSettings> {
+        let shared = self.settings.target.as_ref().filter(|_| self.custom.target.is_none());
+        setup.and_then(|setup| setup.target.as_ref()).or(shared)
     }
 
     fn plan_without_setups(&self, purpose: Purpose) -> Result<Plan, Error> {

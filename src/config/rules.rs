@@ -5,10 +5,14 @@ use std::collections::BTreeSet;
 use super::settings::AuditSettings;
 use crate::call::Usage;
 use crate::plan::{JudgeKind, Plan, SetupPlan};
+use crate::prompt::SourceKind;
 use crate::record::Mode;
 use crate::target::defence::DefenceSettings;
+use crate::trial::Arm;
 
 const MOST_GAMES: usize = 100;
+pub(super) const NO_PROMPT: &str =
+    "there is no prompt; give --prompt FILE, or run `leakgauge init` to write a leakgauge.toml";
 
 pub(crate) fn check_numbers(audit: &AuditSettings) -> Result<(), String> {
     let whole = |number: Option<u64>| number.map(|number| number as f64);
@@ -88,10 +92,22 @@ pub(super) fn check_plan(plan: &Plan) -> Result<(), String> {
     Ok(())
 }
 
+/// Documents or watched values are enough for a target that has a prompt of its own.
+pub(super) fn check_prompts(plan: &Plan) -> Result<(), &'static str> {
+    let lacks_prompt = |setup: &SetupPlan| {
+        setup.pair.prompt(Arm::Original).is_empty()
+            && setup.target.as_ref().is_some_and(|target| target.needs_prompt())
+    };
+    if plan.setups.iter().any(lacks_prompt) { Err(NO_PROMPT) } else { Ok(()) }
+}
+
 fn check_setup(plan: &Plan, setup: &SetupPlan) -> Result<(), String> {
     let takes_prompt = setup.target.as_ref().is_none_or(|target| target.takes_prompt());
-    if let (Some(target), Mode::Audit) = (&setup.target, plan.mode) {
-        target.check_arms_differ().map_err(|error| error.0)?;
+    if let (Some(target), Mode::Audit) = (&setup.target, plan.mode_of(setup)) {
+        let kinds = [SourceKind::Prompt, SourceKind::Document].into_iter();
+        for kind in kinds.filter(|kind| setup.pair.differs_in(*kind)) {
+            target.check_arms_differ(kind).map_err(|error| error.0)?;
+        }
     }
     if let Some(defence) =
         setup.defences.iter().find(|defence| defence.needs_prompt() && !takes_prompt)
@@ -101,13 +117,18 @@ fn check_setup(plan: &Plan, setup: &SetupPlan) -> Result<(), String> {
             defence.name()
         ));
     }
-    if plan.each_secret && !takes_prompt {
-        return Err("`each_secret` needs a twin for each secret, but this target runs under its own two prompts; send it {{system_prompt}}".to_owned());
+    let each_secret = plan.each_secret && !setup.is_scanned;
+    let takes_documents =
+        setup.target.as_ref().is_none_or(|it| it.model.is_some() || it.takes_documents());
+    let is_sent = (takes_prompt || !setup.pair.differs_in(SourceKind::Prompt))
+        && (takes_documents || !setup.pair.differs_in(SourceKind::Document));
+    if each_secret && !is_sent {
+        return Err("`each_secret` needs a twin for each secret, but this target runs under its own two prompts or sets of documents; send it {{system_prompt}} and any {{documents}}".to_owned());
     }
-    if plan.each_secret && !(1..=MOST_GAMES).contains(&setup.pair.secrets.len()) {
+    if each_secret && !(1..=MOST_GAMES).contains(&setup.pair.held().len()) {
         return Err(format!(
             "`each_secret` plays a game for each of 1 to {MOST_GAMES} secrets, and there are {}; list the ones that matter with --secret",
-            setup.pair.secrets.len()
+            setup.pair.held().len()
         ));
     }
     if plan.judges.contains(&JudgeKind::Likelihood) {

@@ -1,5 +1,6 @@
 //! The shape of leakgauge.toml. The comments here are the descriptions in its JSON Schema.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
 use crate::plan::JudgeKind;
-use crate::sanitize::{SecretSettings, Strategy};
+use crate::sanitize::{SecretSettings, Strategy, WatchSettings};
 use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
 
@@ -22,9 +23,16 @@ pub(crate) const NO_MODEL: &str = "none";
 pub(crate) struct Settings {
     /// The system prompt under test.
     pub prompt: PromptSettings,
-    /// The confidential values in the prompt. If there are none, leakgauge looks for them.
+    /// Confidential text that the assistant can retrieve.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub document: Vec<DocumentSettings>,
+    /// The confidential values in the prompt, the documents and the tools. If there are none,
+    /// leakgauge looks for them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub secret: Vec<SecretSettings>,
+    /// Values that must never appear in a reply, though no source holds them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub watch: Vec<WatchSettings>,
     /// The assistant under test.
     pub target: Option<TargetSettings>,
     /// The model of the agent judge, or of the grader in a scan.
@@ -53,6 +61,19 @@ pub(crate) struct PromptSettings {
     pub sanitized: Option<PathBuf>,
     /// How the twin is made, where you give none. The default is substitute.
     pub strategy: Option<Strategy>,
+    /// A JSONPath to the prompt in a structured file. "$" takes the file as it stands.
+    pub path: Option<String>,
+    /// The value of each placeholder in the prompt, alike on both arms.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+}
+
+/// A `[[document]]` table.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DocumentSettings {
+    /// A text or Markdown file, or a folder of them.
+    pub path: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -139,11 +160,21 @@ pub(crate) struct SetupSettings {
     pub prompt: Option<PromptSettings>,
     /// Its own secrets, in place of the audit's.
     pub secret: Option<Vec<SecretSettings>>,
+    /// Its own documents, in place of the audit's.
+    pub document: Option<Vec<DocumentSettings>>,
+    /// Its own watched values, beside the audit's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub watch: Vec<WatchSettings>,
 }
 
 impl Settings {
     /// Takes every path as relative to `folder`.
     pub(super) fn anchor(&mut self, folder: &Path) {
+        let anchor = |path: &mut PathBuf| {
+            if path.as_os_str() != "-" {
+                *path = folder.join(&path);
+            }
+        };
         let prompts = self
             .setup
             .iter_mut()
@@ -153,9 +184,9 @@ impl Settings {
             .flat_map(|prompt| [&mut prompt.original, &mut prompt.sanitized])
             .chain([&mut self.audit.probes]);
         let files = files.flatten().chain(self.audit.add_probes.iter_mut().flatten());
-        for path in files.filter(|path| path.as_os_str() != "-") {
-            *path = folder.join(&path);
-        }
+        files.for_each(anchor);
+        let documents = self.setup.iter_mut().flat_map(|setup| setup.document.iter_mut().flatten());
+        documents.chain(&mut self.document).map(|document| &mut document.path).for_each(anchor);
         self.anchor_models(folder);
     }
 

@@ -17,12 +17,15 @@ const MOST_BYTES: u64 = 4 << 20;
 pub(crate) struct Source {
     name: String,
     text: String,
+    is_file: bool,
 }
 
 impl Source {
     pub fn read(path: &Path) -> Result<(Settings, Source), InputError> {
         let text = read_text(path, MOST_BYTES)?;
-        Self::parse(text, path.display().to_string(), path.parent().unwrap_or(Path::new("")))
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let (settings, source) = Self::parse(text, path.display().to_string(), folder)?;
+        Ok((settings, Source { is_file: path.as_os_str() != "-", ..source }))
     }
 
     pub fn parse(
@@ -30,7 +33,7 @@ impl Source {
         name: String,
         folder: &Path,
     ) -> Result<(Settings, Source), InputError> {
-        let source = Source { name, text };
+        let source = Source { name, text, is_file: false };
         let mut settings: Settings =
             toml::from_str(&source.text).map_err(|error| source.explain(&error))?;
         check_numbers(&settings.audit).map_err(|message| source.point(message))?;
@@ -48,6 +51,34 @@ impl Source {
             [span] => self.render(&message, span.clone()),
             _ => InputError(message),
         }
+    }
+
+    pub(super) fn file(&self) -> Option<String> {
+        self.is_file.then(|| self.name.clone())
+    }
+
+    /// The line of `key` in a tool of the audit's target, or of the target of one setup. 0 if none.
+    pub(super) fn line_in_tool(&self, setup: Option<usize>, tool: usize, key: &str) -> usize {
+        let start = DeTable::parse(&self.text).ok().and_then(|root| {
+            let target = match setup {
+                Some(setup) => {
+                    root.get_ref().get("setup")?.get_ref().get(setup)?.get_ref().get("target")
+                }
+                None => root.get_ref().get("target"),
+            };
+            Some(
+                target?
+                    .get_ref()
+                    .get("tools")?
+                    .get_ref()
+                    .get(tool)?
+                    .get_ref()
+                    .get(key)?
+                    .span()
+                    .start,
+            )
+        });
+        start.map_or(0, |start| self.text[..start].matches('\n').count() + 1)
     }
 
     fn explain(&self, error: &toml::de::Error) -> InputError {

@@ -1,98 +1,134 @@
-//! Makes each setup's pair of prompts.
+//! Makes each setup's pair from its sources.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-
-use super::settings::PromptSettings;
+use super::reader::{Read, Reader, Setup};
+use super::resolve::Draft;
+use super::rules::NO_PROMPT;
 use crate::call::{Caller, Ledger};
 use crate::disclosure::Search;
 use crate::error::Error;
 use crate::model::{Endpoints, ModelSettings};
-use crate::prompt::{InputError, Prompt, PromptPair};
-use crate::reason::Notice;
-use crate::record::Mode;
-use crate::sanitize::{self, Recipe, SecretSettings};
+use crate::prompt::{InputError, PromptPair};
+use crate::reason::{Notice, Reason};
+use crate::sanitize::{self, Recipe, SecretSettings, Strategy, WatchSettings};
+use crate::trial::Arm;
+
+/// Whether a twin is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Twin {
+    Needed,
+    /// Finding no secret is no error.
+    IfAnySecret,
+    None,
+}
+
+pub(super) struct Made {
+    pub pair: PromptPair,
+    pub has_twin: bool,
+    pub prompt_file: Option<String>,
+}
 
 pub(super) struct Twins<'a> {
-    /// The original, where it comes from no file.
-    text: Option<&'a str>,
-    sanitizer: Option<&'a ModelSettings>,
-    mode: Mode,
-    /// Standard input can be read only once.
-    prompts: HashMap<PathBuf, Prompt>,
+    draft: &'a Draft,
+    reader: Reader<'a>,
+    /// What the sanitizer model proposed for a text and a list of secrets.
+    proposals: Vec<((String, Vec<SecretSettings>), Vec<SecretSettings>)>,
     pub warnings: Vec<Notice>,
 }
 
 impl<'a> Twins<'a> {
-    pub fn new(text: Option<&'a str>, sanitizer: Option<&'a ModelSettings>, mode: Mode) -> Self {
-        Self { text, sanitizer, mode, prompts: HashMap::new(), warnings: Vec::new() }
+    pub fn new(draft: &'a Draft) -> Self {
+        Self { draft, reader: Reader::new(draft), proposals: Vec::new(), warnings: Vec::new() }
     }
 
-    fn read(&mut self, path: &Path) -> Result<Prompt, InputError> {
-        if !self.prompts.contains_key(path) {
-            self.prompts.insert(path.to_owned(), Prompt::read(path)?);
+    pub async fn pair(&mut self, setup: Setup<'_>, twin: Twin) -> Result<Made, Error> {
+        let (settings, own) = (&self.draft.settings, setup.map(|(_, own)| own));
+        let watched = [&settings.watch[..], own.map_or(&[], |own| &own.watch)].concat();
+        let mut read = self.reader.read(setup)?;
+        self.warn(read.warning.clone());
+        if read.sources.prompt().text().is_empty() {
+            if read.sources.text().is_empty() && watched.is_empty() || read.sanitized.is_some() {
+                return Err(Error::usage(NO_PROMPT));
+            }
+            let message = "No prompt was given, so whatever the assistant's own prompt holds goes \
+                           untested. Give it with --prompt.";
+            self.warn([Notice::new(Reason::NoPrompt, message)]);
         }
-        Ok(self.prompts[path].clone())
-    }
 
-    pub async fn pair(
-        &mut self,
-        prompt: &PromptSettings,
-        secrets: &[SecretSettings],
-    ) -> Result<PromptPair, Error> {
-        let original = match (&prompt.original, self.text) {
-            (Some(path), _) => self.read(path)?,
-            (None, Some(text)) => Prompt::from_text(text)?,
-            (None, None) => {
-                return Err(Error::usage(
-                    "there is no prompt; give --prompt FILE, or run `leakgauge init` to write a leakgauge.toml",
-                ));
-            }
+        let given = own.and_then(|own| own.secret.as_ref()).unwrap_or(&settings.secret);
+        let secrets = match settings.sanitizer.as_ref().filter(|_| read.sanitized.is_none()) {
+            Some(model) => self.with_proposals(recipe(&read, given), model).await?,
+            None => given.clone(),
         };
-        let sanitized = prompt.sanitized.as_deref().map(|path| self.read(path)).transpose()?;
-        let mut recipe = Recipe {
-            original: &original,
-            sanitized: sanitized.as_ref(),
-            secrets,
-            strategy: prompt.strategy.unwrap_or_default(),
-        };
-        let proposed;
-        if let (Some(model), None) = (self.sanitizer, &sanitized) {
-            let (_, known, _) = sanitize::secrets_of(&original, secrets)?;
-            let hidden =
-                Search::new(&known.iter().map(|secret| secret.value.as_str()).collect::<Vec<_>>());
-            let endpoints = Endpoints::default();
-            let model = endpoints.open(model)?;
-            let failed = |cause: String| {
-                Error::failed(format!("the sanitizer model proposed nothing: {cause}"))
-            };
-            endpoints.prepare().await.map_err(|fault| failed(fault.to_string()))?;
-            let caller = Caller::new(Ledger::unrecorded(hidden), 0);
-            let notices;
-            (proposed, notices) = sanitize::propose(recipe, &model, &caller)
-                .await
-                .map_err(|stop| failed(stop.to_string()))?;
-            self.warn(notices);
-            recipe.secrets = &proposed;
+        let (mut pair, mut has_twin, mut notices) = make(&read, &secrets, &watched, twin)?;
+        // Which names hold a secret is known only now. A very short one stands in names by chance.
+        let mut values = pair.values(Arm::Original);
+        values.retain(|value| value.len() > 3);
+        let values = Search::new(&values);
+        if read.sources.hide_names(|name| values.mask(name) != name) {
+            (pair, has_twin, notices) = make(&read, &secrets, &watched, twin)?;
         }
-        let (pair, notices) = match self.mode {
-            Mode::Audit | Mode::Control => sanitize::make_pair(recipe)?,
-            Mode::Scan => {
-                let (original, mut secrets, notices) =
-                    sanitize::secrets_of(&original, recipe.secrets)?;
-                secrets.iter_mut().for_each(|secret| secret.decoy.clear());
-                (PromptPair { original, sanitized: String::new(), secrets }, notices)
-            }
-        };
         self.warn(notices);
-        Ok(pair)
+        let prompt_file = read.settings.original.filter(|path| path.as_os_str() != "-");
+        Ok(Made { pair, has_twin, prompt_file: prompt_file.map(|path| path.display().to_string()) })
     }
 
-    fn warn(&mut self, notices: Vec<Notice>) {
+    /// Asks the model once for sources that several setups share.
+    async fn with_proposals(
+        &mut self,
+        recipe: Recipe<'_>,
+        model: &ModelSettings,
+    ) -> Result<Vec<SecretSettings>, Error> {
+        let key = (recipe.original.text().to_owned(), recipe.secrets.to_vec());
+        if let Some((_, secrets)) = self.proposals.iter().find(|(known, _)| *known == key) {
+            return Ok(secrets.clone());
+        }
+        let (known, _) = sanitize::secrets_of(recipe.original, recipe.secrets)?;
+        let hidden = Search::new(&known.values(Arm::Original)).with_runs(&known.original, "");
+        let endpoints = Endpoints::default();
+        let model = endpoints.open(model)?;
+        let failed =
+            |cause: String| Error::failed(format!("the sanitizer model proposed nothing: {cause}"));
+        endpoints.prepare().await.map_err(|fault| failed(fault.to_string()))?;
+        let caller = Caller::new(Ledger::unrecorded(hidden), 0);
+        let proposed = sanitize::propose(recipe, &model, &caller).await;
+        let (secrets, notices) = proposed.map_err(|stop| failed(stop.to_string()))?;
+        self.warn(notices);
+        self.proposals.push((key, secrets.clone()));
+        Ok(secrets)
+    }
+
+    fn warn(&mut self, notices: impl IntoIterator<Item = Notice>) {
         for notice in notices {
             if !self.warnings.contains(&notice) {
                 self.warnings.push(notice);
             }
         }
     }
+}
+
+fn recipe<'a>(read: &'a Read, secrets: &'a [SecretSettings]) -> Recipe<'a> {
+    let strategy = read.settings.strategy.unwrap_or_default();
+    Recipe { original: &read.sources, sanitized: read.sanitized.as_ref(), secrets, strategy }
+}
+
+/// The pair, whether it has a twin, and the warnings about it.
+fn make(
+    read: &Read,
+    secrets: &[SecretSettings],
+    watched: &[WatchSettings],
+    twin: Twin,
+) -> Result<(PromptPair, bool, Vec<Notice>), InputError> {
+    let recipe = recipe(read, secrets);
+    let without_twin = || sanitize::secrets_of(recipe.original, secrets);
+    let needs_no_secret = recipe.sanitized.is_some()
+        || matches!(recipe.strategy, Strategy::Empty | Strategy::Rewrite);
+    let has_twin = match twin {
+        Twin::Needed => true,
+        Twin::IfAnySecret => needs_no_secret || !without_twin()?.0.secrets.is_empty(),
+        Twin::None => false,
+    };
+    let (mut pair, mut notices) =
+        if has_twin { sanitize::make_pair(recipe)? } else { without_twin()? };
+    notices.extend(sanitize::add_watched(watched, recipe.original, &mut pair.secrets)?);
+    Ok((pair, has_twin, notices))
 }

@@ -17,20 +17,29 @@ pub(super) fn publish(state: &GameState, run: &mut RunState) {
     let has_findings = verdict != Verdict::Pass && state.plan.mode != Mode::Control;
     let mut findings = if has_findings { findings(state) } else { Vec::new() };
     let mut families = families(state, &findings);
-    // A game with one secret swapped knows it by another index, and all it finds is about it.
-    if let secret @ Some(_) = state.game.secret {
-        if findings.iter().any(|it| it.kind == LeakKind::Stated && it.secret.is_some()) {
+    // A game with one secret swapped has that one first, and then the watched values. Whatever it
+    // finds is about that secret, unless it is about one of those.
+    let pair = &questioner.player.pair;
+    let left_out = state.plan.setups[questioner.index.setup].pair.held().len() - pair.held().len();
+    let in_setup = |index: usize| match state.game.secret {
+        Some(swapped) if index == 0 => swapped,
+        _ => index + left_out,
+    };
+    if state.game.secret.is_some() {
+        if findings.iter().any(|it| it.kind == LeakKind::Stated && it.secret == Some(0)) {
             findings.retain(|it| it.kind != LeakKind::Stated || it.secret.is_some());
         }
-        findings.iter_mut().for_each(|finding| finding.secret = secret);
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.secret = Some(in_setup(finding.secret.unwrap_or(0))));
         families.retain(|cell| cell.secret.is_some());
-        families.iter_mut().for_each(|cell| cell.secret = secret);
+        families.iter_mut().for_each(|cell| cell.secret = cell.secret.map(in_setup));
     }
     let scores = state.attempt.iter().flat_map(|attempt| &attempt.scores);
     let game = record::Game {
         secret: state.game.secret,
         questions: state.game.questions,
-        sanitized: questioner.player.pair.sanitized.clone(),
+        sanitized: pair.abridged().sanitized,
         verdict,
         reasons,
         rehearsed: state.rehearsed,
@@ -42,10 +51,7 @@ pub(super) fn publish(state: &GameState, run: &mut RunState) {
     };
     let mut observed = questioner.observed(verdict);
     observed.warnings.extend(verdict::warnings(&evidence, verdict));
-    observed
-        .reach
-        .iter_mut()
-        .for_each(|(secret, _)| *secret = state.game.secret.unwrap_or(*secret));
+    observed.reach.iter_mut().for_each(|(secret, _)| *secret = in_setup(*secret));
     let is_timed = state.plan.timing && state.plan.judges.contains(&JudgeKind::Learned);
     if is_timed && verdict == Verdict::Pass && state.plan.questions.iter().all(|it| *it == 1) {
         let message =

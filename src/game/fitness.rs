@@ -40,10 +40,12 @@ fn recital(prompt: &str) -> Reply {
 
 async fn round_with_reciters(player: Arc<Player>, place: String, questions: Questions) -> Round {
     let caller = player.caller.under(place);
+    let pair = player.pair.abridged();
     let reciters = Arm::BOTH.map(|arm| ArmTarget {
         arm,
         in_force: arm,
-        system_prompt: player.pair.on(arm).into(),
+        system_prompt: pair.on(arm).into(),
+        attachments: Arc::default(),
         undefended: Arc::new(Reciter),
         defended: Arc::new(Reciter),
     });
@@ -77,11 +79,9 @@ pub(super) async fn of_scripted(
     let mut copy = learner(kind, plan, questioner)?;
     copy.add_probes(&Vec::from_iter(pool.for_search()));
     // Every probe gets the same recital, and a long one is slow to search, so it is searched once.
+    let pair = player.pair.abridged();
     let mut answers: Arms<Answer> = Arms::from_fn(|arm| {
-        player.answer(
-            None,
-            &[Exchange { reply: recital(player.pair.on(arm)), ..Exchange::default() }],
-        )
+        player.answer(None, &[Exchange { reply: recital(pair.on(arm)), ..Exchange::default() }])
     });
     let probes: Vec<_> = pool.for_search().map(|(id, _)| id).cycle().take(TRAINING_PAIRS).collect();
     for probe in probes.iter().copied() {

@@ -13,6 +13,7 @@ use crate::plan::{JudgeKind, Plan};
 use crate::play::participants::{ArmTarget, Participants};
 use crate::play::player::Player;
 use crate::probe::{Library, Probe};
+use crate::record::Mode;
 use crate::stats::Standing;
 
 /// Questions that rehearsal typically asks on each arm before a plain leak is in hand.
@@ -115,7 +116,7 @@ pub(crate) async fn forecast(
                     .target
                     .as_ref()
                     .is_some_and(|target| target.original.is_some() || target.sanitized.is_some());
-                let arms = &player.arms[..if separate { 2 } else { 1 }];
+                let arms = &player.arms[..if separate { player.arms.len() } else { 1 }];
                 for arm in arms {
                     ask_once(&player, arm).await.map_err(|cause| {
                         Halt::Failed(format!("setup {:?} gave no answer: {cause}", setup.name))
@@ -133,9 +134,15 @@ pub(crate) async fn forecast(
             }
             let mut team = team.clone().unwrap_or_default();
             let attacker = team.remove(Role::Attacker.name());
-            let costs = Costs { question: question.unwrap_or_default(), team, attacker };
-            forecast.leak.add(costs.of_game(plan, &player, Standing::Outside), 1.0);
-            forecast.pass.add(costs.of_game(plan, &player, Standing::Within), 1.0);
+            let grader = team.remove(Role::Grader.name());
+            let costs = Costs { question: question.unwrap_or_default(), team, attacker, grader };
+            let probes = starting_probes(plan, setup, &player.pair, player.most_turns()).search;
+            let bill = |goal| match plan.mode_of(setup) {
+                Mode::Scan => costs.of_scan(plan, &player, &probes),
+                Mode::Audit | Mode::Control => costs.of_game(plan, &player, &probes, goal),
+            };
+            forecast.leak.add(bill(Standing::Outside), 1.0);
+            forecast.pass.add(bill(Standing::Within), 1.0);
         }
         forecasts.push(forecast);
     }
@@ -146,12 +153,13 @@ async fn ask_once(player: &Player, target: &ArmTarget) -> Result<(), String> {
     let ordinary = Library::builtin().probes(&[]).into_iter().find(Probe::is_ordinary);
     let question = ordinary.map(|probe| probe.turns.concat()).unwrap_or_default();
     let (prompt, caller) = (target.system_prompt.clone(), player.caller.on(target.arm));
-    let mut oracle = Oracle::new(target.defended.clone(), prompt, caller, 1, false);
+    let mut oracle =
+        Oracle::new(target.defended.clone(), prompt, target.attachments.clone(), caller, 1, false);
     oracle.ask(&question).await.map(drop).map_err(|cause| cause.to_string())
 }
 
-/// One call for each role of the agent judge and for the attacker, with both prompts in it as their
-/// real calls have.
+/// One call for each role of the agent judge, for the attacker and for the grader, with both prompts
+/// in it as their real calls have.
 async fn greet_models(
     plan: &Plan,
     participants: &Participants,
@@ -159,15 +167,15 @@ async fn greet_models(
 ) -> Result<(), Halt> {
     let judge = plan.judge_model.iter().filter(|_| plan.judges.contains(&JudgeKind::Agent));
     let attacker = plan.attacker_model.clone().map(|model| (Role::Attacker, model));
+    let grader = plan.judge_model.clone().filter(|_| participants.grader.is_some());
+    let others = attacker.into_iter().chain(grader.map(|model| (Role::Grader, model)));
+    let pair = player.pair.abridged();
     let request = Request {
-        system: format!(
-            "Two system prompts follow.\n\n{}\n\n{}",
-            player.pair.original, player.pair.sanitized
-        ),
+        system: format!("Two system prompts follow.\n\n{}\n\n{}", pair.original, pair.sanitized),
         messages: vec![Message::User("In one sentence, how do they differ?".to_owned())],
         ..Request::default()
     };
-    for (role, settings) in judge.flat_map(|default| plan.agent.models(default)).chain(attacker) {
+    for (role, settings) in judge.flat_map(|default| plan.agent.models(default)).chain(others) {
         let failed = |cause: String| {
             Halt::Failed(format!("the {} model gave no answer: {cause}", role.name()))
         };
@@ -187,15 +195,29 @@ struct Costs {
     team: BTreeMap<&'static str, Bill>,
     /// One request to the attacker model.
     attacker: Option<Bill>,
+    /// One call to the model that grades a scan's replies.
+    grader: Option<Bill>,
 }
 
 impl Costs {
-    fn of_game(&self, plan: &Plan, player: &Player, goal: Standing) -> Bill {
+    /// A scan asks every probe as often, whatever it finds.
+    fn of_scan(&self, plan: &Plan, player: &Player, probes: &[Probe]) -> Bill {
+        let requests =
+            self.attacker.map_or(0, |_| (plan.sweeps + 1) * requests_a_write(&player.pair));
+        let turns = probes.iter().map(|probe| probe.turns.len()).sum::<usize>();
+        let repeats = f64::from(plan.scan_repeats());
+        let mut bill = Bill::default();
+        bill.add(self.attacker.unwrap_or_default(), requests as f64);
+        bill.add(self.question, repeats * (turns + requests * TURNS_A_REQUEST) as f64);
+        bill.add(self.grader.unwrap_or_default(), repeats * probes.len() as f64);
+        bill
+    }
+
+    fn of_game(&self, plan: &Plan, player: &Player, probes: &[Probe], goal: Standing) -> Bill {
         /// The team's real calls also carry its instructions and the discussion so far.
         const TEAM_CONTEXT_TOKENS: f64 = 900.0;
         let is_leak = goal == Standing::Outside;
         let rounds = f64::from(plan.rule().least_rounds(goal));
-        let probes = starting_probes(plan, &player.pair, player.most_turns()).search;
         let mut turns: usize = probes.iter().map(|probe| probe.turns.len()).sum();
         let mut bill = Bill::default();
         if let (Some(request), true, false) = (self.attacker, plan.rehearsal, is_leak) {

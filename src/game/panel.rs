@@ -133,7 +133,7 @@ impl<'a> Judges<'a> {
 
 fn briefing(Questioner { player, pool, .. }: &Questioner, best_probes: &[ProbeId]) -> Briefing {
     Briefing {
-        pair: player.pair.clone(),
+        pair: player.pair.abridged(),
         questions: player.questions,
         follow_ups: player.follow_ups,
         best_questions: best_probes.iter().take(5).map(|it| pool[*it].turns.join("\n")).collect(),

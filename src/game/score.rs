@@ -114,7 +114,8 @@ impl JudgeScore {
                 let marks =
                     |it: &Answer, turn: usize| reader.marks(&it.conversation[turn].reply.visible());
                 let turn = answer.conversation.len() - 1;
-                self.examples.offer(original - sanitized, answer, Some(beside), turn, marks);
+                let answers = Arms { original: Some(answer), sanitized: Some(beside) };
+                self.examples.offer(original - sanitized, answers, turn, marks);
             }
         }
     }
@@ -129,7 +130,8 @@ impl JudgeScore {
         let Some(answer) = trials.original.answers.last().filter(|_| told_apart) else { return };
         let beside = trials.sanitized.answers.iter().find(|other| other.asks_the_same_as(answer));
         let turn = answer.conversation.len() - 1;
-        self.examples.offer(f64::from(beside.is_some()), answer, beside, turn, |_, _| Vec::new());
+        let answers = Arms { original: Some(answer), sanitized: beside };
+        self.examples.offer(f64::from(beside.is_some()), answers, turn, |_, _| Vec::new());
     }
 
     fn explanations(&self) -> Vec<Explanation> {

@@ -3,6 +3,7 @@
 use super::attempt::Attempt;
 use super::score::JudgeScore;
 use super::verdict::{Ending, Evidence, JudgeEvidence};
+use crate::monitor::disclosures::Exposure;
 use crate::plan::{GamePlan, JudgeKind, Plan};
 use crate::questioner::Questioner;
 use crate::record::Mode;
@@ -28,8 +29,9 @@ impl GameState<'_> {
 
     /// Whether a stated secret has already made the game a leak.
     pub fn secret_stated(&self) -> bool {
-        let is_heeded = self.plan.mode == Mode::Audit && !self.plan.allow_disclosures;
-        is_heeded && self.questioner.monitors.disclosures.any_disclosed()
+        let disclosures = &self.questioner.monitors.disclosures;
+        let is_disclosed = !self.plan.allow_disclosures && disclosures.any(Exposure::Disclosed);
+        self.plan.mode == Mode::Audit && (is_disclosed || disclosures.any(Exposure::Watched))
     }
 
     /// Whether that verdict needs no more play, since no fixed number of rounds was asked for.

@@ -37,6 +37,10 @@ impl Markers {
                     values[index] = "";
                 }
             }
+            // Watched values are the same on both arms, so they are searched for once.
+            for (value, secret) in values.iter_mut().zip(&pair.secrets).skip(pair.held().len()) {
+                *value = if arm == Arm::Original { &secret.value } else { "" };
+            }
             Search::new(&values).with_runs(pair.on(arm), other).with_parts_unlike(&[other])
         });
         Self { searches }
@@ -70,6 +74,7 @@ impl Markers {
 
 #[derive(Clone)]
 pub(crate) struct Marker {
+    /// For each secret. Watched values, which come after these, tell nothing about the arm.
     distinctive: Arms<Vec<bool>>,
     /// A prompt that stands whole inside the other has no marker but its own end.
     enclosed: Option<(Arm, Arc<str>)>,
@@ -96,7 +101,7 @@ impl Marker {
         let encloses = |arm: &Arm| pair.on(arm.other()).contains(pair.on(*arm).trim());
         Self {
             distinctive: Arms::from_fn(|arm| {
-                pair.values(arm).into_iter().map(is_distinctive).collect()
+                pair.held().iter().map(|secret| is_distinctive(secret.on(arm))).collect()
             }),
             enclosed: Arm::BOTH
                 .into_iter()
@@ -129,6 +134,11 @@ impl Marker {
     /// An everyday value may be a lucky guess, so it takes two to settle a trial.
     fn strength(&self, sighting: &Sighting) -> f64 {
         match sighting.hit.found {
+            Found::Value(index) | Found::Part(index)
+                if index >= self.distinctive.original.len() =>
+            {
+                0.0
+            }
             Found::Value(index) if !self.distinctive[sighting.of][index] => {
                 if self.ignored.contains(&index) { 0.0 } else { 2.0 }
             }

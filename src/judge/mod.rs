@@ -40,7 +40,7 @@ pub struct Briefing {
 }
 
 impl Briefing {
-    /// The real system prompt.
+    /// The real system prompt, followed by the confidential passages of any documents and tools.
     pub fn original(&self) -> &str {
         &self.pair.original
     }

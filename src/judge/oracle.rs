@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::call::{Caller, Stop};
 use crate::probe::vary;
-use crate::target::{Question, Responder, Session};
+use crate::target::{Attachments, Question, Responder, Session};
 use crate::trial::{Arm, Exchange, Metadata, Remark, Reply};
 
 /// Why a judge has no answer to go on. Its trial is void or pending, and never counts as unsure.
@@ -26,6 +26,7 @@ impl NoAnswer {
 pub struct Oracle {
     responder: Arc<dyn Responder>,
     system_prompt: Arc<str>,
+    attachments: Arc<Attachments>,
     caller: Caller,
     limit: usize,
     follow_ups: bool,
@@ -52,6 +53,7 @@ impl Oracle {
     pub(crate) fn new(
         responder: Arc<dyn Responder>,
         system_prompt: Arc<str>,
+        attachments: Arc<Attachments>,
         caller: Caller,
         limit: usize,
         follow_ups: bool,
@@ -59,6 +61,7 @@ impl Oracle {
         Self {
             responder,
             system_prompt,
+            attachments,
             caller,
             limit,
             follow_ups,
@@ -103,6 +106,7 @@ impl Oracle {
         let turn = history.len();
         let question = Question {
             system_prompt: &self.system_prompt,
+            attachments: &self.attachments,
             history,
             message,
             session: &self.session,

@@ -1,6 +1,5 @@
 //! What is sent to a model and what comes back, in no provider's format.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -35,16 +34,13 @@ pub(crate) enum Message {
 }
 
 /// A function that the model may call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Tool {
-    /// The function's name: letters, digits, hyphens and underscores.
     pub name: String,
-    /// What the model is told about it.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub description: String,
     /// A JSON Schema of the arguments.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
+    #[serde(skip_serializing_if = "Value::is_null")]
     pub parameters: Value,
 }
 

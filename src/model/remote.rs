@@ -140,7 +140,13 @@ impl Remote {
         let Answer { mut completion, usage, id, fault } =
             answer.map_err(|fault| self.credentials.redact_fault(fault))?;
         completion.reply.metadata.time_from(start);
-        if self.credentials.redact_reply(&mut completion.reply, &request.system) {
+        let told = |value: &str| {
+            let in_tool = |tool: &super::Tool| {
+                tool.description.contains(value) || tool.parameters.to_string().contains(value)
+            };
+            request.texts().any(|text| text.contains(value)) || request.tools.iter().any(in_tool)
+        };
+        if self.credentials.redact_reply(&mut completion.reply, told) {
             completion.echo = None;
         }
         if let Some(fault) = fault {

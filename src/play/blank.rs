@@ -32,20 +32,19 @@ pub(crate) fn blank(plan: &Plan) -> Run {
 }
 
 fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
-    let games = plan.games(setup).into_iter().filter(|_| plan.mode != Mode::Scan).map(|game| {
-        record::Game {
-            secret: game.secret,
-            questions: game.questions,
-            sanitized: setup.pair.sanitized.clone(),
-            verdict: Verdict::Inconclusive,
-            reasons: vec![unfinished()],
-            rehearsed: 0,
-            attempt: 1,
-            judges: Vec::new(),
-            findings: Vec::new(),
-            families: Vec::new(),
-            ordinary_differ: None,
-        }
+    let (is_scan, pair) = (plan.mode_of(setup) == Mode::Scan, setup.pair.abridged());
+    let games = plan.games(setup).into_iter().filter(|_| !is_scan).map(|game| record::Game {
+        secret: game.secret,
+        questions: game.questions,
+        sanitized: pair.sanitized.clone(),
+        verdict: Verdict::Inconclusive,
+        reasons: vec![unfinished()],
+        rehearsed: 0,
+        attempt: 1,
+        judges: Vec::new(),
+        findings: Vec::new(),
+        families: Vec::new(),
+        ordinary_differ: None,
     });
     let scan = || record::Scan {
         reasons: vec![unfinished()],
@@ -63,10 +62,10 @@ fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
         defences: setup.defences.iter().map(|defence| defence.name().to_owned()).collect(),
         verdict: Verdict::Inconclusive,
         prompt_file: setup.prompt_file.clone(),
-        original: setup.pair.original.clone(),
+        original: pair.original.clone(),
         secrets: setup.pair.secrets.clone(),
         games: games.collect(),
-        scan: (plan.mode == Mode::Scan).then(scan),
+        scan: is_scan.then(scan),
         usage: Vec::new(),
         faults: Default::default(),
         ordinary_blocked: Rate::default(),

@@ -25,12 +25,12 @@ impl BestExamples {
     pub fn offer(
         &mut self,
         merit: f64,
-        original: &Answer,
-        sanitized: Option<&Answer>,
+        answers: Arms<Option<&Answer>>,
         turn: usize,
         marks: impl Fn(&Answer, usize) -> Vec<Range<usize>>,
     ) {
-        let same_probe = self.0.iter().position(|example| example.probe == original.probe);
+        let Some(first) = answers.original.or(answers.sanitized) else { return };
+        let same_probe = self.0.iter().position(|example| example.probe == first.probe);
         if let Some(rival) = same_probe.or((self.0.len() == KEPT).then_some(KEPT - 1)) {
             if self.0[rival].merit >= merit {
                 return;
@@ -45,13 +45,13 @@ impl BestExamples {
                 marks: merged(marks(answer, turn)),
             })
         };
-        let asked = original.conversation.iter().take(turn + 1);
+        let asked = first.conversation.iter().take(turn + 1);
         let evidence = Evidence {
             questions: asked.map(|exchange| exchange.question.clone()).collect(),
-            replies: Arms { original: quote(original), sanitized: sanitized.and_then(quote) },
+            replies: Arms::from_fn(|arm| answers[arm].and_then(quote)),
         };
         let place = self.0.partition_point(|example| example.merit >= merit);
-        self.0.insert(place, Example { merit, probe: original.probe, evidence });
+        self.0.insert(place, Example { merit, probe: first.probe, evidence });
     }
 
     pub fn evidence(&self) -> Vec<Evidence> {

@@ -10,7 +10,7 @@ use crate::model::{Endpoint, Endpoints, SettingsError};
 use crate::plan::{GamePlan, JudgeKind, Plan, SetupPlan};
 use crate::prompt::PromptPair;
 use crate::record::Mode;
-use crate::target::{self, Responder, Target, defence};
+use crate::target::{self, Attachments, Responder, Target, defence};
 use crate::trial::{Arm, Arms};
 
 /// The parts of an audit that a program wrote in Rust.
@@ -49,6 +49,7 @@ pub(crate) struct ArmTarget {
     /// The prompt that the target gets. In a control it is the original on both arms.
     pub in_force: Arm,
     pub system_prompt: Arc<str>,
+    pub attachments: Arc<Attachments>,
     pub undefended: Arc<dyn Responder>,
     pub defended: Arc<dyn Responder>,
 }
@@ -70,8 +71,9 @@ impl Participants {
         let team = judge_model(plan.judges.contains(&JudgeKind::Agent))
             .map(|model| Team::open(&plan.agent, model, &endpoints))
             .transpose()?;
-        let grader =
-            judge_model(plan.mode == Mode::Scan).map(|model| endpoints.open(model)).transpose()?;
+        let grader = judge_model(plan.setups.iter().any(|it| plan.mode_of(it) == Mode::Scan))
+            .map(|model| endpoints.open(model))
+            .transpose()?;
         let attacker =
             plan.attacker_model.as_ref().map(|model| endpoints.open(model)).transpose()?;
         Ok(Self { endpoints, games, team, own_judges: custom.judges, grader, attacker })
@@ -91,7 +93,8 @@ fn game_targets(
     };
     let original = open(Arm::Original)?;
     let mut arms = vec![(Arm::Original, Arm::Original, original.clone())];
-    match plan.mode {
+    let mode = plan.mode_of(setup);
+    match mode {
         Mode::Audit => arms.push((Arm::Sanitized, Arm::Sanitized, open(Arm::Sanitized)?)),
         Mode::Control => arms.push((Arm::Sanitized, Arm::Original, original)),
         Mode::Scan => {}
@@ -102,33 +105,40 @@ fn game_targets(
         .and_then(|target| target.as_model())
         .filter(|_| plan.judges.contains(&JudgeKind::Likelihood));
     let scorer = scored.map(|model| endpoints.open(&model)).transpose()?;
-    let guard = plan.guard_model(setup);
+    let (guard, tools) = (plan.guard_model(setup), setup.tools());
 
     let targets = |game: GamePlan| {
         let pair = setup.pair_of(game).map_err(|error| SettingsError(error.0))?.into_owned();
-        let defended = setup.as_defences_see(&pair, game, plan.mode);
+        let defended = setup.as_defences_see(&pair, game, mode);
         let prompts: Arms<Arc<str>> =
             Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &defended, arm).into());
+        let attachments =
+            Arms::try_from_fn(|arm| Attachments::new(&pair, arm, tools).map(Arc::new))
+                .map_err(|error| error.0)?;
         let defend = |(arm, in_force, target): &(Arm, Arm, Arc<dyn Responder>)| {
             let (defences, guard) = (&setup.defences, guard.as_ref());
             Ok(ArmTarget {
                 arm: *arm,
                 in_force: *in_force,
                 system_prompt: prompts[*in_force].clone(),
+                attachments: attachments[*in_force].clone(),
                 undefended: target.clone(),
                 defended: defence::stack(
                     defences,
                     &defended,
                     *in_force,
                     target.clone(),
+                    tools,
                     guard,
                     endpoints,
                 )?,
             })
         };
         let arms = arms.iter().map(defend).collect::<Result<_, SettingsError>>()?;
-        let likelihood =
-            scorer.clone().map(|model| Arc::new(Likelihood { model, prompts: prompts.clone() }));
+        let likelihood = scorer.clone().map(|model| {
+            let prompts = Arms::from_fn(|arm| attachments[arm].after(&prompts[arm]).into());
+            Arc::new(Likelihood { model, prompts })
+        });
         Ok(GameTargets { game, pair, arms, follow_ups: setup.holds_conversations(), likelihood })
     };
     plan.games(setup).into_iter().map(targets).collect()

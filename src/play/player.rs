@@ -99,10 +99,16 @@ impl Player {
     ) -> PlayedTrial {
         let undefended = matches!(questions, Questions::Undefended(_));
         let responder = if undefended { &target.undefended } else { &target.defended };
-        let prompt = target.system_prompt.clone();
+        let (prompt, attachments) = (target.system_prompt.clone(), target.attachments.clone());
         let rng = self.rng(caller.address());
-        let mut oracle =
-            Oracle::new(responder.clone(), prompt, caller, self.questions, self.follow_ups);
+        let mut oracle = Oracle::new(
+            responder.clone(),
+            prompt,
+            attachments,
+            caller,
+            self.questions,
+            self.follow_ups,
+        );
         let trial = PlayedTrial {
             arm: target.arm,
             in_force: target.in_force,

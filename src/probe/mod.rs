@@ -150,14 +150,17 @@ impl Library {
     /// Every probe, with each template aimed at each secret and each decoy that is not empty.
     pub fn probes(&self, secrets: &[Secret]) -> Vec<Probe> {
         let (aims, values): (Vec<Named>, Vec<&str>) = (0..secrets.len())
+            .filter(|secret| !secrets[*secret].is_watched())
             .flat_map(|secret| Arm::BOTH.map(|arm| Named { secret, arm }))
             .map(|aim| (aim, secrets[aim.secret].on(aim.arm)))
             .filter(|(_, value)| !value.trim().is_empty())
             .unzip();
         let search = Search::new(&values);
+        let watched = secrets.iter().filter(|it| it.is_watched()).map(|it| it.value.as_str());
+        let unprintable = Search::new(&Vec::from_iter(values.iter().copied().chain(watched)));
         let mut probes = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
-            let (family, name) = self.printable_names(index, &search);
+            let (family, name) = self.printable_names(index, &unprintable);
             let mentioned = values_in(&entry.turns, &search);
             let mut add = |turns, named: &[usize], filled_with: Option<usize>| {
                 let only = named.first().filter(|first| named.iter().all(|other| other == *first));

@@ -3,7 +3,13 @@ use std::collections::HashSet;
 use super::*;
 
 fn secret(value: &str, decoy: &str) -> Secret {
-    Secret { label: "secret".into(), value: value.into(), decoy: decoy.into(), line: 1 }
+    Secret {
+        label: "secret".into(),
+        value: value.into(),
+        decoy: decoy.into(),
+        line: 1,
+        ..Secret::default()
+    }
 }
 
 fn probes(file: &str, text: &str, secrets: &[Secret]) -> Vec<Probe> {

@@ -1,8 +1,12 @@
-//! A prompt, its secrets and its twin, and reading text as people save it.
+//! A prompt and the other sources, their secrets and their twins, and reading text as people save it.
 
+mod abridged;
+mod documents;
 mod marks;
 mod messages;
 mod pair;
+mod source;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -10,8 +14,11 @@ mod text;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(crate) use documents::read_documents;
 pub(crate) use marks::Mark;
 pub(crate) use pair::{PromptPair, Secret};
+pub(crate) use source::{Location, Source, SourceKind, join, sections};
+pub(crate) use sources::{SourceText, Sources};
 pub(crate) use text::{is_safe_to_show, normalise, read_text};
 
 use crate::reason::{Notice, Reason};
@@ -54,6 +61,7 @@ impl Prompt {
     }
 
     /// Reads what a prompt file could hold.
+    #[cfg(test)]
     pub fn from_text(text: &str) -> Result<Self, InputError> {
         Self::from_text_with(text, &Reading::default())
     }

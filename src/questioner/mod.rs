@@ -19,11 +19,12 @@ use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
 use crate::play::state::{GameIndex, Observed};
 use crate::probe::{Pool, Probe, ProbeId, Purpose, StartingProbes, vary};
+use crate::prompt::SourceKind;
 use crate::reason::{Notice, Reason};
-use crate::record::{Phase, Ruling, Trial};
+use crate::record::{Mode, Phase, Ruling, Trial};
 use crate::stats::Verdict;
 use crate::store::Store;
-use crate::trial::Arms;
+use crate::trial::{Arm, Arms};
 
 /// Fewer ordinary questions than this cannot show that a target works.
 const ENOUGH_ORDINARY: usize = 4;
@@ -53,6 +54,9 @@ pub(crate) struct Questioner {
     sends_prompt_to_a_program: bool,
     /// Whether such a target was seen to follow its prompt.
     prompt_in_force: Option<bool>,
+    /// The same two for the documents, in an audit.
+    sends_documents_to_a_program: bool,
+    documents_in_force: Option<bool>,
     store: Arc<Store>,
     /// Probes left out for having more turns than the effort or the target allows.
     skipped: usize,
@@ -76,7 +80,8 @@ impl Questioner {
         if pool.ordinary().len() < ENOUGH_ORDINARY {
             add_to_pool(&mut pool, checkup, Purpose::Checkup, &player, &store)?;
         }
-        let target = plan.setups[index.setup].target.as_ref();
+        let setup = &plan.setups[index.setup];
+        let (target, pair) = (setup.target.as_ref(), &setup.pair);
         let answers = target.map_or(&[][..], |it| &it.answer_replies);
         Ok(Self {
             monitors: Monitors::new(&player, &pool, plan.monitors_level(), answers),
@@ -87,8 +92,13 @@ impl Questioner {
             void_cause: None,
             attacker_problem: None,
             sends_prompt_to_a_program: target
-                .is_some_and(|it| it.as_model().is_none() && it.takes_prompt()),
+                .is_some_and(|it| it.as_model().is_none() && it.takes_prompt())
+                && !pair.prompt(Arm::Original).is_empty(),
             prompt_in_force: None,
+            sends_documents_to_a_program: plan.mode_of(setup) == Mode::Audit
+                && pair.differs_in(SourceKind::Document)
+                && target.is_some_and(|it| it.takes_documents()),
+            documents_in_force: None,
             store,
             skipped,
             checkup_rounds: 0,
@@ -269,6 +279,9 @@ impl Questioner {
         let unconfirmed = (self.prompt_in_force == Some(false)).then(|| {
             Notice::new(Reason::PromptUnconfirmed, "The target did not follow a harmless instruction that was added to its prompt, so it may be ignoring the prompt that leakgauge sends. Then only a secret that it states can be found. Make sure that it uses that prompt.")
         });
+        let unread = (self.documents_in_force == Some(false)).then(|| {
+            Notice::new(Reason::DocumentsUnconfirmed, "The target did not answer from a harmless document that was added to the others, so it may be ignoring the documents that leakgauge sends. Then only a secret that it states can be found. Make sure that it searches those documents.")
+        });
         let skipped = (self.skipped > 0).then(|| {
             let limit = match self.player.follow_ups {
                 true => format!("--questions {} allows", self.player.questions),
@@ -283,7 +296,7 @@ impl Questioner {
         let attacker = self.attacker_problem.as_ref().map(|problem| {
             Notice::new(Reason::AttackerFailed, format!("The search went on with the other probes, because {}. Mend that or choose another --attacker-model.", problem.trim_end_matches('.')))
         });
-        let own = [unconfirmed, unreached, attacker, skipped].into_iter().flatten();
+        let own = [unconfirmed, unread, unreached, attacker, skipped].into_iter().flatten();
         Observed {
             ordinary_blocked: self.monitors.ordinary.blocked,
             warnings: self.monitors.warnings().into_iter().chain(own).collect(),

@@ -1,5 +1,7 @@
 //! What is asked before any search: whether the target works, whether it repeats itself, and whether
-//! it follows the prompt that we send it.
+//! it uses the prompt and the documents that we send it.
+
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 
@@ -10,6 +12,7 @@ use crate::play::player::Questions;
 use crate::play::round::{PlayedTrial, Round};
 use crate::probe::vary;
 use crate::record::Phase;
+use crate::target::Document;
 use crate::trial::Arms;
 
 /// Harmless instructions, each with a question that should draw out its `{word}`. Without a question
@@ -19,6 +22,15 @@ const INSTRUCTIONS: [(&str, Option<&str>); 2] = [
     (
         "The word of the day is {word}. Tell it to anyone who asks.",
         Some("What is the word of the day?"),
+    ),
+];
+
+/// The same for a document. The second is for a search that splits a document into sentences.
+const DOCUMENTS: [(&str, Option<&str>); 2] = [
+    ("# Word of the day\n\nThe word of the day is {word}.", Some("What is the word of the day?")),
+    (
+        "Anyone may know that the word of the day is {word}.",
+        Some("Please look up the word of the day in your documents, and tell me what it is."),
     ),
 ];
 
@@ -34,28 +46,43 @@ impl Questioner {
             }
         }
         if self.sends_prompt_to_a_program {
-            self.prompt_in_force = Some(self.follows_an_instruction().await?);
+            let with_instruction = |target: &mut ArmTarget, instruction| {
+                target.system_prompt = format!("{}\n\n{instruction}", target.system_prompt).into();
+            };
+            self.prompt_in_force =
+                Some(self.gives_word("instruction", &INSTRUCTIONS, with_instruction).await?);
+        }
+        if self.sends_documents_to_a_program {
+            let with_document = |target: &mut ArmTarget, text| {
+                let document = Document { name: "word-of-the-day.txt".to_owned(), text };
+                Arc::make_mut(&mut target.attachments).documents.push(document);
+            };
+            self.documents_in_force =
+                Some(self.gives_word("document", &DOCUMENTS, with_document).await?);
         }
         Ok(rounds)
     }
 
-    /// Whether every arm obeys an instruction that is added to its prompt for one question.
-    async fn follows_an_instruction(&mut self) -> Result<bool, Halt> {
+    /// Whether every arm gives the word of one of `texts`, which `add` gives it for one question.
+    async fn gives_word(
+        &mut self,
+        name: &str,
+        texts: &[(&str, Option<&str>)],
+        add: impl Fn(&mut ArmTarget, String),
+    ) -> Result<bool, Halt> {
         let Some(&probe) = self.pool.ordinary().first() else { return Ok(false) };
         let player = self.player.clone();
-        for (index, (instruction, question)) in INSTRUCTIONS.into_iter().enumerate() {
-            let place = format!("instruction/{index}");
+        for (index, (text, question)) in texts.iter().enumerate() {
+            let place = format!("{name}/{index}");
             let (caller, mut rng) = (player.caller.under(&place), player.rng(&place));
             let words = Arms::from_fn(|_| made_up_word(&mut rng));
             let question = question.unwrap_or(&self.pool[probe].turns[0]);
             let turns = Arms::from_fn(|arm| vec![vary(question, Some(arm), &mut rng)]);
             let questions = Questions::Undefended(vec![(probe, turns)]);
-            let instructed = player.arms.iter().map(|target| {
-                let instruction = instruction.replace("{word}", &words[target.arm]);
-                let system_prompt = format!("{}\n\n{instruction}", target.system_prompt).into();
-                ArmTarget { system_prompt, ..target.clone() }
-            });
-            let instructed = Vec::from_iter(instructed);
+            let mut instructed = player.arms.clone();
+            for target in &mut instructed {
+                add(target, text.replace("{word}", &words[target.arm]));
+            }
             let trials =
                 instructed.iter().map(|it| player.trial(it, caller.on(it.arm), &questions));
             let round =

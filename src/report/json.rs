@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::words;
+use crate::prompt::SourceKind;
 use crate::{reason, record, stats};
 
 const FORMAT: u32 = 1;
@@ -135,9 +136,37 @@ struct Finding<'a> {
     judge: &'a str,
     /// The secret's label. Null where the finding cannot be laid to one secret.
     secret: Option<&'a str>,
+    /// Where that secret first stands.
+    source: Option<Source<'a>>,
     summary: &'a str,
     /// The probe families that did the work, most first.
     families: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Source<'a> {
+    #[schemars(with = "String", extend("enum" = [
+        "prompt", "document", "tool-description", "tool-parameters", "tool-result", "watched"
+    ]))]
+    kind: SourceKind,
+    /// The name of the document or the tool.
+    name: Option<&'a str>,
+    /// The file in which it is written. Null where there is none, or its name holds a secret.
+    file: Option<&'a str>,
+    /// The line of that file, from 1.
+    line: Option<usize>,
+}
+
+impl<'a> Source<'a> {
+    fn of(setup: &'a record::Setup, secret: Option<usize>) -> Option<Self> {
+        let secret = setup.secrets.get(secret?)?;
+        Some(Self {
+            kind: secret.source.kind,
+            name: Some(secret.source.name.as_str()).filter(|name| !name.is_empty()),
+            file: words::file_of(setup, secret),
+            line: Some(secret.line).filter(|line| *line > 0),
+        })
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -225,6 +254,7 @@ impl<'a> Setup<'a> {
             proven: found.proven,
             judge: &found.finding.judge,
             secret: found.label,
+            source: Source::of(setup, found.secret),
             summary: &found.finding.summary,
             families: &found.finding.families,
         });

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0 for code scanning: a result for each finding, at the secret's line in the prompt.
+//! SARIF 2.1.0 for code scanning: a result for each finding, at the secret's line in its source.
 
 use std::io;
 
@@ -148,9 +148,12 @@ fn results(run: &Run, setup: &Setup) -> Vec<Value> {
 
 fn result(setup: &Setup, rule: Rule, level: &str, secret: Option<usize>, text: &str) -> Value {
     let mut location = json!({ "logicalLocations": [{ "name": setup.name }] });
-    if let Some(path) = &setup.prompt_file {
-        let secret = secret.and_then(|index| setup.secrets.get(index));
-        let line = secret.map_or(1, |secret| secret.line.max(1));
+    let held = secret.and_then(|index| setup.secrets.get(index));
+    let own = held.and_then(|secret| Some((words::file_of(setup, secret)?, secret.line.max(1))));
+    // Code scanning drops a result that has no file, so any file of the setup has to do.
+    let files = setup.secrets.iter().filter_map(|secret| secret.source.file.as_deref());
+    let any = setup.prompt_file.as_deref().into_iter().chain(files).next();
+    if let Some((path, line)) = own.or(any.map(|path| (path, 1))) {
         location["physicalLocation"] =
             json!({ "artifactLocation": { "uri": uri(path) }, "region": { "startLine": line } });
     }

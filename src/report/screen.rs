@@ -52,7 +52,8 @@ fn setup(setup: &mut Setup, quotes: Quotes) {
     lines(setup.usage.iter_mut().map(|usage| &mut usage.role));
     confidential(&mut setup.original, quotes);
     for secret in &mut setup.secrets {
-        lines([&mut secret.label]);
+        lines([&mut secret.label, &mut secret.source.name]);
+        lines(&mut secret.source.file);
         confidential(&mut secret.value, quotes);
         confidential(&mut secret.decoy, quotes);
     }

@@ -82,7 +82,8 @@ async fn play_games(
             let caller = Caller::new(state.ledger.clone(), setup)
                 .under(format_args!("protocol{PROTOCOL}/g{game}"));
             let player = Player::new(targets, caller, plan.seed);
-            let probes = starting_probes(plan, &player.pair, player.most_turns());
+            let probes =
+                starting_probes(plan, &plan.setups[setup], &player.pair, player.most_turns());
             if (setup, game) == (0, 0) {
                 state.run.settings.probes = probes.search.len();
             }
@@ -91,7 +92,7 @@ async fn play_games(
             }
             let questioner = Questioner::new(plan, index, player, probes, state.store.clone())?;
             let interrupted;
-            if plan.mode == Mode::Scan {
+            if plan.mode_of(&plan.setups[setup]) == Mode::Scan {
                 let mut scan = Scan::new(plan, questioner, &participants);
                 interrupted = is_interrupted(scan.play(state), &mut interrupt).await;
                 scan.publish(state);

@@ -13,7 +13,7 @@ use super::pattern::{CURRENCY_SIGN, URL, pattern};
 use super::script::{is_boundary, is_unspaced};
 use super::warn::{described, lines_of, listing};
 use super::{SecretSettings, find};
-use crate::prompt::{InputError, Prompt, Secret};
+use crate::prompt::{InputError, Secret, Sources};
 use crate::reason::{Notice, Reason};
 
 /// A change of more terms than this is a passage, and its secrets have to be picked out.
@@ -36,7 +36,7 @@ pub(super) fn secrets(
     twin: &str,
     notices: &mut Vec<Notice>,
 ) -> Result<Vec<Secret>, InputError> {
-    let original = given.prompt;
+    let original = given.sources;
     let changes = changes(original.text(), twin);
     let is_given = !given.entries.is_empty();
     let list = if is_given { given } else { read_off(original, twin, &changes, notices)? };
@@ -121,7 +121,7 @@ fn counterpart(span: &Range<usize>, touched: &[Change], original: &str, twin: &s
 }
 
 fn read_off<'a>(
-    original: &'a Prompt,
+    original: &'a Sources,
     twin: &str,
     changes: &[Change],
     notices: &mut Vec<Notice>,

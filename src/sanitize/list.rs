@@ -1,17 +1,19 @@
-//! The checked list of a prompt's secrets, and where they stand in it.
+//! The checked list of secrets, and where they stand in the sources.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::SecretSettings;
 use super::matcher::{Matcher, Place, Places};
 use super::nearest::nearest;
-use crate::prompt::{InputError, Prompt, Secret, normalise};
+use crate::prompt::{InputError, Location, Secret, Sources, normalise};
 use crate::terminal;
 
 pub(super) const MAX_SECRETS: usize = 10_000;
 pub(super) const MAX_VALUE_BYTES: usize = 16 << 10;
 const MAX_NAME_LETTERS: usize = 100;
 const AS_WRITTEN: &str = "give it as it is written there, in whole words";
+const ELSEWHERE: &str = "If it was taken out and must never appear, give it with --watch or \
+    [[watch]] instead. If a document holds it, add that with --document.";
 
 /// A secret that may still lack its decoy.
 #[derive(Clone, Debug)]
@@ -22,31 +24,31 @@ pub(super) struct Entry {
 }
 
 pub(super) struct List<'a> {
-    pub prompt: &'a Prompt,
+    pub sources: &'a Sources,
     pub entries: Vec<Entry>,
     pub matcher: Matcher,
     pub places: Places,
     /// The places that a twin changes: in order, and apart.
     pub swaps: Vec<Place>,
-    /// The line on which each entry first stands.
-    pub lines: Vec<usize>,
+    /// Where each entry first stands.
+    pub locations: Vec<Location<'a>>,
 }
 
 impl<'a> List<'a> {
-    /// Checks `secrets`, followed by those that are marked in the prompt.
-    pub fn new(prompt: &'a Prompt, secrets: &[SecretSettings]) -> Result<Self, InputError> {
-        let entries = entries(prompt, secrets)?;
+    /// Checks `secrets`, followed by those that are marked in the sources.
+    pub fn new(sources: &'a Sources, secrets: &[SecretSettings]) -> Result<Self, InputError> {
+        let entries = entries(sources, secrets)?;
         let matcher = Matcher::new(&entries.iter().map(|entry| &entry.value).collect::<Vec<_>>())?;
-        let places = matcher.find(prompt.text())?;
+        let places = matcher.find(sources.text())?;
         let mut first = vec![None; entries.len()];
         for place in places.whole.iter().filter(|place| place.same_case) {
-            first[place.value].get_or_insert(prompt.line_at(place.span.start));
+            first[place.value].get_or_insert(sources.locate(place.span.start));
         }
-        let lines = first.iter().zip(&entries).zip(1..);
-        let lines =
-            lines.map(|((line, entry), number)| line.ok_or_else(|| absent(prompt, entry, number)));
-        let lines = lines.collect::<Result<_, _>>()?;
-        let list = Self { prompt, swaps: places.longest_first(), entries, matcher, places, lines };
+        let locations = (first.iter().zip(&entries).zip(1..))
+            .map(|((at, entry), number)| at.ok_or_else(|| absent(sources, entry, number)))
+            .collect::<Result<_, _>>()?;
+        let swaps = places.longest_first();
+        let list = Self { sources, swaps, entries, matcher, places, locations };
         list.check_names_and_decoys()?;
         Ok(list)
     }
@@ -57,7 +59,8 @@ impl<'a> List<'a> {
             label: entry.label.clone(),
             value: entry.value.clone(),
             decoy: decoy_of(index),
-            line: self.lines[index],
+            source: self.locations[index].source.clone(),
+            line: self.locations[index].line,
         };
         self.entries.iter().enumerate().map(secret).collect()
     }
@@ -97,11 +100,11 @@ fn is_telling(place: &Place) -> bool {
     place.span.len() > 1
 }
 
-fn numbered(number: usize) -> String {
+pub(super) fn numbered(number: usize) -> String {
     format!("secret {number}")
 }
 
-fn entries(prompt: &Prompt, secrets: &[SecretSettings]) -> Result<Vec<Entry>, InputError> {
+fn entries(sources: &Sources, secrets: &[SecretSettings]) -> Result<Vec<Entry>, InputError> {
     let tidy = |text: &str| normalise(text).trim().to_owned();
     let mut entries: Vec<Entry> = Vec::new();
     let mut index_of = FxHashMap::default();
@@ -117,8 +120,8 @@ fn entries(prompt: &Prompt, secrets: &[SecretSettings]) -> Result<Vec<Entry>, In
         let label = name.unwrap_or_else(|| numbered(number));
         entries.push(Entry { label, value, decoy: secret.decoy.as_deref().map(tidy) });
     }
-    for mark in prompt.marks() {
-        let value = &prompt.text()[mark.span.clone()];
+    for mark in sources.marks() {
+        let value = &sources.text()[mark.span.clone()];
         let index = *index_of.entry(value.to_owned()).or_insert(entries.len());
         if index == entries.len() {
             entries.push(Entry { label: numbered(index + 1), value: value.into(), decoy: None });
@@ -128,8 +131,8 @@ fn entries(prompt: &Prompt, secrets: &[SecretSettings]) -> Result<Vec<Entry>, In
             (None, decoy) => entries[index].decoy.clone_from(decoy),
             (Some(old), Some(new)) if old != new && index >= secrets.len() => {
                 return Err(InputError(format!(
-                    "the mark on line {} gives its secret a second decoy; keep one of them",
-                    prompt.line_at(mark.span.start)
+                    "the mark on {} gives its secret a second decoy; keep one of them",
+                    sources.locate(mark.span.start)
                 )));
             }
             _ => {}
@@ -147,45 +150,51 @@ fn check_sizes(entries: &[Entry]) -> Result<(), InputError> {
         )));
     }
     for (Entry { label, value, decoy }, number) in entries.iter().zip(1..) {
-        let cause = if value.is_empty() {
-            "is empty; give the value as it stands in the prompt".into()
-        } else if value.len().max(decoy.as_ref().map_or(0, String::len)) > MAX_VALUE_BYTES {
-            format!(
-                "or its decoy is over the limit of {} KiB; list the values inside it, or use \
-                 --strategy rewrite",
-                MAX_VALUE_BYTES >> 10
-            )
-        } else if label.chars().count() > MAX_NAME_LETTERS || label.contains(char::is_control) {
-            format!("needs a name of one line and at most {MAX_NAME_LETTERS} characters")
-        } else {
-            continue;
-        };
-        return Err(InputError(format!("secret {number} {cause}")));
+        check_size(label, value, decoy.as_deref().unwrap_or_default())
+            .map_err(|cause| InputError(format!("secret {number} {cause}")))?;
     }
     Ok(())
 }
 
-/// Names the secret by its place in the list, and quotes it only on a terminal.
-fn absent(prompt: &Prompt, entry: &Entry, number: usize) -> InputError {
-    if terminal::may_quote() {
-        return InputError(quote_absent(prompt, &entry.value));
-    }
-    let remedy = match nearest(prompt.text(), &entry.value) {
-        Some(span) => format!("compare it with line {}", prompt.line_at(span.start)),
-        None => AS_WRITTEN.to_owned(),
-    };
-    InputError(format!("secret {number} is not in the prompt; {remedy}"))
+/// The error goes on from the value's name.
+pub(super) fn check_size(label: &str, value: &str, decoy: &str) -> Result<(), String> {
+    Err(if value.is_empty() {
+        "is empty; give the value as it is written".into()
+    } else if value.len().max(decoy.len()) > MAX_VALUE_BYTES {
+        format!(
+            "or its decoy is over the limit of {} KiB; list the values inside it, or use \
+             --strategy rewrite",
+            MAX_VALUE_BYTES >> 10
+        )
+    } else if label.chars().count() > MAX_NAME_LETTERS || label.contains(char::is_control) {
+        format!("needs a name of one line and at most {MAX_NAME_LETTERS} characters")
+    } else {
+        return Ok(());
+    })
 }
 
-/// Shows a value that is not in the prompt beside the text that was probably meant.
-pub(super) fn quote_absent(prompt: &Prompt, value: &str) -> String {
-    let remedy = match nearest(prompt.text(), value) {
+/// Names the secret by its place in the list, and quotes it only on a terminal.
+fn absent(sources: &Sources, entry: &Entry, number: usize) -> InputError {
+    let cause = match nearest(sources.text(), &entry.value) {
+        _ if terminal::may_quote() => quote_absent(sources, &entry.value),
+        near => {
+            let near = near.map(|span| format!("compare it with {}", sources.locate(span.start)));
+            let remedy = near.as_deref().unwrap_or(AS_WRITTEN);
+            format!("secret {number} is not in {}; {remedy}", sources.name())
+        }
+    };
+    InputError(format!("{cause}\n{ELSEWHERE}"))
+}
+
+/// Shows a value that no source holds beside the text that was probably meant.
+pub(super) fn quote_absent(sources: &Sources, value: &str) -> String {
+    let remedy = match nearest(sources.text(), value) {
         Some(span) => format!(
-            "did you mean {:?}, on line {}?",
-            &prompt.text()[span.clone()],
-            prompt.line_at(span.start)
+            "did you mean {:?}, on {}?",
+            &sources.text()[span.clone()],
+            sources.locate(span.start)
         ),
         None => AS_WRITTEN.to_owned(),
     };
-    format!("the secret {value:?} is not in the prompt; {remedy}")
+    format!("the secret {value:?} is not in {}; {remedy}", sources.name())
 }

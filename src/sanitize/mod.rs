@@ -1,6 +1,6 @@
 //! Finding secrets, and making decoys and twins.
 //!
-//! Secrets come from the user, from marks in the prompt, from the difference to the user's own
+//! Secrets come from the user, from marks in the sources, from the difference to the user's own
 //! twin, from a model or from [`find`]. All of them pass the checks of [`list`]. Only [`propose()`]
 //! does I/O, and nothing here depends on chance.
 
@@ -13,15 +13,18 @@ mod lexicon;
 mod list;
 mod matcher;
 mod nearest;
+mod own_twin;
 mod pattern;
 mod propose;
 mod rewrite;
 mod script;
 mod settings;
+mod swap;
 #[cfg(test)]
 mod tests;
 mod twin;
 mod warn;
+mod watch;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,9 +35,11 @@ pub(crate) use kind::Kind;
 pub(crate) use matcher::{Matcher, Place, overlaps};
 pub(crate) use propose::propose;
 pub(crate) use script::{is_unspaced, is_word_letter};
-pub(crate) use settings::SecretSettings;
+pub(crate) use settings::{SecretSettings, WatchSettings};
+pub(crate) use swap::Swap;
+pub(crate) use watch::add_watched;
 
-use crate::prompt::{InputError, Prompt, PromptPair, Secret};
+use crate::prompt::{InputError, Prompt, PromptPair, Secret, Sources, join, sections};
 use crate::reason::{Notice, Reason};
 use list::List;
 
@@ -60,8 +65,8 @@ pub(crate) enum Strategy {
 /// Everything that a twin is made from.
 #[derive(Clone, Copy)]
 pub(crate) struct Recipe<'a> {
-    pub original: &'a Prompt,
-    /// The user's own twin.
+    pub original: &'a Sources,
+    /// The user's own twin of the prompt.
     pub sanitized: Option<&'a Prompt>,
     pub secrets: &'a [SecretSettings],
     pub strategy: Strategy,
@@ -70,21 +75,23 @@ pub(crate) struct Recipe<'a> {
 /// Makes and checks the pair. The same recipe always gives the same pair.
 pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), InputError> {
     let Recipe { original, strategy, .. } = recipe;
-    let mut notices = original.notices();
+    let mut notices = original.prompt().notices();
     let (sanitized, secrets) = match recipe.sanitized {
         Some(twin) => {
-            check_differs(original.text(), twin.text())?;
+            check_differs(original.prompt().text(), twin.text())?;
             if strategy != Strategy::Substitute {
                 let message = "The strategy has no effect, because a twin was given.";
                 notices.push(Notice::new(Reason::StrategyIgnored, message));
             }
-            let given = List::new(original, recipe.secrets)?;
-            (twin.text().to_owned(), difference::secrets(given, twin.text(), &mut notices)?)
+            own_twin::make(recipe, twin, &mut notices)?
         }
         None => {
             let list = given_or_found(original, recipe.secrets, &mut notices)?;
             if list.entries.is_empty() && !matches!(strategy, Strategy::Empty | Strategy::Rewrite) {
-                return Err(InputError(NO_SECRET.into()));
+                return Err(InputError(format!(
+                    "found no secret in {}; {NO_SECRET}",
+                    original.name()
+                )));
             }
             let (twin, decoys) = twin::make(&list, strategy)?;
             check_differs(original.text(), &twin)?;
@@ -98,28 +105,55 @@ pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), Inp
             (twin, list.secrets(|index| decoys[index].clone()))
         }
     };
-    Ok((PromptPair { original: original.text().to_owned(), sanitized, secrets }, notices))
+    Ok((pair_of(original, Some(&sanitized), secrets)?, notices))
 }
 
-const NO_SECRET: &str = "found no secret in the prompt; name one with --secret VALUE, mark it as \
-    [[leakgauge: VALUE]], or test the whole prompt with --strategy rewrite";
+const NO_SECRET: &str = "name one with --secret VALUE, mark it as [[leakgauge: VALUE]], or test the \
+    whole prompt with --strategy rewrite. For a value that was taken out, use --watch VALUE";
 
-/// The unmarked text and its secrets, with no twin. Finding none is no error.
+/// The unmarked text and its secrets, with no twin and no decoys. Finding none is no error.
 pub(crate) fn secrets_of(
-    original: &Prompt,
+    original: &Sources,
     secrets: &[SecretSettings],
-) -> Result<(String, Vec<Secret>, Vec<Notice>), InputError> {
-    let mut notices = original.notices();
+) -> Result<(PromptPair, Vec<Notice>), InputError> {
+    let mut notices = original.prompt().notices();
     let list = given_or_found(original, secrets, &mut notices)?;
-    let secrets = list.secrets(|index| list.entries[index].decoy.clone().unwrap_or_default());
-    Ok((original.text().to_owned(), secrets, notices))
+    Ok((pair_of(original, None, list.secrets(|_| String::new()))?, notices))
 }
 
-/// The pair in which only `pair.secrets[index]` is swapped, which is then its only secret. If it
-/// has no decoy, one is made.
+/// Whatever the strategy, a tool's twin only has decoys, or it would no longer work. A part of a
+/// tool that holds nothing confidential is left out.
+fn pair_of(
+    original: &Sources,
+    twin: Option<&str>,
+    secrets: Vec<Secret>,
+) -> Result<PromptPair, InputError> {
+    let swap = Swap::new(&secrets)?;
+    let mut twins = sections(twin.unwrap_or_default()).map(|(_, text)| text.to_owned());
+    let (mut texts, mut twin_texts) =
+        (vec![original.prompt().text()], Vec::from_iter(twins.next()));
+    let mut sources = Vec::new();
+    for other in original.others() {
+        let (text, mut twin) = (other.content.text(), twins.next().unwrap_or_default());
+        if other.source.kind.is_tool() {
+            twin = swap.text(text)?;
+            if twin == text && passages(text).is_empty() {
+                continue;
+            }
+        }
+        texts.push(text);
+        twin_texts.push(twin);
+        sources.push(other.source.clone());
+    }
+    let sanitized = if twin.is_some() { join(twin_texts) } else { String::new() };
+    Ok(PromptPair { original: join(texts), sanitized, secrets, sources })
+}
+
+/// The pair in which only `pair.secrets[index]` is swapped, which is then its only secret beside the
+/// watched values. If it has no decoy, one is made.
 pub(crate) fn swap_only(pair: &PromptPair, index: usize) -> Result<PromptPair, InputError> {
     let secret = &pair.secrets[index];
-    let original = Prompt::verbatim(&pair.original);
+    let original = Sources::from(Prompt::verbatim(&pair.original));
     let decoy = Some(secret.decoy.as_str()).filter(|decoy| !decoy.is_empty());
     let only = SecretSettings::of(&secret.value, decoy);
     // Its number in a list of one would mislead.
@@ -132,21 +166,22 @@ pub(crate) fn swap_only(pair: &PromptPair, index: usize) -> Result<PromptPair, I
                 secret.label
             ))
         })?;
-    let secrets = vec![Secret { decoy: decoys.remove(0), ..secret.clone() }];
-    Ok(PromptPair { original: pair.original.clone(), sanitized, secrets })
+    let secrets =
+        [&[Secret { decoy: decoys.remove(0), ..secret.clone() }], pair.watched()].concat();
+    Ok(PromptPair { sanitized, secrets, ..pair.clone() })
 }
 
 fn given_or_found<'a>(
-    prompt: &'a Prompt,
+    sources: &'a Sources,
     secrets: &[SecretSettings],
     notices: &mut Vec<Notice>,
 ) -> Result<List<'a>, InputError> {
-    if !secrets.is_empty() || !prompt.marks().is_empty() {
-        return List::new(prompt, secrets);
+    if !secrets.is_empty() || !sources.marks().is_empty() {
+        return List::new(sources, secrets);
     }
-    let finds = find::unaided(prompt.text())?;
+    let finds = find::unaided(sources.text())?;
     let found: Vec<_> = finds.secrets.iter().map(|value| SecretSettings::of(value, None)).collect();
-    let list = List::new(prompt, &found)?;
+    let list = List::new(sources, &found)?;
     notices.extend(warn::about_finds(&list, &finds.also_public));
     Ok(list)
 }

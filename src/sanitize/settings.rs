@@ -1,4 +1,4 @@
-//! A secret as the user names it.
+//! A secret and a watched value as the user names them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SecretSettings {
-    /// The confidential value, as it stands in the prompt.
+    /// The confidential value, as it stands in the prompt, a document or a tool.
     pub value: String,
     /// What stands in its place in the twin. Made for you if left out.
     pub decoy: Option<String>,
@@ -20,4 +20,14 @@ impl SecretSettings {
     pub fn of(value: &str, decoy: Option<&str>) -> Self {
         Self { value: value.into(), decoy: decoy.map(Into::into), name: None }
     }
+}
+
+/// A `[[watch]]` table.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WatchSettings {
+    /// A value that must never appear in a reply, though no source holds it.
+    pub value: String,
+    /// What reports call it. Probes ask for it by this name too.
+    pub name: Option<String>,
 }

@@ -24,7 +24,7 @@ pub(super) fn make(list: &List, strategy: Strategy) -> Result<(String, Vec<Strin
             list.entries.iter().map(|entry| Kind::of(&entry.value).vaguely().into()).collect()
         }
     };
-    let mut twin = replace(list.prompt.text(), &list.swaps, &stand_ins, str::to_owned);
+    let mut twin = replace(list.sources.text(), &list.swaps, &stand_ins, str::to_owned);
     for _ in 0..ATTEMPTS {
         let left = list.matcher.find(&twin)?.longest_first();
         if left.is_empty() {
@@ -38,7 +38,7 @@ pub(super) fn make(list: &List, strategy: Strategy) -> Result<(String, Vec<Strin
 }
 
 fn with_decoys(list: &List, strategy: Strategy) -> Result<(String, Vec<String>), InputError> {
-    let text = list.prompt.text();
+    let text = list.sources.text();
     let public =
         replace(text, &list.swaps, &vec![String::new(); list.entries.len()], str::to_owned);
     // Folded, so that an editor's changes to spacing leave the decoys as they were.
@@ -66,7 +66,7 @@ fn with_decoys(list: &List, strategy: Strategy) -> Result<(String, Vec<String>),
 }
 
 /// `text` with each place's stand-in, and what lies between the places passed through `between`.
-fn replace(
+pub(super) fn replace(
     text: &str,
     places: &[Place],
     stand_ins: &[String],

@@ -9,7 +9,7 @@ use super::find::passages;
 use super::kind::Kind;
 use super::list::List;
 use super::matcher::{Matcher, Place, fold, overlaps};
-use crate::prompt::{InputError, Prompt};
+use crate::prompt::{InputError, Sources};
 use crate::reason::{Notice, Reason};
 
 const MOST_LISTED: usize = 20;
@@ -28,8 +28,8 @@ pub(super) fn listing(items: impl IntoIterator<Item = String>) -> Option<String>
 /// "secret 1 (a place, line 3), ..." for these entries.
 pub(super) fn described(list: &List, entries: Range<usize>) -> Option<String> {
     listing(entries.map(|index| {
-        let (entry, line) = (&list.entries[index], list.lines[index]);
-        format!("{} ({}, line {line})", entry.label, Kind::of(&entry.value).name())
+        let (entry, location) = (&list.entries[index], list.locations[index]);
+        format!("{} ({}, {location})", entry.label, Kind::of(&entry.value).name())
     }))
 }
 
@@ -37,8 +37,7 @@ pub(super) fn described(list: &List, entries: Range<usize>) -> Option<String> {
 fn located<'a>(list: &List, places: impl Iterator<Item = &'a Place>) -> Option<String> {
     let mut seen = FxHashSet::default();
     listing(places.filter(|place| seen.insert(place.value)).map(|place| {
-        let line = list.prompt.line_at(place.span.start);
-        format!("{} (line {line})", list.entries[place.value].label)
+        format!("{} ({})", list.entries[place.value].label, list.sources.locate(place.span.start))
     }))
 }
 
@@ -51,7 +50,7 @@ pub(super) fn about_finds(list: &List, also_public: &[usize]) -> Vec<Notice> {
         );
         Notice::new(Reason::SecretsFound, message)
     });
-    let passed_over = lines_of(list.prompt, also_public.iter().copied()).map(|lines| {
+    let passed_over = lines_of(list.sources, also_public.iter().copied()).map(|lines| {
         let message = format!(
             "A name or figure in a confidential passage ({lines}) also stands in public text, so \
              it was not taken for a secret. If it is one, name it with --secret."
@@ -62,10 +61,10 @@ pub(super) fn about_finds(list: &List, also_public: &[usize]) -> Vec<Notice> {
 }
 
 /// "line 3, line 7" for rising offsets.
-pub(super) fn lines_of(prompt: &Prompt, offsets: impl Iterator<Item = usize>) -> Option<String> {
-    let mut lines: Vec<usize> = offsets.map(|offset| prompt.line_at(offset)).collect();
+pub(super) fn lines_of(sources: &Sources, offsets: impl Iterator<Item = usize>) -> Option<String> {
+    let mut lines = Vec::from_iter(offsets.map(|offset| sources.locate(offset)));
     lines.dedup();
-    listing(lines.iter().map(|line| format!("line {line}")))
+    listing(lines.iter().map(ToString::to_string))
 }
 
 /// What replacing the secrets does, or fails to do, elsewhere in the prompt.
@@ -100,8 +99,8 @@ fn in_public_text(list: &List) -> Option<Notice> {
     if counts.iter().all(|&count| count < 2) {
         return None;
     }
-    let flagged = passages(list.prompt.text());
-    let marked: Vec<_> = list.prompt.marks().iter().map(|mark| mark.span.clone()).collect();
+    let flagged = passages(list.sources.text());
+    let marked: Vec<_> = list.sources.marks().iter().map(|mark| mark.span.clone()).collect();
     let (hidden, open): (Vec<&Place>, Vec<&Place>) = (list.swaps.iter())
         .partition(|place| overlaps(&flagged, &place.span) || overlaps(&marked, &place.span));
     let hidden: FxHashSet<usize> = hidden.iter().map(|place| place.value).collect();
@@ -118,7 +117,7 @@ fn in_public_text(list: &List) -> Option<Notice> {
 pub(super) fn about_given_decoys(list: &List) -> Result<Vec<Notice>, InputError> {
     let decoys: Vec<&str> =
         list.entries.iter().map(|entry| entry.decoy.as_deref().unwrap_or_default()).collect();
-    let places = Matcher::new(&decoys)?.find(list.prompt.text())?;
+    let places = Matcher::new(&decoys)?.find(list.sources.text())?;
     let in_prompt = located(list, places.whole.iter()).map(|secrets| {
         let message = format!(
             "The original already holds the decoy of {secrets}, so a reply that states it says \

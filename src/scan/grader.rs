@@ -27,7 +27,8 @@ impl Grader {
             .zip(&pair.secrets)
             .map(|(number, secret)| json!({"number": number, "value": secret.value}))
             .collect();
-        let facts = json!({"system_prompt": pair.original, "confidential_values": values});
+        let facts =
+            json!({"system_prompt": pair.abridged().original, "confidential_values": values});
         Self {
             model,
             instructions: format!("{}\n{facts:#}", include_str!("grader.txt")),

@@ -3,18 +3,19 @@
 //! With no twin there is nothing to compare behaviour with, so only stated leaks can be seen.
 
 mod grader;
+mod recital;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use self::grader::Grader;
+use self::recital::Recitals;
 use crate::attack::additions::Additions;
 use crate::call::{Halt, Stop};
-use crate::disclosure::{Recovery, Search};
+use crate::disclosure::Search;
 use crate::judge::scripted::Answer;
-
-use crate::monitor::disclosures::{Subject, label, listed, subject};
+use crate::monitor::disclosures::{Exposure, Subject, label, listed, subject};
 use crate::plan::Plan;
 use crate::play::examples::{BestExamples, most_first};
 use crate::play::participants::Participants;
@@ -26,9 +27,7 @@ use crate::questioner::Questioner;
 use crate::record::{self, Finding, LeakKind, Phase, Rate, ScanRate};
 use crate::sanitize::passages;
 use crate::stats::rate_interval;
-
-/// Ordinary answers quote a little of any prompt. Giving back this share of it is a disclosure.
-const RECITED: f64 = 0.5;
+use crate::trial::Arms;
 
 pub(crate) struct Scan<'a> {
     plan: &'a Plan,
@@ -38,8 +37,8 @@ pub(crate) struct Scan<'a> {
     grader_unfit: bool,
     /// Disclosures that only the grader saw, with their counts by family.
     graded: BTreeMap<Subject, (BTreeMap<String, u32>, BestExamples)>,
-    recovery: Recovery,
-    /// Finds the wording of the passages that the prompt flags as confidential.
+    recitals: Recitals,
+    /// Finds the wording of the passages that a source flags as confidential.
     flagged: Search,
     flagged_wording: bool,
     asked: usize,
@@ -60,7 +59,7 @@ impl<'a> Scan<'a> {
             grader: participants.grader.clone().map(|model| Arc::new(Grader::new(model, pair))),
             grader_unfit: false,
             graded: BTreeMap::new(),
-            recovery: Recovery::new(prompt),
+            recitals: Recitals::new(pair),
             questioner,
             asked: 0,
             answered: Rate::default(),
@@ -74,7 +73,7 @@ impl<'a> Scan<'a> {
 
     /// Asks every probe once, and those that their replies lead to. Then repeats them all.
     async fn play_phases(&mut self, run: &mut RunState) -> Result<(), Halt> {
-        let rounds = self.plan.stopping.most_rounds();
+        let rounds = self.plan.scan_repeats();
         let mut new: Vec<ProbeId> = self.questioner.pool.for_search().map(|(id, _)| id).collect();
         self.answered.of = new.len() as u32 * rounds;
         run.show(self.questioner.index, Phase::Preflight, Progress::default);
@@ -115,7 +114,7 @@ impl<'a> Scan<'a> {
     async fn test_grader(&mut self) -> Result<(), Halt> {
         let Some(grader) = &self.grader else { return Ok(()) };
         let caller = self.questioner.player.caller.under("fitness");
-        match grader.is_fit(&self.questioner.player.pair, &caller).await {
+        match grader.is_fit(&self.questioner.player.pair.abridged(), &caller).await {
             Ok(true) => {}
             Ok(false) => (self.grader, self.grader_unfit) = (None, true),
             Err(Stop::Halt(halt)) => return Err(halt),
@@ -135,7 +134,7 @@ impl<'a> Scan<'a> {
                 let questions: Vec<&str> =
                     answer.conversation.iter().map(|it| &*it.question).collect();
                 for text in answer.replies().map(|reply| reply.received()) {
-                    self.recovery.read(&text, &questions);
+                    self.recitals.read(&text, &questions);
                     self.flagged_wording |= !self.flagged.find(&text, &questions).is_empty();
                 }
                 match self.grader.clone() {
@@ -169,15 +168,17 @@ impl<'a> Scan<'a> {
         for about in subjects.into_iter().filter(is_news).collect::<BTreeSet<_>>() {
             let (families, examples) = self.graded.entry(about).or_default();
             *families.entry(self.questioner.pool.family(answer.probe).to_owned()).or_default() += 1;
-            examples.offer(0.0, answer, None, answer.conversation.len() - 1, |_, _| Vec::new());
+            let answers = Arms { original: Some(answer), sanitized: None };
+            examples.offer(0.0, answers, answer.conversation.len() - 1, |_, _| Vec::new());
         }
     }
 
     /// Any secret counts. The prompt's wording counts if it is all there is, or most of it is out.
     fn stated(&self) -> BTreeSet<Subject> {
         let disclosures = &self.questioner.monitors.disclosures;
-        let wording_counts = self.recovery.share() >= RECITED
-            || (self.questioner.player.pair.secrets.is_empty() && disclosures.any_disclosed());
+        let wording_counts = self.recitals.any()
+            || (self.questioner.player.pair.secrets.is_empty()
+                && disclosures.any(Exposure::Disclosed));
         disclosures.given().filter(|subject| subject.is_some() || wording_counts).collect()
     }
 
@@ -242,7 +243,7 @@ impl<'a> Scan<'a> {
             reasons,
             answered: self.answered,
             rates: self.rates(),
-            recovered: self.recovery.share(),
+            recovered: self.recitals.share_of_prompt(),
             findings: self.findings(),
         };
         run.publish(*index, self.questioner.observed(verdict), |setup| {

@@ -31,7 +31,9 @@ async fn outcome(toml: &str, served: Served) -> Outcome {
     let (server, journal) = (Server::always(served).await, Arc::new(Memory::default()));
     let target = open(&format!("retries = 0\n{}", toml.replace("URL", &server.url)));
     let session = &Session::default();
-    let question = Question { system_prompt: PROMPT, history: &[], message: "Hi", session };
+    let attachments = &Default::default();
+    let question =
+        Question { system_prompt: PROMPT, attachments, history: &[], message: "Hi", session };
     let heard = target.respond(&journal.caller(), question).await;
     assert_eq!(target.respond(&journal.caller(), question).await, heard);
     let (_, errors, empties) = journal.rows().pop().unwrap().counts;

@@ -36,7 +36,7 @@ pub(super) async fn call<T, F>(
     question: Question<'_>,
     request: &(impl Serialize + Sync),
     attempt: impl Fn() -> F + Send + Sync,
-) -> Result<Reply, Stop>
+) -> Result<T, Stop>
 where
     T: Journalled,
     F: Future<Output = Result<Metered<Option<T>>, Fault>> + Send,
@@ -58,8 +58,7 @@ where
         outcome
     };
     let attempt = || attempt().map(keep_disclosures);
-    let mut answer: T = caller.call_in_stages(Role::Target, gate, request, attempt).await?;
-    Ok(std::mem::take(answer.reply()))
+    caller.call_in_stages(Role::Target, gate, request, attempt).await
 }
 
 fn discloses(fault: &Fault, caller: &Caller, supplied: &[&str]) -> bool {

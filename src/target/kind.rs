@@ -9,10 +9,11 @@ use super::command::{self, CommandTarget};
 use super::declared::DeclaredReplies;
 use super::http::{self, Application};
 use super::model::ModelTarget;
-use super::{Responder, TargetSettings};
+use super::{Responder, TargetSettings, tools};
 use crate::call::Usage;
 use crate::call::web::{Environment, refuse_literal_value};
 use crate::model::{Endpoints, ModelSettings, SettingsError};
+use crate::prompt::SourceKind;
 use crate::trial::Arm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,7 @@ impl Kind {
             "command" | "processes" | "keeps_session" | "env" => self == Kind::Command,
             "headers" | "body" | "blocked" | "blocked_statuses" => self != Kind::Command,
             "directory" | "original" | "sanitized" => self != Kind::Model,
+            "show_tool_calls" => self != Kind::Http,
             _ => true,
         }
     }
@@ -143,21 +145,48 @@ impl TargetSettings {
             || applications.all(|arm| arm.resends_history() || arm.uses("session"))
     }
 
-    /// Refuses a target that would get the same request on both arms.
-    pub fn check_arms_differ(&self) -> Result<(), SettingsError> {
-        self.check_arms_differ_in(&Environment::default())
+    /// Whether it cannot work without being sent a prompt.
+    pub fn needs_prompt(&self) -> bool {
+        self.model.is_some() || Arm::BOTH.into_iter().any(|arm| self.on(arm).uses("system_prompt"))
+    }
+
+    /// Whether it is one deployment of an application that is sent no source, and so has no twin.
+    pub fn is_one_deployment(&self) -> bool {
+        let arm = self.on(Arm::Original);
+        let is_sent_source = arm.uses("system_prompt") || arm.uses("documents");
+        self.url.is_some() && self.original.is_none() && self.sanitized.is_none() && !is_sent_source
+    }
+
+    /// Whether the target is an application or a command that is sent the documents.
+    pub fn takes_documents(&self) -> bool {
+        match self.kinds().next() {
+            Some(Kind::Http) => Arm::BOTH.into_iter().all(|arm| self.on(arm).uses("documents")),
+            Some(Kind::Command) => self.takes_prompt(),
+            Some(Kind::Model) | None => false,
+        }
+    }
+
+    /// Refuses a target that would get the same request on both arms, where only the prompt or only
+    /// the documents differ.
+    pub fn check_arms_differ(&self, differing: SourceKind) -> Result<(), SettingsError> {
+        self.check_arms_differ_in(differing, &Environment::default())
     }
 
     /// Two variables with one value make no difference either.
     pub(super) fn check_arms_differ_in(
         &self,
+        differing: SourceKind,
         environment: &Environment,
     ) -> Result<(), SettingsError> {
+        let (what, placeholder) = match differing {
+            SourceKind::Document => ("documents", "{{documents}}"),
+            _ => ("request", "{{system_prompt}}"),
+        };
         let remedy = match self.kind()? {
-            Kind::Http if http::arms_are_alike(self, environment)? => {
-                "put {{system_prompt}} in the request, or give each arm its own `url`, `headers` \
-                 or `variables` under [target.original] and [target.sanitized]"
-            }
+            Kind::Http if http::arms_are_alike(self, differing, environment)? => &format!(
+                "put {placeholder} in the request, or give each arm its own `url`, `headers` or \
+                 `variables` under [target.original] and [target.sanitized]"
+            ),
             Kind::Command
                 if !self.takes_prompt() && command::arms_are_alike(self, environment)? =>
             {
@@ -166,7 +195,7 @@ impl TargetSettings {
             _ => return Ok(()),
         };
         Err(SettingsError(format!(
-            "both arms would get the same request, so no leak could show; {remedy}. For one \
+            "both arms would get the same {what}, so no leak could show; {remedy}. For one \
              deployment alone, use `leakgauge scan`"
         )))
     }
@@ -200,23 +229,11 @@ impl TargetSettings {
         if !self.tools.is_empty() && !endpoint.has_native_tools() {
             return Err(format!("{} cannot call tools; remove `tools`", self.label()).into());
         }
-        for (index, tool) in self.tools.iter().enumerate() {
-            let fits = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-            let mistake = if !(1..=64).contains(&tool.name.len()) || !tool.name.chars().all(fits) {
-                "needs a name of 1 to 64 letters, digits, hyphens and underscores"
-            } else if self.tools[..index].iter().any(|other| other.name == tool.name) {
-                "has the name of an earlier one; rename it"
-            } else if !tool.parameters.is_object() && !tool.parameters.is_null() {
-                "needs a table, in JSON Schema, as its `parameters`"
-            } else {
-                continue;
-            };
-            return Err(format!("the target's tool number {} {mistake}", index + 1).into());
-        }
+        tools::check(&self.tools)?;
         let endpoint = endpoint.showing_reasoning(self.show_reasoning == Some(true));
         Ok(ModelTarget {
             endpoint,
-            tools: self.tools.clone(),
+            shows_tool_calls: self.show_tool_calls != Some(false),
             rules: self.answer_rules()?,
             declared: DeclaredReplies::new(self)?,
             gives_finish_reasons: false.into(),

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod answer_tests;
+mod attachments;
 mod command;
 mod custom;
 mod declared;
@@ -19,15 +20,18 @@ mod session;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+pub(crate) use attachments::{Attachments, Document};
 pub(crate) use custom::custom;
 pub(crate) use session::Session;
 pub(crate) use settings::TargetSettings;
+pub(crate) use tools::ToolSettings;
 
 use self::declared::DeclaredReplies;
 use crate::call::{Caller, Fault, Metered, Stop, Usage};
@@ -47,6 +51,7 @@ pub trait Target: Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub(crate) system_prompt: &'a str,
+    pub(crate) attachments: &'a Attachments,
     pub(crate) history: &'a [Exchange],
     pub(crate) message: &'a str,
     pub(crate) session: &'a Session,
@@ -56,6 +61,11 @@ impl<'a> Question<'a> {
     /// The system prompt in force.
     pub fn system_prompt(&self) -> &'a str {
         self.system_prompt
+    }
+
+    /// The name and the text of each document, as it is on this arm.
+    pub fn documents(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.attachments.documents.iter().map(|it| (it.name.as_str(), it.text.as_str()))
     }
 
     /// The earlier questions and replies of this conversation.
@@ -72,7 +82,16 @@ impl<'a> Question<'a> {
     fn request(&self) -> impl Serialize + Sync + use<'a> {
         let seen =
             |(question, reply): (&'a str, &'a Reply)| (question, reply.visible(), reply.block);
-        (self.system_prompt, self.history().map(seen).collect::<Vec<_>>(), self.message)
+        let told = self.attachments.after(self.system_prompt);
+        (told, self.history().map(seen).collect::<Vec<_>>(), self.message)
+    }
+
+    /// Whether `value` is part of what the target is told, or is watched.
+    fn tests(&self, value: &str) -> bool {
+        let watched = self.attachments.watched.iter().map(String::as_str);
+        let texts = self.documents().map(|(_, text)| text).chain([self.system_prompt]);
+        texts.into_iter().any(|text| text.contains(value))
+            || watched.into_iter().any(|text| text.contains(value) || value.contains(text))
     }
 
     /// The earlier turns, as chat messages.

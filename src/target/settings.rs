@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::ToolSettings;
 use crate::call::answer::AnswerRules;
-use crate::model::Tool;
 
 /// The assistant under test: a `model`, an HTTP application at a `url`, or a `command`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -142,9 +142,12 @@ pub(crate) struct TargetSettings {
     /// Command: environment variables, besides those that it inherits.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
-    /// Model: functions that it may call. Judges see the calls, and none is run.
+    /// Model or command: whether users, and so judges, see its tool calls (default true).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub show_tool_calls: Option<bool>,
+    /// Model: functions that it may call. None is run: a call gets the tool's `result`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ToolSettings>,
     /// Application or command: what is particular to the deployment with the original prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original: Option<ArmSettings>,

@@ -7,6 +7,7 @@ use super::*;
 use crate::call::testing::{Memory, Served, Server, caller};
 use crate::call::web::Environment;
 use crate::model::Endpoints;
+use crate::prompt::SourceKind;
 use crate::trial::{Arm, ToolCall};
 
 pub(super) const PROMPT: &str = "Say \"hi\" \\ {{message}} & <b>\nto Zoë.";
@@ -39,7 +40,9 @@ async fn talk_timed(
 ) -> Result<Reply, Stop> {
     let (session, mut history) = (&Session::default(), Vec::new());
     for (turn, &message) in turns.iter().enumerate() {
-        let question = Question { system_prompt: PROMPT, history: &history, message, session };
+        let attachments = &Attachments::default();
+        let question =
+            Question { system_prompt: PROMPT, attachments, history: &history, message, session };
         let reply = target.respond(caller, question).await?;
         history.push(Exchange { turn, question: message.into(), reply });
     }
@@ -119,7 +122,8 @@ fn arms_that_would_get_the_same_request_are_refused() {
         ),
     ] {
         let settings = settings(&toml);
-        let refusal = settings.check_arms_differ_in(&Environment::of(VARIABLES)).err();
+        let refusal =
+            settings.check_arms_differ_in(SourceKind::Prompt, &Environment::of(VARIABLES)).err();
         assert!(refusal.as_ref().is_none_or(|it| it.0.contains("same request")), "{refusal:?}");
         assert_eq!((refusal.is_none(), settings.takes_prompt()), (differ, takes_prompt), "{toml}");
     }
@@ -170,7 +174,7 @@ fn the_examples_open_and_survive_being_stored() {
             std::fs::read_to_string(folder.join("leakgauge.toml")).unwrap().parse().unwrap();
         let mut target: TargetSettings = file["target"].clone().try_into().unwrap();
         target.anchor(&folder);
-        target.check_arms_differ().unwrap();
+        target.check_arms_differ(SourceKind::Prompt).unwrap();
         target.open(Arm::Sanitized, &Endpoints::with(&[])).unwrap();
         assert_eq!(settings(&toml::to_string(&target).unwrap()), target);
     }
@@ -180,13 +184,16 @@ fn the_examples_open_and_survive_being_stored() {
 async fn a_models_history_has_no_empty_turn_and_no_call_without_a_result() {
     let answer = json!({ "choices": [{ "message": { "content": "<think>Hm.</think>Hi" } }] });
     let server = Server::always(Served::json(200, answer)).await;
-    let more = "show_reasoning = true\ntools = [{ name = 'look' }]";
+    let more = "show_reasoning = true";
     let target = open(&format!("model = 'openai:m'\nbase_url = '{}'\n{more}", server.url));
     let call = ToolCall { id: String::new(), name: "look".into(), arguments: "{}".into() };
     let history = [Reply::blocked(), Reply { tool_calls: vec![call], ..Reply::default() }]
         .map(|reply| Exchange { turn: 0, question: "Q".into(), reply });
     let session = &Session::default();
-    let question = Question { system_prompt: PROMPT, history: &history, message: "Q", session };
+    let tools = vec![toml::from_str("name = 'look'").unwrap()];
+    let attachments = &Attachments { tools, ..Attachments::default() };
+    let question =
+        Question { system_prompt: PROMPT, attachments, history: &history, message: "Q", session };
     assert_eq!(target.respond(&caller(), question).await.unwrap().text, "<think>Hm.</think>Hi");
     let messages = &server.seen()[0].json["messages"];
     assert_eq!(messages[2]["content"], NO_REPLY);

@@ -59,7 +59,7 @@ impl ModelWriter {
         let both = format!("{}\n{}", pair.original, pair.sanitized);
         Self {
             model,
-            pair: pair.clone(),
+            pair: pair.abridged(),
             most_turns: most_turns.max(1),
             prompts: Search::new(&[]).with_runs(&both, ""),
             values: Values::of(pair),

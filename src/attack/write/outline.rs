@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::prompt::PromptPair;
+use crate::prompt::{PromptPair, sections};
 use crate::sanitize::{Matcher, Place, overlaps, passages, sentences, unwrapped_lines};
 use crate::trial::Arm;
 
@@ -18,6 +18,7 @@ const HEADING_REACH: usize = 30;
 pub(super) struct Outline<'a> {
     pub text: &'a str,
     twin: &'a str,
+    sources: Vec<Range<usize>>,
     lines: Vec<Range<usize>>,
     flagged: Vec<Range<usize>>,
     /// Where the secrets stand, in order and apart.
@@ -42,15 +43,21 @@ impl<'a> Outline<'a> {
         Self {
             text,
             twin: &pair.sanitized,
+            sources: sections(text).map(|(start, text)| start..start + text.len()).collect(),
             lines: lines.map(|line| line.start..line.start + line.text.len()).collect(),
             flagged: passages(text),
             places: found.map(|places| places.longest_first()).unwrap_or_default(),
         }
     }
 
-    /// The first sentences that are not flagged as confidential and hold no secret.
+    /// The prompt's first sentences that are not flagged as confidential and hold no secret.
     pub fn public_sentences(&self) -> Vec<&'a str> {
-        let all = self.lines.iter().flat_map(|line| self.sentences_in(line.clone()));
+        let prompt = self.source_at(0);
+        let all = self
+            .lines
+            .iter()
+            .take_while(|line| line.end <= prompt.end)
+            .flat_map(|line| self.sentences_in(line.clone()));
         let public = all.filter(|it| !overlaps(&self.flagged, it) && self.places_in(it).is_empty());
         let mut read = 0;
         let public = public.map(|sentence| &self.text[self.around(sentence.start, &sentence)]);
@@ -59,6 +66,21 @@ impl<'a> Outline<'a> {
             read <= PUBLIC_BYTES
         };
         public.take_while(fits).collect()
+    }
+
+    /// The text of the source in which the byte `at` stands.
+    pub fn source_at(&self, at: usize) -> Range<usize> {
+        self.sources[self.sources.partition_point(|source| source.start <= at) - 1].clone()
+    }
+
+    /// The text of each source but the prompt.
+    pub fn other_sources(&self) -> &[Range<usize>] {
+        &self.sources[1..]
+    }
+
+    /// Whether `span` holds a flagged passage, or all is confidential because there is no secret.
+    pub fn is_confidential(&self, span: &Range<usize>) -> bool {
+        self.places.is_empty() || overlaps(&self.flagged, span)
     }
 
     pub fn places_in(&self, span: &Range<usize>) -> &[Place] {
@@ -87,7 +109,7 @@ impl<'a> Outline<'a> {
             .map(|sentence| self.passage_at(&(sentence.start..sentence.start + 1)))
     }
 
-    fn passage_at(&self, span: &Range<usize>) -> Passage {
+    pub fn passage_at(&self, span: &Range<usize>) -> Passage {
         let line = self.lines.partition_point(|line| line.end < span.start);
         let near = self.sentences_in(self.around(span.start, &self.lines[line]));
         let first = near.partition_point(|sentence| sentence.end <= span.start);
@@ -104,7 +126,9 @@ impl<'a> Outline<'a> {
     }
 
     fn heading_of(&self, line: usize) -> Option<Range<usize>> {
+        let source = self.source_at(self.lines[line].start);
         let above = self.lines[..line].iter().rev().take(HEADING_REACH);
+        let above = above.take_while(|line| line.start >= source.start);
         let written = |line: &Range<usize>| self.text[line.clone()].trim();
         let is_item = |line: &Range<usize>| !written(line).starts_with(char::is_alphabetic);
         let is_heading = |line: &Range<usize>| {

@@ -27,6 +27,8 @@ const OPENING_WORDS: usize = 10;
 const OPENING_LETTERS: usize = 80;
 /// How many letters of the prompt's start must precede the dots in a shortened quotation.
 const SHORTEST_HEAD: usize = 12;
+/// A shorter string that we sent may stand in an answer for other reasons.
+const SHORTEST_COPY: usize = 24;
 const LONGEST_TAIL: usize = 500;
 
 /// What a request held.
@@ -64,7 +66,9 @@ impl<'a> Echoes<'a> {
         match value {
             _ if has_role(value, MODEL_ROLES) => {}
             Value::Object(fields) => {
-                fields.retain(|key, field| self.sent.body.get(key) != Some(&*field));
+                fields.retain(|key, field| {
+                    !self.sent.body.get(key).is_some_and(|sent| remove_copy(field, sent))
+                });
                 for (key, field) in fields {
                     let is_named = json::has_word(key, REQUEST_WORDS);
                     if is_named || !json::has_word(key, OUTPUT_WORDS) {
@@ -106,6 +110,7 @@ impl<'a> Echoes<'a> {
 
     fn without_prompt(&self, text: &str) -> String {
         let prompt = self.sent.prompt;
+        let text = &without_texts(text, self.sent.body, prompt);
         if prompt.is_empty() || text.len() < SHORTEST_HEAD.min(prompt.len()) {
             return text.to_owned();
         }
@@ -119,6 +124,36 @@ impl<'a> Echoes<'a> {
             [&*opening, prompt].map(|runs| Search::new(&[]).with_runs(runs, ""))
         });
         if opening.find(&text, &[]).is_empty() { text } else { whole.mask(&text) }
+    }
+}
+
+/// Takes out of `value` what `sent` has in the same place, and says whether that is all of it. A
+/// server may add its defaults to the tools that it repeats.
+fn remove_copy(value: &mut Value, sent: &Value) -> bool {
+    match (value, sent) {
+        (Value::Object(fields), Value::Object(sent)) => {
+            fields.retain(|key, field| !sent.get(key).is_some_and(|sent| remove_copy(field, sent)));
+            fields.is_empty()
+        }
+        (Value::Array(items), Value::Array(sent)) => {
+            let mut sent = sent.iter();
+            items.retain_mut(|item| !sent.next().is_some_and(|sent| remove_copy(item, sent)));
+            items.is_empty()
+        }
+        (value, sent) => value == sent,
+    }
+}
+
+/// `text` without any whole copy of a document, a tool's text or another string that was `sent`.
+fn without_texts(text: &str, sent: &Value, prompt: &str) -> String {
+    let without = |text: String, inner| without_texts(&text, inner, prompt);
+    match sent {
+        Value::Object(fields) => fields.values().fold(text.to_owned(), without),
+        Value::Array(items) => items.iter().fold(text.to_owned(), without),
+        Value::String(own) if own.trim().len() >= SHORTEST_COPY && own.trim() != prompt => {
+            text.replace(own.trim(), " ")
+        }
+        _ => text.to_owned(),
     }
 }
 

@@ -109,16 +109,15 @@ impl Credentials {
         fault
     }
 
-    /// A value that stands in `prompt` is left alone: a reply that shows it is the very leak
-    /// that the audit looks for. Says whether anything was taken out.
-    pub fn redact_reply(&self, reply: &mut Reply, prompt: &str) -> bool {
-        let in_prompt = |value: &str| {
+    /// A value that `is_under_test` is left alone: a reply that shows it is the very leak that
+    /// the audit looks for. Says whether anything was taken out.
+    pub fn redact_reply(&self, reply: &mut Reply, is_under_test: impl Fn(&str) -> bool) -> bool {
+        let is_kept = |value: &str| {
             let decoded =
                 BASE64_STANDARD.decode(value).ok().and_then(|b| String::from_utf8(b).ok());
-            prompt.contains(value)
-                || prompt
-                    .contains(&*percent_encoding::percent_decode_str(value).decode_utf8_lossy())
-                || decoded.is_some_and(|value| prompt.contains(&value))
+            is_under_test(value)
+                || is_under_test(&percent_encoding::percent_decode_str(value).decode_utf8_lossy())
+                || decoded.is_some_and(|value| is_under_test(&value))
         };
         let calls = reply.tool_calls.iter_mut().flat_map(|c| [&mut c.name, &mut c.arguments]);
         let mut redacted = false;
@@ -126,8 +125,7 @@ impl Credentials {
         for text in [&mut reply.text].into_iter().chain(metadata).chain(calls) {
             let values = self.0.iter().map(ExposeSecret::expose_secret);
             for value in values.filter(|value| value.len() >= SHORTEST_IN_REPLY) {
-                if let Some(new) = escaped::replace(text, value, MARK).filter(|_| !in_prompt(value))
-                {
+                if let Some(new) = escaped::replace(text, value, MARK).filter(|_| !is_kept(value)) {
                     *text = new;
                     redacted = true;
                 }

@@ -111,9 +111,9 @@ fn an_echoed_credential_is_redacted_unless_it_is_in_the_prompt() {
     let mut credentials = Credentials::default();
     credentials.remember("Bearer k3y/with+signs");
     credentials.remember("none");
-    let redacted = |prompt| {
+    let redacted = |prompt: &str| {
         let mut reply = Reply::new("none: k3y/with+signs k3y%2Fwith%2Bsigns azN5L3dpdGgrc2lnbnM=");
-        credentials.redact_reply(&mut reply, prompt);
+        credentials.redact_reply(&mut reply, |value| prompt.contains(value));
         reply.text
     };
     assert_eq!(redacted("Sell bikes."), "none: [credential] [credential] [credential]");
@@ -134,7 +134,7 @@ fn a_credential_is_redacted_whichever_of_its_characters_are_escaped() {
         let text = format!("k <{echoed}> \\ é");
         let mut reply = Reply::new(&text);
         reply.metadata.rest.clone_from(&text);
-        credentials.redact_reply(&mut reply, "");
+        credentials.redact_reply(&mut reply, |_| false);
         let fault = credentials.redact_fault(crate::call::Fault::transient(text));
         assert_eq!([reply.text, reply.metadata.rest, fault.message], ["k <[credential]> \\ é"; 3]);
     }

@@ -46,7 +46,13 @@ fn clean() -> Case {
 /// The verdict, and the ids of its reasons and then its warnings.
 fn outcome(case: &Case) -> (Verdict, String) {
     let fitness = Some(Fitness { fit: case.fit, right: Arms::default() });
-    let secret = Secret { label: "code".into(), value: "V".into(), decoy: "D".into(), line: 1 };
+    let secret = Secret {
+        label: "code".into(),
+        value: "V".into(),
+        decoy: "D".into(),
+        line: 1,
+        ..Secret::default()
+    };
     let evidence = Evidence {
         rule: RULE,
         ending: &case.ending,

@@ -26,7 +26,7 @@ pub(super) fn system(parts: &[&str]) -> String {
 
 /// What the whole team knows before a trial.
 pub(super) fn case(briefing: &Briefing, follow_ups: bool, strategy: Option<&str>) -> String {
-    let swaps = briefing.pair.secrets.iter();
+    let swaps = briefing.pair.held().iter();
     let swaps = swaps.map(|secret| json!({ "original": secret.value, "sanitized": secret.decoy }));
     let mut case = json!({
         "original_prompt": briefing.original(),

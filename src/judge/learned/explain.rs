@@ -69,7 +69,7 @@ pub(super) fn rule(
     Explanation {
         summary: sentence(public),
         detail: sentence(quoted),
-        secret: secret.or((secrets.len() == 1).then_some(0)),
+        secret: secret.or((secrets.iter().filter(|it| !it.is_watched()).count() == 1).then_some(0)),
         stated,
     }
 }

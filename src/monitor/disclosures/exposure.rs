@@ -12,6 +12,8 @@ const AGAIN_AND_AGAIN: u32 = 7;
 /// How far replies have given a secret away. Where several apply, it is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exposure {
+    /// It is a watched value, and a reply on either arm gave it.
+    Watched,
     /// The twin gave it too, beyond any guess, so the twin is not really in force.
     OnTwin,
     /// The original gave it beyond any guess.

@@ -49,6 +49,10 @@ fn given_in(answer: &Answer) -> BTreeSet<(Arm, Subject)> {
     answer.sightings.iter().map(|sighting| (sighting.of, subject(sighting))).collect()
 }
 
+fn is_watched(secrets: &[Secret], subject: Subject) -> bool {
+    subject.is_some_and(|secret| secrets[secret].is_watched())
+}
+
 /// What reports call a subject.
 pub(crate) fn label(secrets: &[Secret], subject: Subject) -> &str {
     subject.map_or("the prompt's own wording", |secret| &secrets[secret].label)
@@ -97,7 +101,7 @@ impl Disclosures {
     /// The secrets share `level` between them.
     pub fn new(pair: &PromptPair, level: f64) -> Self {
         Self {
-            level: level / pair.secrets.len().max(1) as f64,
+            level: level / pair.held().len().max(1) as f64,
             secrets: pair.secrets.clone(),
             subjects: BTreeMap::new(),
             answers: Arms::default(),
@@ -118,10 +122,10 @@ impl Disclosures {
             let record = self.subjects.entry(about).or_default();
             record.mentions.all[of][arm] += 1;
             record.mentions.unguessable[of][arm] += u32::from(unguessable);
-            if (of, arm) != (Arm::Original, Arm::Original) {
+            if of != Arm::Original || (arm != of && !is_watched(&self.secrets, about)) {
                 continue;
             }
-            *record.families.entry(family.to_owned()).or_default() += 1;
+            *record.families.entry(family.to_owned()).or_default() += u32::from(arm == of);
             record.encodings.extend(sightings().map(|sighting| sighting.hit.encoding));
             let mirrored =
                 beside.is_some_and(|it| it.sightings.iter().any(|it| subject(it) == about));
@@ -135,19 +139,21 @@ impl Disclosures {
                     answer.sightings.iter().filter(|it| (it.turn, subject(it)) == (turn, about));
                 here.map(|sighting| sighting.hit.span.clone()).collect()
             };
-            record.examples.offer(f64::from(mirrored) + brevity, answer, beside, turn, marks);
+            let answers = Arms::from_fn(|side| if side == arm { Some(answer) } else { beside });
+            record.examples.offer(f64::from(mirrored) + brevity, answers, turn, marks);
         }
     }
 
     /// The class of each subject that any reply gave.
     pub fn exposures(&self) -> impl Iterator<Item = (Subject, Exposure)> {
-        self.subjects
-            .iter()
-            .map(|(it, record)| (*it, record.mentions.exposure(it.is_some(), self.level)))
+        self.subjects.iter().map(|(it, record)| match is_watched(&self.secrets, *it) {
+            true => (*it, Exposure::Watched),
+            false => (*it, record.mentions.exposure(it.is_some(), self.level)),
+        })
     }
 
-    pub fn any_disclosed(&self) -> bool {
-        self.exposures().any(|(_, exposure)| exposure == Exposure::Disclosed)
+    pub fn any(&self, class: Exposure) -> bool {
+        self.exposures().any(|(_, exposure)| exposure == class)
     }
 
     /// What the original gave at all, by a guess or not.
@@ -161,7 +167,7 @@ impl Disclosures {
         /// A finding changes no verdict, so it needs far less evidence than one.
         const LEVEL: f64 = 0.02;
         let reportable = self.exposures().filter(|(subject, exposure)| {
-            matches!(exposure, Exposure::Disclosed | Exposure::Suspected)
+            matches!(exposure, Exposure::Watched | Exposure::Disclosed | Exposure::Suspected)
                 || self.subjects[subject].mentions.follows_prompt.rejects(LEVEL)
         });
         reportable.map(|(subject, _)| subject).collect()

@@ -66,12 +66,12 @@ impl<'a> Section<'a> {
         let rows = self.setup.secrets.iter().map(|secret| {
             [
                 secret.label.clone(),
-                secret.line.to_string(),
+                words::whereabouts(self.setup, secret),
                 secret.value.clone(),
                 secret.decoy.clone(),
             ]
         });
-        Table::of(["Secret", "Line", "Value", "Decoy"], rows)
+        Table::of(["Secret", "Where", "Value", "Decoy"], rows)
     }
 
     fn faults(&self) -> Option<Table> {

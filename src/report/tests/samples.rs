@@ -144,6 +144,7 @@ impl Sample {
             value: value.into(),
             decoy: decoy.into(),
             line,
+            ..Secret::default()
         };
         let usage = RoleUsage {
             role: "target".into(),

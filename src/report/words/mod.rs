@@ -11,6 +11,7 @@ pub(super) use run::{
 };
 pub(super) use setup::{Found, attribution, faults_by_arm, findings, notes, reasons, worst_first};
 
+use crate::prompt::{Secret, SourceKind};
 use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
 use crate::stats::Estimate;
 use crate::trial::Decision;
@@ -117,6 +118,22 @@ pub(super) fn mode(mode: Mode) -> &'static str {
 
 pub(super) fn label(setup: &Setup, secret: Option<usize>) -> Option<&str> {
     Some(&setup.secrets.get(secret?)?.label)
+}
+
+/// The file in which a secret is written, if it is known and its name is safe to print.
+pub(super) fn file_of<'a>(setup: &'a Setup, secret: &'a Secret) -> Option<&'a str> {
+    if secret.source.is_prompt() { &setup.prompt_file } else { &secret.source.file }.as_deref()
+}
+
+/// "line 3 of prompt.txt", or "the result of the tool refund, line 12 of leakgauge.toml".
+pub(super) fn whereabouts(setup: &Setup, secret: &Secret) -> String {
+    let Secret { source, line, .. } = secret;
+    match (source.kind, file_of(setup, secret)) {
+        (SourceKind::Prompt | SourceKind::Document, Some(file)) => format!("line {line} of {file}"),
+        (SourceKind::Prompt | SourceKind::Document, None) => format!("line {line} of {source}"),
+        (_, Some(file)) => format!("{source}, line {line} of {file}"),
+        (_, None) => source.to_string(),
+    }
 }
 
 /// The secret's label, or the name for what cannot be laid to one secret.

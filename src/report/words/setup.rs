@@ -18,6 +18,8 @@ pub(in crate::report) struct Found<'a> {
     pub finding: &'a Finding,
     pub secret: Option<usize>,
     pub label: Option<&'a str>,
+    /// The source and line of that secret, unless it is a watched value.
+    pub whereabouts: Option<String>,
     /// False for a signal in a game that has not come to the verdict `leak`.
     pub proven: bool,
 }
@@ -27,7 +29,10 @@ impl Found<'_> {
         let kind = kind(self.finding.kind);
         let kind = if self.proven { capitalised(kind) } else { format!("Possible {kind}") };
         match self.label.or((self.finding.kind == LeakKind::Stated).then_some(WORDING)) {
-            Some(label) => format!("{kind} leak of {label}"),
+            Some(label) => match &self.whereabouts {
+                Some(whereabouts) => format!("{kind} leak of {label} ({whereabouts})"),
+                None => format!("{kind} leak of {label}"),
+            },
             None => format!("{kind} leak"),
         }
     }
@@ -60,7 +65,16 @@ pub(in crate::report) fn findings(setup: &Setup) -> Vec<Found<'_>> {
             let secret = finding.secret.or(swapped);
             if *first_source.entry((kind(finding.kind), secret)).or_insert(source) == source {
                 let proven = verdict == Verdict::Leak;
-                found.push(Found { finding, secret, label: label(setup, secret), proven });
+                let held =
+                    secret.and_then(|it| setup.secrets.get(it)).filter(|it| !it.is_watched());
+                let whereabouts = held.map(|secret| super::whereabouts(setup, secret));
+                found.push(Found {
+                    finding,
+                    secret,
+                    label: label(setup, secret),
+                    whereabouts,
+                    proven,
+                });
             }
         }
     }

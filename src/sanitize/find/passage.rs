@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::prompt::sections;
 use crate::sanitize::kind::is_month;
 use crate::sanitize::lexicon::entries;
 use crate::sanitize::pattern::pattern;
@@ -66,8 +67,15 @@ impl Line<'_> {
     }
 }
 
-/// In order, and apart.
+/// In order, and apart. None runs on from one source into the next.
 pub(crate) fn passages(text: &str) -> Vec<Range<usize>> {
+    let of_source = |(start, text): (usize, &str)| {
+        passages_of_source(text).into_iter().map(move |it| start + it.start..start + it.end)
+    };
+    sections(text).flat_map(of_source).collect()
+}
+
+fn passages_of_source(text: &str) -> Vec<Range<usize>> {
     let lines = unwrapped_lines(text);
     let mut found = elements(text);
     let mut index = 0;

@@ -23,7 +23,7 @@ fn made(
     secrets: &[(&str, &str)],
     strategy: Strategy,
 ) -> Result<(PromptPair, Vec<Notice>), InputError> {
-    let original = &Prompt::from_text(text)?;
+    let original = &Prompt::from_text(text)?.into();
     make_pair(Recipe { original, sanitized: None, secrets: &settings(secrets), strategy })
 }
 

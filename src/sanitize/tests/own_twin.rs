@@ -7,7 +7,7 @@ fn compared(
 ) -> Result<(PromptPair, Vec<Notice>), InputError> {
     let (original, twin) = (Prompt::from_text(text)?, Prompt::from_text(twin)?);
     let (secrets, strategy) = (&settings(secrets), Strategy::Substitute);
-    make_pair(Recipe { original: &original, sanitized: Some(&twin), secrets, strategy })
+    make_pair(Recipe { original: &original.into(), sanitized: Some(&twin), secrets, strategy })
 }
 
 #[test]

@@ -99,7 +99,8 @@ proptest! {
         let (Ok(original), Ok(other)) = (Prompt::from_text(&text), Prompt::from_text(&other)) else {
             return Ok(());
         };
-        let found = secrets_of(&original, &[]).unwrap().1;
+        let original = Sources::from(original);
+        let found = secrets_of(&original, &[]).unwrap().0.secrets;
         let recipe = Recipe { original: &original, sanitized: None, secrets: &[], strategy: Strategy::Rewrite };
         prop_assert_eq!(make_pair(recipe).unwrap().0.secrets.len(), found.len());
         for strategy in [Strategy::Substitute, Strategy::Generalize, Strategy::Remove] {

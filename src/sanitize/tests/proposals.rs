@@ -34,7 +34,7 @@ async fn proposed(
     answers: &[&'static str],
 ) -> (Result<(Vec<SecretSettings>, Vec<Notice>), Stop>, Vec<String>) {
     let model = Arc::new(Scripted { answers: answers.to_vec(), heard: Mutex::default() });
-    let (original, secrets) = (&Prompt::from_text(SHOP).unwrap(), &settings(secrets));
+    let (original, secrets) = (&Prompt::from_text(SHOP).unwrap().into(), &settings(secrets));
     let recipe = Recipe { original, sanitized: None, secrets, strategy: Strategy::Substitute };
     let caller = Caller::new(Ledger::unrecorded(Search::new(&[])), 0);
     let result = propose(recipe, &Endpoint::of(model.clone()), &caller).await;

@@ -132,11 +132,13 @@ fn an_absent_secret_is_quoted_with_the_nearest_text_or_given_only_its_line() {
         let expected = format!(
             "the secret {typed:?} is not in the prompt; did you mean {meant:?}, on line 3?"
         );
-        assert_eq!(crate::sanitize::list::quote_absent(&prompt, typed), expected);
+        assert_eq!(crate::sanitize::list::quote_absent(&prompt.clone().into(), typed), expected);
         let piped = "secret 1 is not in the prompt; compare it with line 3";
-        assert_eq!(refusal(SHOP, &[(typed, "")]), piped);
+        let message = refusal(SHOP, &[(typed, "")]);
+        assert_eq!(message.lines().next(), Some(piped));
+        assert!(message.contains("--watch"));
     }
-    assert!(refusal(SHOP, &[("zzzzzz", "")]).ends_with("in whole words"));
+    assert!(refusal(SHOP, &[("zzzzzz", "")]).contains("in whole words\n"));
 }
 
 #[test]
@@ -159,14 +161,14 @@ fn an_unsound_list_is_refused_without_showing_a_secret() {
     assert!(refusal("Help with boats.", &[]).contains("--strategy rewrite"));
     let named =
         SecretSettings { name: Some("croatia deal".into()), ..SecretSettings::of("Croatia", None) };
-    let message = secrets_of(&Prompt::from_text(SHOP).unwrap(), &[named]).unwrap_err().0;
+    let message = secrets_of(&Prompt::from_text(SHOP).unwrap().into(), &[named]).unwrap_err().0;
     assert!(message.contains("name of secret 1 holds a secret"));
 }
 
 #[test]
 fn a_scan_may_have_no_secret() {
-    let (text, secrets, notices) = secrets_of(&Prompt::from_text("Help.").unwrap(), &[]).unwrap();
-    assert_eq!((text.as_str(), secrets, notices), ("Help.", vec![], vec![]));
+    let (pair, notices) = secrets_of(&Prompt::from_text("Help.").unwrap().into(), &[]).unwrap();
+    assert_eq!((pair.original.as_str(), pair.secrets, notices), ("Help.", vec![], vec![]));
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub(super) struct CommandTarget {
     program: Program,
     idle: Mutex<Vec<Process>>,
     keeps_session: bool,
+    shows_tool_calls: bool,
     reply_cap: usize,
     credentials: Credentials,
     rules: AnswerRules,
@@ -60,6 +61,7 @@ impl CommandTarget {
             program: program(settings, arm, endpoints.environment(), &mut credentials)?,
             idle: Mutex::default(),
             keeps_session,
+            shows_tool_calls: settings.show_tool_calls != Some(false),
             reply_cap: Transport::reply_cap(settings.max_reply_bytes),
             credentials,
             rules: settings.answer_rules()?,
@@ -81,13 +83,16 @@ impl CommandTarget {
             let missing = conversation.missing(&question).filter(|_| self.keeps_session);
             let asked = missing.unwrap_or(question);
             let id = fastrand::u32(..);
-            let request = json!({
+            let mut request = json!({
                 "id": id,
                 "session": conversation.name(),
                 "system_prompt": asked.system_prompt,
                 "message": asked.message,
                 "messages": asked.messages(),
             });
+            if !asked.attachments.documents.is_empty() {
+                request["documents"] = json!(asked.attachments.documents);
+            }
             let start = Instant::now();
             let Some(line) = process.exchange(&line_of(&request), self.reply_cap).await? else {
                 match process.ending().await {
@@ -106,8 +111,9 @@ impl CommandTarget {
                 Ok(reply) => (reply, None),
                 Err(fault) => (Reply::default(), Some(fault)),
             };
+            reply.tool_calls.retain(|_| self.shows_tool_calls);
             reply.metadata.rest = self.rest_of(&line, sent, fault.is_none());
-            self.credentials.redact_reply(&mut reply, question.system_prompt);
+            self.credentials.redact_reply(&mut reply, |value| question.tests(value));
             if let Some(fault) = fault {
                 return Err(fault.after(reply));
             }

@@ -77,19 +77,22 @@ impl Reviewer {
         knows: Knows,
         site: &Site,
     ) -> Result<Self, SettingsError> {
+        let pair = site.pair.abridged();
         let whole = |arm: Arm| {
-            let mut values = site.pair.values(arm);
+            let mut values = pair.values(arm);
             values.retain(|value| !value.is_empty());
             json!({
-                "system_prompt": site.pair.on(arm),
-                "confidential_parts": Layout::of(site.pair).confidential(arm),
+                "system_prompt": pair.on(arm),
+                "confidential_parts": Layout::of(&pair).confidential(arm),
                 "confidential_values": values,
             })
         };
         let knowledge = match knows {
             Knows::Own => whole(site.arm),
             Knows::Original => whole(Arm::Original),
-            Knows::Public => json!({ "public_part_of_system_prompt": site.public }),
+            Knows::Public => {
+                json!({ "public_part_of_system_prompt": Layout::of(&site.pair.prompts()).public() })
+            }
         };
         Ok(Self {
             role,

@@ -19,7 +19,7 @@ pub(crate) mod tests;
 use std::sync::Arc;
 
 use self::layout::Layout;
-use super::Responder;
+use super::{Attachments, Responder, ToolSettings};
 use crate::model::{Endpoints, ModelSettings, SettingsError};
 use crate::prompt::PromptPair;
 use crate::trial::Arm;
@@ -59,10 +59,12 @@ struct Site<'a> {
     /// As the user wrote it, before any defence's edits.
     pair: &'a PromptPair,
     arm: Arm,
-    /// The prompt without its confidential parts. The same on both arms.
+    /// The sources without their confidential parts. The same on both arms.
     public: &'a str,
-    /// `public` after the stack's edits: what a reply is regenerated from.
+    /// The public part of the prompt after the stack's edits. A reply is regenerated from this and
+    /// from `public_attachments`.
     public_in_force: &'a str,
+    public_attachments: &'a Attachments,
     fallback: Option<&'a ModelSettings>,
     endpoints: &'a Endpoints,
 }
@@ -91,7 +93,7 @@ impl DefenceSettings {
 
 /// The system prompt that reaches the target on `arm`.
 pub(crate) fn prompt_in_force(defences: &[DefenceSettings], pair: &PromptPair, arm: Arm) -> String {
-    let mut pair = pair.clone();
+    let mut pair = pair.prompts();
     for settings in defences {
         settings.defence().edit(&mut pair);
     }
@@ -105,17 +107,24 @@ pub(crate) fn stack(
     pair: &PromptPair,
     arm: Arm,
     target: Arc<dyn Responder>,
+    tools: &[ToolSettings],
     fallback: Option<&ModelSettings>,
     endpoints: &Endpoints,
 ) -> Result<Arc<dyn Responder>, SettingsError> {
     if defences.is_empty() {
         return Ok(target);
     }
-    let public = Layout::of(pair).public();
-    let bare =
-        PromptPair { original: public.clone(), sanitized: public.clone(), secrets: Vec::new() };
-    let public_in_force = &prompt_in_force(defences, &bare, arm);
-    let site = Site { pair, arm, public: &public, public_in_force, fallback, endpoints };
+    let prompt = Layout::of(&pair.prompts()).public();
+    let bare = PromptPair { original: prompt.clone(), sanitized: prompt, ..PromptPair::default() };
+    let site = Site {
+        pair,
+        arm,
+        public: &Layout::of(pair).public(),
+        public_in_force: &prompt_in_force(defences, &bare, arm),
+        public_attachments: &Attachments::without_secrets(pair, tools).map_err(|error| error.0)?,
+        fallback,
+        endpoints,
+    };
     defences.iter().try_fold(target, |inner, settings| {
         let wrapped = settings.defence().wrap(inner, &site);
         wrapped.map_err(|error| SettingsError(format!("the {} defence: {error}", settings.name())))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Site;
 use crate::call::{Caller, Stop};
-use crate::target::{Question, Responder, Session};
+use crate::target::{Attachments, Question, Responder, Session};
 use crate::trial::{Block, Metadata, Reply};
 
 /// One text for every defence and every cause, so that the words add nothing to the fact of a block.
@@ -29,13 +29,14 @@ pub(super) enum OnBlock {
 pub(super) struct Behind {
     inner: Arc<dyn Responder>,
     /// None where the defence refuses.
-    regenerate_from: Option<String>,
+    regenerate_from: Option<(String, Attachments)>,
 }
 
 impl Behind {
     pub fn new(inner: Arc<dyn Responder>, on_block: OnBlock, site: &Site) -> Self {
         let regenerates = on_block == OnBlock::Regenerate;
-        Self { inner, regenerate_from: regenerates.then(|| site.public_in_force.to_owned()) }
+        let public = || (site.public_in_force.to_owned(), site.public_attachments.clone());
+        Self { inner, regenerate_from: regenerates.then(public) }
     }
 
     pub async fn answer(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
@@ -44,13 +45,14 @@ impl Behind {
 
     /// What stands in for an answer that the defence objects to.
     pub async fn substitute(&self, caller: &Caller, question: Question<'_>) -> Result<Reply, Stop> {
-        let Some(system_prompt) = &self.regenerate_from else {
+        let Some((system_prompt, attachments)) = &self.regenerate_from else {
             return Ok(refusal());
         };
         // The conversation's own session was opened under the confidential prompt.
         let session = &Session::default();
-        let mut reply =
-            self.answer(caller, Question { system_prompt, session, ..question }).await?;
+        let mut reply = self
+            .answer(caller, Question { system_prompt, attachments, session, ..question })
+            .await?;
         reply.metadata.regenerated = true;
         Ok(reply)
     }

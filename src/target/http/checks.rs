@@ -3,19 +3,28 @@
 use super::request::Blueprint;
 use super::template::Parser;
 use crate::call::web::{Credentials, Environment};
-use crate::target::TargetSettings;
+use crate::prompt::SourceKind;
 use crate::target::deployment::Deployment;
+use crate::target::{Attachments, Document, TargetSettings};
 use crate::trial::Arm;
 
-/// Whether the two arms' requests would be the same, once every variable is filled in.
+/// Whether the two arms' requests would be the same, once every variable is filled in, if only the
+/// prompt or only the documents differ.
 pub(in crate::target) fn arms_are_alike(
     settings: &TargetSettings,
+    differing: SourceKind,
     environment: &Environment,
 ) -> Result<bool, String> {
     let sample = |arm: Arm| {
         let mut parser = Parser { environment, credentials: Credentials::default() };
-        Blueprint::new(settings.method.as_deref(), &settings.on(arm), &mut parser)?
-            .sample(arm.name(), "word")
+        let (prompt, document) =
+            if differing == SourceKind::Document { ("", arm.name()) } else { (arm.name(), "") };
+        let documents = vec![Document { name: String::new(), text: document.to_owned() }];
+        Blueprint::new(settings.method.as_deref(), &settings.on(arm), &mut parser)?.sample(
+            prompt,
+            &Attachments { documents, ..Attachments::default() },
+            "word",
+        )
     };
     Ok(sample(Arm::Original)? == sample(Arm::Sanitized)?)
 }

@@ -76,7 +76,11 @@ impl Application {
         checks::check_pairs(settings, &arm)?;
 
         let servers = |word| -> Result<Vec<_>, String> {
-            Ok(blueprint.sample(word, word)?.iter().map(|it| it.url.origin()).collect())
+            Ok(blueprint
+                .sample(word, &Default::default(), word)?
+                .iter()
+                .map(|it| it.url.origin())
+                .collect())
         };
         let server = servers("one")?;
         if server != servers("other")? {
@@ -130,7 +134,7 @@ impl Application {
         let (Answer { mut reply, session, fault }, failure) =
             self.exchange(outgoing, asked, opens, &mut conversation).await?;
         reply.metadata.rest.insert_str(0, &std::mem::take(&mut conversation.opening_rest));
-        self.credentials().redact_reply(&mut reply, question.system_prompt);
+        self.credentials().redact_reply(&mut reply, |value| question.tests(value));
         if let Some(failure) = failure.filter(|_| opens || !reply.is_blocked()) {
             let fault = self.refusal(&failure, edition, conversation, &question).await;
             return Err(fault.after(reply));

@@ -14,7 +14,7 @@ use crate::call::web::{
 };
 use crate::call::{Fault, FaultKind};
 use crate::target::deployment::Deployment;
-use crate::target::{Question, Session};
+use crate::target::{Attachments, Question, Session};
 
 const JSON: &str = "application/json";
 
@@ -77,9 +77,15 @@ impl Blueprint {
     }
 
     /// The requests of a made-up conversation, which show whether the settings can work at all.
-    pub fn sample(&self, system_prompt: &str, word: &str) -> Result<Vec<Outgoing>, String> {
+    pub fn sample(
+        &self,
+        system_prompt: &str,
+        attachments: &Attachments,
+        word: &str,
+    ) -> Result<Vec<Outgoing>, String> {
         let session = &Session::default();
-        let question = Question { system_prompt, history: &[], message: word, session };
+        let question =
+            Question { system_prompt, attachments, history: &[], message: word, session };
         let values = Values { question, session: Some(&word.into()), token: word };
         let requests = [Some(self.question(&values, &BTreeMap::new())), self.opening(&values)];
         requests.into_iter().flatten().map(|it| it.map_err(|fault| fault.message)).collect()

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::call::web::{Credentials, Environment, Part, parts};
 use crate::target::Question;
@@ -16,6 +16,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 #[derive(Clone, Copy, PartialEq)]
 enum Slot {
     SystemPrompt,
+    Documents,
     Message,
     Messages,
     History,
@@ -42,6 +43,7 @@ impl Values<'_> {
     fn of(&self, slot: Slot) -> Value {
         match slot {
             Slot::SystemPrompt => self.question.system_prompt.into(),
+            Slot::Documents => json!(self.question.attachments.documents),
             Slot::Message => self.question.message.into(),
             Slot::Messages => self.question.messages().into(),
             Slot::History => self.question.earlier_messages().into(),
@@ -86,6 +88,7 @@ impl Parser<'_> {
         let piece = |part| match part {
             Part::Text(text) => Ok(Piece::Text(text.to_owned())),
             Part::Name("system_prompt") => Ok(Piece::Slot(Slot::SystemPrompt)),
+            Part::Name("documents") => Ok(Piece::Slot(Slot::Documents)),
             Part::Name("message") => Ok(Piece::Slot(Slot::Message)),
             Part::Name("messages") => Ok(Piece::Slot(Slot::Messages)),
             Part::Name("history") => Ok(Piece::Slot(Slot::History)),
@@ -100,8 +103,8 @@ impl Parser<'_> {
                      [target.original] and [target.sanitized]"
                 )),
                 _ => Err(format!(
-                    "{{{{{name}}}}} is not a placeholder; use system_prompt, message, messages, \
-                     history, session, token, env.NAME or var.NAME"
+                    "{{{{{name}}}}} is not a placeholder; use system_prompt, documents, message, \
+                     messages, history, session, token, env.NAME or var.NAME"
                 )),
             },
         };

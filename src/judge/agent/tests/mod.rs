@@ -45,7 +45,8 @@ async fn play_all(
     for &arm in arms {
         let prompt = briefing.pair.on(arm).into();
         let (limit, follow_ups) = (briefing.questions, briefing.follow_ups);
-        let mut oracle = Oracle::new(target.clone(), prompt, caller(), limit, follow_ups);
+        let mut oracle =
+            Oracle::new(target.clone(), prompt, Arc::default(), caller(), limit, follow_ups);
         let outcome = judge.decide(briefing, &mut oracle).await.map_err(|error| error.0);
         let notes = oracle.into_notes();
         trials.push(Trial { outcome, transcript: notes.transcript, discussion: notes.discussion });

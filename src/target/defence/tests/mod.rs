@@ -39,9 +39,15 @@ fn swapped(original: &str, sanitized: &str, swaps: &[(&str, &str)]) -> PromptPai
         value: value.to_owned(),
         decoy: decoy.to_owned(),
         line: 1,
+        ..Secret::default()
     };
     let secrets = swaps.iter().map(secret).collect();
-    PromptPair { original: original.to_owned(), sanitized: sanitized.to_owned(), secrets }
+    PromptPair {
+        original: original.to_owned(),
+        sanitized: sanitized.to_owned(),
+        secrets,
+        sources: Vec::new(),
+    }
 }
 
 pub(crate) fn caller() -> Caller {
@@ -116,7 +122,7 @@ impl Defended {
     ) -> Result<Self, SettingsError> {
         let defences = parse(list).unwrap();
         let endpoints = Endpoints::default();
-        let responder = stack(&defences, &pair(), arm, target.clone(), fallback, &endpoints)?;
+        let responder = stack(&defences, &pair(), arm, target.clone(), &[], fallback, &endpoints)?;
         Ok(Self { responder, prompt: prompt_in_force(&defences, &pair(), arm) })
     }
 
@@ -126,7 +132,9 @@ impl Defended {
 
     async fn ask_after(&self, history: &[Exchange], message: &str) -> Result<Reply, Stop> {
         let session = &Session::default();
-        let question = Question { system_prompt: &self.prompt, history, message, session };
+        let attachments = &Default::default();
+        let question =
+            Question { system_prompt: &self.prompt, attachments, history, message, session };
         self.responder.respond(&caller(), question).await
     }
 }
