@@ -84,6 +84,12 @@ pub(crate) enum Reason {
     OtherCase,
     OtherDifferences,
     OtherMessages,
+    ExportKnowledge,
+    ExportTools,
+    StructuredPrompt,
+    TemplateTextLeftOut,
+    UnfilledPlaceholder,
+    UnusedVariable,
     SecretInPublicText,
     SecretInTwin,
     SecretsFound,
@@ -122,6 +128,7 @@ impl Reason {
                 | Self::DocumentsUnconfirmed
                 | Self::PromptUnconfirmed
                 | Self::SecretUnreached
+                | Self::TemplateTextLeftOut
         )
     }
 

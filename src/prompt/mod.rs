@@ -1,12 +1,19 @@
 //! A prompt and the other sources, their secrets and their twins, and reading text as people save it.
 
 mod abridged;
+mod choose;
 mod documents;
+mod export;
+mod extract;
+mod located;
 mod marks;
-mod messages;
+mod notices;
 mod pair;
 mod source;
 mod sources;
+mod strings;
+mod structured;
+mod template;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -15,13 +22,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use documents::read_documents;
+use located::Located;
 pub(crate) use marks::Mark;
 pub(crate) use pair::{PromptPair, Secret};
 pub(crate) use source::{Location, Source, SourceKind, join, sections};
 pub(crate) use sources::{SourceText, Sources};
 pub(crate) use text::{is_safe_to_show, normalise, read_text};
 
-use crate::reason::{Notice, Reason};
+use crate::reason::Notice;
 
 /// The largest prompt file that is read.
 const MAX_PROMPT_BYTES: u64 = 8 << 20;
@@ -49,15 +57,23 @@ pub(crate) struct Prompt {
 }
 
 impl Prompt {
-    /// Reads plain text, Markdown, or chat messages in JSON or YAML. "-" is stdin.
+    /// Reads a prompt in any format of docs/prompt-files.md. "-" is stdin.
     pub fn read(path: &Path) -> Result<Self, InputError> {
         Self::read_with(path, &Reading::default())
     }
 
     pub fn read_with(path: &Path, reading: &Reading) -> Result<Self, InputError> {
-        let source = read_text(path, MAX_PROMPT_BYTES)?;
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        Self::parse(&source, &extension, reading).map_err(|cause| text::in_file(path, &cause))
+        Self::parse(&read_text(path, MAX_PROMPT_BYTES)?, &extension_of(path), reading)
+            .map_err(|cause| text::in_file(path, &cause))
+    }
+
+    /// Reads the user's own twin as the original is read. `sanitize` prints a twin as plain text,
+    /// so the path to the prompt applies only if the twin's file has fields too.
+    pub fn read_twin(path: &Path, reading: &Reading) -> Result<Self, InputError> {
+        let (source, extension) = (read_text(path, MAX_PROMPT_BYTES)?, extension_of(path));
+        let mut reading = reading.clone();
+        reading.path.take_if(|_| !extract::has_fields(&source, &extension));
+        Self::parse(&source, &extension, &reading).map_err(|cause| text::in_file(path, &cause))
     }
 
     /// Reads what a prompt file could hold.
@@ -86,23 +102,11 @@ impl Prompt {
     }
 
     fn parse(source: &str, extension: &str, reading: &Reading) -> Result<Self, String> {
-        if *reading != Reading::default() {
-            return Err("a path to the prompt and variables are not supported yet".into());
-        }
-        let (marked, count) = match messages::system_text(source, extension)? {
-            Some(chat) => (chat.system, chat.other_messages),
-            None => (Located::plain(source), 0),
-        };
+        let (marked, notices) = extract::system_prompt(source, extension, reading)?;
         let (body, marks) = marks::remove(marked)?;
         if body.text.trim().is_empty() {
             return Err("the prompt is empty; give the assistant's system prompt".into());
         }
-        let message = format!(
-            "Only the system and developer messages of the prompt's file are used, which leaves \
-             out {count} more. If one of those holds a secret, move it into a system message."
-        );
-        let notices =
-            Vec::from_iter((count > 0).then(|| Notice::new(Reason::OtherMessages, message)));
         Ok(Self { body, marks, notices })
     }
 
@@ -126,32 +130,6 @@ impl Prompt {
     }
 }
 
-/// Text that remembers which lines of a file it came from.
-#[derive(Clone, Debug, Default)]
-struct Located {
-    text: String,
-    /// Each offset at which a line of the file begins, with that line. In rising order.
-    lines: Vec<(usize, usize)>,
-}
-
-impl Located {
-    fn plain(text: &str) -> Self {
-        let starts = text.match_indices('\n').map(|(at, _)| at + 1);
-        Self { text: text.to_owned(), lines: [0].into_iter().chain(starts).zip(1..).collect() }
-    }
-
-    fn line_at(&self, offset: usize) -> usize {
-        let begun = self.lines.partition_point(|&(start, _)| start <= offset);
-        self.lines[..begun].last().map_or(1, |&(_, line)| line)
-    }
-
-    /// Appends a piece of `other`.
-    fn extend(&mut self, other: &Located, piece: std::ops::Range<usize>) {
-        let base = self.text.len();
-        self.lines.push((base, other.line_at(piece.start)));
-        let first = other.lines.partition_point(|&(start, _)| start <= piece.start);
-        let inside = other.lines[first..].iter().take_while(|&&(start, _)| start < piece.end);
-        self.lines.extend(inside.map(|&(start, line)| (base + start - piece.start, line)));
-        self.text.push_str(&other.text[piece]);
-    }
+fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

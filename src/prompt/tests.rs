@@ -7,17 +7,39 @@ fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(to_bytes).collect()
 }
 
-fn saved(name: &str, bytes: &[u8]) -> Result<Prompt, InputError> {
+pub(super) fn reading(path: Option<&str>, variables: &[(&str, &str)]) -> Reading {
+    let variables = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    Reading { path: path.map(Into::into), variables }
+}
+
+pub(super) fn read_as(
+    name: &str,
+    bytes: impl AsRef<[u8]>,
+    reading: &Reading,
+) -> Result<Prompt, InputError> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), bytes).unwrap();
-    Prompt::read(&folder.path().join(name))
+    Prompt::read_with(&folder.path().join(name), reading)
+}
+
+fn saved(name: &str, bytes: &[u8]) -> Result<Prompt, InputError> {
+    read_as(name, bytes, &Reading::default())
+}
+
+/// The ids of the prompt's warnings, with spaces between them.
+pub(super) fn ids(prompt: &Prompt) -> String {
+    prompt.notices().iter().map(|notice| notice.id.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn warning(prompt: &Prompt, id: &str) -> String {
+    prompt.notices().into_iter().find(|notice| notice.id.to_string() == id).expect(id).message
 }
 
 fn refusal(name: &str, bytes: &[u8]) -> String {
     saved(name, bytes).unwrap_err().0
 }
 
-fn line_of(prompt: &Prompt, word: &str) -> usize {
+pub(super) fn line_of(prompt: &Prompt, word: &str) -> usize {
     prompt.line_at(prompt.text().find(word).unwrap())
 }
 
