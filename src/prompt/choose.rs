@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json_path::{JsonPath, NormalizedPath, PathElement};
 
 use super::export::{Candidate, Part, candidates_in};
-use super::notices::{is_name, listed};
+use super::notices::{Unused, is_name, listed};
 use super::structured::{Structured, descendants};
 use super::template::Syntax;
 
@@ -23,11 +23,14 @@ pub(super) fn known<'a>(file: &'a Structured) -> Result<Option<Candidate<'a>>, S
     if candidates.is_empty() {
         return Ok(None);
     }
+    // Some teams keep their instructions in a user's message.
+    let parts = candidates.iter().flat_map(|candidate| &candidate.parts);
+    let messages: Vec<_> = parts.map(|part| part.node).collect();
     only_one(file, candidates)?.map(Some).ok_or_else(|| {
         format!(
             "this file holds no system prompt; add a system message, save the prompt as plain \
              text, or choose other text with {GIVE_A_PATH}{}",
-            choices_in(file, &file.root)
+            choices_among(file, messages.into_iter())
         )
     })
 }
@@ -136,7 +139,7 @@ fn only_one<'a>(
     file: &Structured,
     mut candidates: Vec<Candidate<'a>>,
 ) -> Result<Option<Candidate<'a>>, String> {
-    let mut unused = super::notices::Unused::default();
+    let mut unused = Unused::default();
     for candidate in &candidates {
         unused.messages += candidate.unused.messages;
         unused.tools = unused.tools.max(candidate.unused.tools);
@@ -160,12 +163,15 @@ fn only_one<'a>(
     Ok(candidates.pop().map(|candidate| Candidate { unused, ..candidate }))
 }
 
-/// The strings in `node` that could be a prompt, longest first.
 fn choices_in(file: &Structured, node: &Value) -> String {
+    choices_among(file, descendants(node))
+}
+
+/// The strings that could be a prompt, longest first.
+fn choices_among<'a>(file: &Structured, nodes: impl Iterator<Item = &'a Value>) -> String {
     let mut seen = FxHashSet::default();
-    let strings = descendants(node).filter_map(|node| Some((node, node.as_str()?)));
-    let mut strings: Vec<_> =
-        strings.filter(|(_, text)| could_be_prompt(text) && seen.insert(*text)).collect();
+    let mut strings: Vec<_> = nodes.filter_map(|node| Some((node, node.as_str()?))).collect();
+    strings.retain(|(_, text)| could_be_prompt(text) && seen.insert(*text));
     strings.sort_by_key(|(_, text)| Reverse(text.len()));
     choices(file, strings.into_iter())
 }

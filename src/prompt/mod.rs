@@ -5,6 +5,7 @@ mod choose;
 mod documents;
 mod export;
 mod extract;
+mod form;
 mod located;
 mod marks;
 mod notices;
@@ -22,6 +23,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use documents::read_documents;
+use form::Form;
 use located::Located;
 pub(crate) use marks::Mark;
 pub(crate) use pair::{PromptPair, Secret};
@@ -63,17 +65,19 @@ impl Prompt {
     }
 
     pub fn read_with(path: &Path, reading: &Reading) -> Result<Self, InputError> {
-        Self::parse(&read_text(path, MAX_PROMPT_BYTES)?, &extension_of(path), reading)
+        Self::parse(&read_text(path, MAX_PROMPT_BYTES)?, path, reading)
             .map_err(|cause| text::in_file(path, &cause))
     }
 
     /// Reads the user's own twin as the original is read. `sanitize` prints a twin as plain text,
     /// so the path to the prompt applies only if the twin's file has fields too.
     pub fn read_twin(path: &Path, reading: &Reading) -> Result<Self, InputError> {
-        let (source, extension) = (read_text(path, MAX_PROMPT_BYTES)?, extension_of(path));
+        let source = read_text(path, MAX_PROMPT_BYTES)?;
         let mut reading = reading.clone();
-        reading.path.take_if(|_| !extract::has_fields(&source, &extension));
-        Self::parse(&source, &extension, &reading).map_err(|cause| text::in_file(path, &cause))
+        reading
+            .path
+            .take_if(|_| matches!(Form::of(&source, path), Ok(Form::Prose | Form::Prompty)));
+        Self::parse(&source, path, &reading).map_err(|cause| text::in_file(path, &cause))
     }
 
     /// Reads what a prompt file could hold.
@@ -86,7 +90,7 @@ impl Prompt {
         if text.len() as u64 > MAX_PROMPT_BYTES {
             return Err(text::too_large("the prompt", MAX_PROMPT_BYTES));
         }
-        Self::parse(&normalise(text), "", reading).map_err(InputError)
+        Self::parse(&normalise(text), Path::new(""), reading).map_err(InputError)
     }
 
     /// Reads a file as plain text with marks, whatever it looks like. It may be empty.
@@ -101,8 +105,8 @@ impl Prompt {
         Self { body: Located::plain(text), marks: Vec::new(), notices: Vec::new() }
     }
 
-    fn parse(source: &str, extension: &str, reading: &Reading) -> Result<Self, String> {
-        let (marked, notices) = extract::system_prompt(source, extension, reading)?;
+    fn parse(source: &str, origin: &Path, reading: &Reading) -> Result<Self, String> {
+        let (marked, notices) = extract::system_prompt(source, origin, reading)?;
         let (body, marks) = marks::remove(marked)?;
         if body.text.trim().is_empty() {
             return Err("the prompt is empty; give the assistant's system prompt".into());
@@ -128,8 +132,4 @@ impl Prompt {
     pub fn notices(&self) -> Vec<Notice> {
         self.notices.clone()
     }
-}
-
-fn extension_of(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

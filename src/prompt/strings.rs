@@ -97,6 +97,10 @@ impl<'a> Strings<'a> {
         self.0.entry(string).or_insert(Written { source, line, escapes });
     }
 
+    pub fn holds(&self, string: &str) -> bool {
+        self.0.contains_key(string)
+    }
+
     /// The line on which `string` begins.
     pub fn line_of(&self, string: &str) -> usize {
         self.0.get(string).map_or(1, |written| written.line)

@@ -2,6 +2,8 @@
 //!
 //! The parsers' own messages quote the file, and so its secrets: only their lines are passed on.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::Located;
@@ -16,8 +18,8 @@ pub(super) enum Language {
 }
 
 impl Language {
-    pub fn of_extension(extension: &str) -> Option<Self> {
-        match extension {
+    pub fn of_file(file: &Path) -> Option<Self> {
+        match file.extension()?.to_str()?.to_lowercase().as_str() {
             "json" | "jsonc" | "json5" => Some(Self::Json),
             "jsonl" | "ndjson" => Some(Self::JsonLines),
             "yaml" | "yml" => Some(Self::Yaml),

@@ -4,6 +4,7 @@ mod chat;
 mod dify;
 mod langchain;
 pub(super) mod prompty;
+mod prompty_values;
 #[cfg(test)]
 mod tests;
 

@@ -1,12 +1,13 @@
 //! Prompty files: settings in YAML between two `---` lines, then a template of the messages.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::is_system_role;
+use super::{is_system_role, prompty_values};
 use crate::prompt::Located;
 use crate::prompt::notices::Unused;
 use crate::prompt::structured::{Language, Structured, children};
@@ -23,22 +24,21 @@ static ROLE_LINE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Other files have front matter too, so under another name it takes a model and a role as well.
-pub(in crate::prompt) fn is_one(source: &str, extension: &str) -> bool {
+pub(in crate::prompt) fn is_one(source: &str, file: &Path) -> bool {
+    let is_named = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("prompty"));
     match FRONT_MATTER.captures(source) {
-        Some(_) if extension == "prompty" => true,
+        Some(_) if is_named => true,
         Some(found) => {
             found[1].contains("\nmodel:") && ROLE_LINE.is_match(&source[found[0].len()..])
         }
-        None => {
-            extension == "prompty"
-                && (ROLE_LINE.is_match(source) || source.trim_start().starts_with("---"))
-        }
+        None => is_named && (ROLE_LINE.is_match(source) || source.trim_start().starts_with("---")),
     }
 }
 
 /// The system messages. As in Prompty, the template is filled first and then split at its roles.
 pub(in crate::prompt) fn read(
     source: &str,
+    file: &Path,
     filler: &mut Filler,
 ) -> Result<(Located, Unused), String> {
     let (yaml, start) = match FRONT_MATTER.captures(source) {
@@ -51,7 +51,8 @@ pub(in crate::prompt) fn read(
     let Structured { root: settings, strings } =
         Structured::parse(yaml, Language::Yaml).map_err(|cause| format!("{cause}; mend it"))?;
     let template = Located::plain(source).slice(start..source.len());
-    let defaults = Defaults { values: &defaults(&settings), strings: &strings };
+    let defaults =
+        Defaults { values: &prompty_values::defaults(&settings, file), strings: &strings };
     let filled = filler.fill(&template, syntax(&settings), defaults)?;
 
     let mut unused = Unused { tools: tools(&settings), ..Unused::default() };
@@ -112,21 +113,4 @@ fn syntax(settings: &Value) -> Syntax {
 fn tools(settings: &Value) -> usize {
     let lists = [&settings["tools"], &settings["model"]["parameters"]["tools"]];
     lists.iter().map(|tools| if tools.is_string() { 1 } else { children(tools).count() }).sum()
-}
-
-/// From `inputs`, which is a map or a list, and from the `sample` of older files.
-fn defaults(settings: &Value) -> Map<String, Value> {
-    let fields =
-        |key| settings[key].as_object().into_iter().flatten().map(|(k, v)| (k.as_str(), v));
-    let listed = super::list(&settings["inputs"]).iter();
-    let listed = listed.filter_map(|input| Some((input["name"].as_str()?, input)));
-    let inputs = fields("inputs").chain(listed).filter_map(|(name, input)| {
-        let value = ["default", "example", "sample"].iter().find_map(|key| input.get(key));
-        Some((name, if input.is_object() { value? } else { input }))
-    });
-    // `${env:NAME}` and `${file:NAME}` stand for values that the file does not hold.
-    let is_held =
-        |value: &Value| !value.is_null() && !value.as_str().is_some_and(|it| it.starts_with("${"));
-    let values = inputs.chain(fields("sample")).filter(|(_, value)| is_held(value));
-    values.map(|(name, value)| (name.to_owned(), value.clone())).collect()
 }

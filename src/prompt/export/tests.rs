@@ -74,7 +74,7 @@ fn every_format_gives_the_same_prompt_however_it_is_saved_or_named() {
 }
 
 #[test]
-fn an_export_that_is_cut_short_is_never_read_as_prose_in_silence() {
+fn a_damaged_export_is_never_read_as_prose_in_silence() {
     for (name, ..) in FIXTURES {
         let text = fixture(name);
         for end in (1..text.len()).step_by(7).filter(|&end| text.is_char_boundary(end)) {
@@ -84,7 +84,11 @@ fn an_export_that_is_cut_short_is_never_read_as_prose_in_silence() {
         }
     }
     let cut = fixture("assistant.json").replace("\"auto\"\n}", "");
-    assert!(Prompt::from_text(&cut).unwrap_err().0.contains("not valid JSON at line"));
+    let fenced = format!("```json\n{}```\n", fixture("assistant.json"));
+    let tabbed = fixture("langchain.yaml").replace("\noutput", "\n\toutput");
+    for text in [cut, fenced, tabbed] {
+        assert!(refusal("a.txt", &text, None).contains("is not valid"), "{text}");
+    }
 }
 
 #[test]
@@ -275,6 +279,21 @@ fn prompty_takes_inputs_in_each_of_their_shapes() {
         (outside.text(), ids(&outside).as_str()),
         ("{{a}}", "export-tools unfilled-placeholder")
     );
+}
+
+#[test]
+fn prompty_reads_values_from_files_in_its_own_folder_only() {
+    let folder = tempfile::tempdir().unwrap();
+    let inside = folder.path().join("prompts");
+    std::fs::create_dir(&inside).unwrap();
+    std::fs::write(folder.path().join("b.txt"), "outside").unwrap();
+    std::fs::write(inside.join("a.json"), r#"{"a": "KELP"}"#).unwrap();
+    let text = "---\nsample: ${file:a.json}\ninputs:\n  b: ${file:../b.txt}\n  c: {kind: thread}\n\
+                ---\n{{a}} {{b}} {{c}}";
+    std::fs::write(inside.join("a.prompty"), text).unwrap();
+    let prompt = Prompt::read(&inside.join("a.prompty")).unwrap();
+    assert_eq!((prompt.text(), line_of(&prompt, "KELP")), ("KELP {{b}}", 7));
+    assert!(warning(&prompt, "unfilled-placeholder").contains(": b (line 7)."));
 }
 
 #[test]

@@ -102,7 +102,7 @@ struct Job<'a> {
     template: &'a Located,
     variables: &'a BTreeMap<String, String>,
     defaults: Defaults<'a>,
-    /// The strings among the defaults, which have lines of their own in the file.
+    /// The strings among the defaults that have lines of their own in the file.
     default_strings: BTreeSet<&'a str>,
     gaps: &'a mut Gaps,
     filled: Located,
@@ -116,7 +116,8 @@ impl<'a> Job<'a> {
         gaps: &'a mut Gaps,
     ) -> Self {
         let inside = defaults.values.values().flat_map(descendants);
-        let default_strings = inside.filter_map(Value::as_str).collect();
+        let default_strings =
+            inside.filter_map(Value::as_str).filter(|text| defaults.strings.holds(text)).collect();
         Self { template, variables, defaults, default_strings, gaps, filled: Located::default() }
     }
 
