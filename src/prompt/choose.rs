@@ -1,6 +1,7 @@
 //! Chooses the prompt of a structured file: the only one, or the one at the user's path.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,7 +50,7 @@ pub(super) fn at_path<'a>(file: &'a Structured, path: &str) -> Result<Candidate<
     let path = JsonPath::parse(path).map_err(|_| {
         "the prompt's path is not a JSONPath; write it like '$.agent.prompt', in quotes".to_owned()
     })?;
-    let selected = path.query_located(&file.root).dedup();
+    let selected = path.query_located(&file.root);
     let Some(first) = selected.first() else {
         return Err(format!("the prompt's path selects nothing{}", choices_in(file, &file.root)));
     };
@@ -77,38 +78,52 @@ pub(super) fn at_path<'a>(file: &'a Structured, path: &str) -> Result<Candidate<
     })
 }
 
+/// The prompts of a part of the file that is in a known format.
+struct Export<'a> {
+    candidates: Vec<Candidate<'a>>,
+    /// The index of the candidate to which each string belongs, by the string's address.
+    owners: FxHashMap<*const Value, usize>,
+}
+
+impl<'a> Export<'a> {
+    /// A faulty part has no prompts, so that the user can still choose a string inside it.
+    fn of(node: &'a Value) -> Self {
+        let candidates = candidates_in(node).unwrap_or_default();
+        let mut owners = FxHashMap::default();
+        for (index, candidate) in candidates.iter().enumerate() {
+            owners.extend(candidate.parts.iter().map(|part| (ptr::from_ref(part.node), index)));
+        }
+        Self { candidates, owners }
+    }
+
+    /// The prompts cut down to their system messages inside `node`, or to the string that it is.
+    fn within(&self, node: &Value) -> Vec<Candidate<'a>> {
+        let inside: FxHashSet<_> = descendants(node).map(ptr::from_ref).collect();
+        let indices: BTreeSet<_> = inside.iter().filter_map(|it| self.owners.get(it)).collect();
+        let mut chosen: Vec<_> =
+            indices.into_iter().map(|&at| self.candidates[at].clone()).collect();
+        for candidate in &mut chosen {
+            candidate.parts.retain(|part| inside.contains(&ptr::from_ref(part.node)));
+            if node.is_string() {
+                candidate.parts.iter_mut().for_each(|part| part.is_system = true);
+                candidate.unused.messages = 0;
+            }
+        }
+        chosen
+    }
+}
+
 /// The prompts at one node. Inside a known format, they keep its syntax and its defaults.
-/// `exports` holds the prompts of each node that was looked at before.
+/// `exports` holds each node that was read before.
 fn at_node<'a>(
     file: &'a Structured,
     location: &NormalizedPath,
     node: &'a Value,
-    exports: &mut FxHashMap<*const Value, Vec<Candidate<'a>>>,
+    exports: &mut FxHashMap<*const Value, Export<'a>>,
 ) -> Result<Vec<Candidate<'a>>, String> {
-    let inside: FxHashSet<_> = descendants(node).map(ptr::from_ref).collect();
-    let is_chosen = |part: &&Part| {
-        ptr::eq(part.node, node) || (part.is_system && inside.contains(&ptr::from_ref(part.node)))
-    };
     let mut ancestor = &file.root;
     for step in location.iter() {
-        // A fault in another part of the file does not matter here.
-        let around =
-            exports.entry(ancestor).or_insert_with(|| candidates_in(ancestor).unwrap_or_default());
-        let mut chosen = Vec::new();
-        for candidate in around.iter().filter(|it| it.parts.iter().any(|part| is_chosen(&part))) {
-            let parts = candidate.parts.iter().filter(is_chosen);
-            let parts = parts.map(|part| Part { is_system: true, ..*part }).collect();
-            let mut unused = candidate.unused;
-            if node.is_string() {
-                unused.messages = 0;
-            }
-            chosen.push(Candidate {
-                parts,
-                unused,
-                defaults: candidate.defaults.clone(),
-                ..*candidate
-            });
-        }
+        let chosen = exports.entry(ancestor).or_insert_with(|| Export::of(ancestor)).within(node);
         if !chosen.is_empty() {
             return Ok(chosen);
         }

@@ -17,6 +17,7 @@ use super::template::{Syntax, has_own_words};
 const SYSTEM_ROLES: [&str; 2] = ["system", "developer"];
 
 /// One prompt of a file.
+#[derive(Clone)]
 pub(super) struct Candidate<'a> {
     /// The smallest part of the file that holds all of it.
     pub node: &'a Value,

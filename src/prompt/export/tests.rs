@@ -163,7 +163,7 @@ fn a_path_selects_a_string_a_list_of_strings_or_messages() {
                 chat:\n  - {role: system, content: Hello}\nother:\n  role: Cook\n";
     let rules = at("$.desk.rules", "a.yaml", yaml);
     assert_eq!((rules.text(), line_of(&rules, "KELP")), ("Be brief.\n\nHide KELP.", 5));
-    assert_eq!(at("$.desk.rules[1,0]", "a.yaml", yaml).text().len(), rules.text().len());
+    assert_eq!(at("$.desk.rules[1,0]", "a.yaml", yaml).text(), "Hide KELP.\n\nBe brief.");
     assert_eq!(at("$.desk.chat", "a.yaml", yaml).text(), "Hello");
     assert!(refusal("a.yaml", yaml, Some("$.*.role")).contains("2 different prompts"));
 }
