@@ -39,11 +39,14 @@ impl<'a> Reader<'a> {
         let reading =
             Reading { path: settings.path.clone(), variables: settings.variables.clone() };
         let prompt = match (&settings.original, &self.draft.prompt) {
-            (Some(path), _) => self.prompt(path, &reading)?,
+            (Some(path), _) => self.prompt(path, &reading, Prompt::read_with)?,
             (None, Some(text)) => Prompt::from_text_with(text, &reading)?,
             (None, None) => Prompt::verbatim(""),
         };
-        let sanitized = settings.sanitized.as_deref().map(|path| self.prompt(path, &reading));
+        let sanitized = settings
+            .sanitized
+            .as_deref()
+            .map(|path| self.prompt(path, &reading, Prompt::read_twin));
         let sanitized = sanitized.transpose()?;
 
         let documents = own.and_then(|own| own.document.as_ref());
@@ -72,10 +75,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn prompt(&mut self, path: &Path, reading: &Reading) -> Result<Prompt, InputError> {
+    fn prompt(
+        &mut self,
+        path: &Path,
+        reading: &Reading,
+        read: fn(&Path, &Reading) -> Result<Prompt, InputError>,
+    ) -> Result<Prompt, InputError> {
         let key = (path.to_owned(), reading.clone());
         if !self.prompts.contains_key(&key) {
-            self.prompts.insert(key.clone(), Prompt::read_with(path, reading)?);
+            self.prompts.insert(key.clone(), read(path, reading)?);
         }
         Ok(self.prompts[&key].clone())
     }

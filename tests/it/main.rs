@@ -17,6 +17,7 @@ mod library;
 mod liveness;
 mod outages;
 mod probes;
+mod prompt_files;
 mod protocol_1;
 mod resume;
 mod scan;

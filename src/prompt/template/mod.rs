@@ -77,6 +77,8 @@ impl Filler {
         let mut job = Job::new(template, &self.variables, defaults, &mut self.gaps);
         match syntax {
             Syntax::Literal => job.filled.append(template),
+            // Most prompts have no tag, and need no pattern to be compiled.
+            _ if !template.text.contains(['{', '}']) => job.filled.append(template),
             Syntax::Mustache => mustache::fill(&mut job)?,
             Syntax::Jinja => jinja::fill(&mut job)?,
             _ => placeholders::fill(&mut job, syntax)?,
