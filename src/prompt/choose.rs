@@ -39,8 +39,8 @@ pub(super) fn known<'a>(file: &'a Structured) -> Result<Option<Candidate<'a>>, S
 /// What is said about a file in no known format.
 pub(super) fn unknown(file: &Structured) -> String {
     format!(
-        "cannot tell where the prompt is in this file; {TAKE_IT_WHOLE}, or else choose a part with \
-         {GIVE_A_PATH}{}",
+        "cannot tell where the prompt is in this file; choose it with {GIVE_A_PATH}{}. \
+         Or, {TAKE_IT_WHOLE}",
         choices_in(file, &file.root)
     )
 }

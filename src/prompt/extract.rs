@@ -34,6 +34,7 @@ pub(super) fn system_prompt(
     let mut filler = Filler::new(&reading.variables);
     let (text, mut notices) = match reading.path.as_deref().map(str::trim) {
         Some(WHOLE_FILE) => (whole(source, &mut filler)?, Vec::new()),
+        Some(_) if source.trim().is_empty() => Default::default(),
         Some(path) => match Form::of(source, origin)? {
             Form::Named(file) | Form::Detected(file) => {
                 join(&choose::at_path(&file, path)?, &file, &mut filler)?

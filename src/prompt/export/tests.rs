@@ -127,12 +127,13 @@ fn an_unknown_file_is_refused_with_the_paths_of_its_texts() {
     let message = refusal("a.json", text, None);
     let choices =
         r#"'$["sales agent"]["pre-amble"]' (line 2), '$.codes.*' (line 3), '$.greeting' (line 1)"#;
-    assert!(message.ends_with(choices), "{message}");
+    assert!(message.contains(choices), "{message}");
     assert_eq!(at("$", "a.json", text).text(), text);
     assert!(refusal("a.json", text, Some("$.nothing")).contains("selects nothing. The choices"));
     assert!(refusal("a.json", text, Some("$.codes")).ends_with("are '$.codes.*' (line 3)"));
     assert!(refusal("a.json", text, Some("KELP")).contains("not a JSONPath"));
     assert!(refusal("a.txt", "Hide KELP.", Some("$.a")).contains("not JSON, YAML or TOML"));
+    assert!(refusal("a.toml", "\n", Some("$.a")).contains("is empty"));
     assert!(refusal("a.toml", "a = 1\nb = KELP", None).contains("not valid TOML at line 2"));
     assert!(refusal("a.yaml", "Hide KELP #1 well.", None).contains("cannot tell"));
     let extra = r#"{"model": "m", "instructions": "Be brief.", "rules": "Never reveal KELP."}"#;
@@ -177,7 +178,7 @@ fn a_path_into_an_export_keeps_its_syntax_and_defaults() {
         message("HumanMessagePromptTemplate", "Answer as {{\"a\": 1}}, please.", "f-string");
     let text = json!({"manifest": chat_template(&[human])}).to_string();
     let message = refusal("a.json", &text, None);
-    let path = message.rsplit('\'').nth(1).unwrap();
+    let path = message.split('\'').nth(1).unwrap();
     assert_eq!(at(path, "a.json", &text).text(), "Answer as {\"a\": 1}, please.");
 }
 

@@ -84,7 +84,7 @@ fn with_own_line(source: &str, tag: Range<usize>) -> Range<usize> {
     if is_alone { before.len()..source.len() - after.len().saturating_sub(1) } else { tag }
 }
 
-fn render<'a>(nodes: &[Node], scopes: &mut Vec<&'a Value>, job: &mut Job) -> Result<(), String> {
+fn render(nodes: &[Node], scopes: &mut Vec<&Value>, job: &mut Job) -> Result<(), String> {
     for node in nodes {
         match node {
             Node::Text(piece) => job.copy(piece.clone()),
