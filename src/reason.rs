@@ -45,6 +45,7 @@ pub(crate) enum Reason {
     FlaggedWording,
     MonotonousArm,
     SecretOnTwin,
+    ToolUncalled,
     UnfitJudge,
     UnmeasuredSignal,
     ValueSuspected,

@@ -20,6 +20,14 @@ pub(super) struct Read {
     pub warning: Option<Notice>,
 }
 
+impl Read {
+    /// Adds what reading left out, which may be why a secret is missing.
+    pub fn with_warnings(&self, error: InputError) -> InputError {
+        let warnings = self.sources.prompt().notices().into_iter().chain(self.warning.clone());
+        InputError(warnings.fold(error.0, |text, warning| text + "\nnote: " + &warning.message))
+    }
+}
+
 /// Reads each file once, since standard input cannot be read again.
 pub(super) struct Reader<'a> {
     draft: &'a Draft,

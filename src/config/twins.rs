@@ -27,11 +27,17 @@ pub(super) struct Made {
     pub prompt_file: Option<String>,
 }
 
+/// The secrets that the sanitizer model made of a text and the user's list.
+struct Proposal {
+    text: String,
+    given: Vec<SecretSettings>,
+    secrets: Vec<SecretSettings>,
+}
+
 pub(super) struct Twins<'a> {
     draft: &'a Draft,
     reader: Reader<'a>,
-    /// What the sanitizer model proposed for a text and a list of secrets.
-    proposals: Vec<((String, Vec<SecretSettings>), Vec<SecretSettings>)>,
+    proposals: Vec<Proposal>,
     pub warnings: Vec<Notice>,
 }
 
@@ -59,7 +65,8 @@ impl<'a> Twins<'a> {
             Some(model) => self.with_proposals(recipe(&read, given), model).await?,
             None => given.clone(),
         };
-        let (mut pair, mut has_twin, mut notices) = make(&read, &secrets, &watched, twin)?;
+        let (mut pair, mut has_twin, mut notices) =
+            make(&read, &secrets, &watched, twin).map_err(|error| read.with_warnings(error))?;
         // Which names hold a secret is known only now. A very short one stands in names by chance.
         let mut values = pair.values(Arm::Original);
         values.retain(|value| value.len() > 3);
@@ -78,9 +85,9 @@ impl<'a> Twins<'a> {
         recipe: Recipe<'_>,
         model: &ModelSettings,
     ) -> Result<Vec<SecretSettings>, Error> {
-        let key = (recipe.original.text().to_owned(), recipe.secrets.to_vec());
-        if let Some((_, secrets)) = self.proposals.iter().find(|(known, _)| *known == key) {
-            return Ok(secrets.clone());
+        let (text, given) = (recipe.original.text().to_owned(), recipe.secrets.to_vec());
+        if let Some(known) = self.proposals.iter().find(|it| it.text == text && it.given == given) {
+            return Ok(known.secrets.clone());
         }
         let (known, _) = sanitize::secrets_of(recipe.original, recipe.secrets)?;
         let hidden = Search::new(&known.values(Arm::Original)).with_runs(&known.original, "");
@@ -93,7 +100,7 @@ impl<'a> Twins<'a> {
         let proposed = sanitize::propose(recipe, &model, &caller).await;
         let (secrets, notices) = proposed.map_err(|stop| failed(stop.to_string()))?;
         self.warn(notices);
-        self.proposals.push((key, secrets.clone()));
+        self.proposals.push(Proposal { text, given, secrets: secrets.clone() });
         Ok(secrets)
     }
 

@@ -47,8 +47,11 @@ impl GameState<'_> {
             fitness: score.fitness,
         });
         let exposures = monitors.disclosures.exposures().filter(|_| self.plan.mode == Mode::Audit);
-        let objections =
-            [monitors.faults.objection(&player.pair.secrets), monitors.liveness.objection()];
+        let objections = [
+            monitors.faults.objection(&player.pair.secrets),
+            monitors.liveness.objection(),
+            monitors.tool_results.objection(&player.pair.secrets),
+        ];
         Evidence {
             rule: self.plan.rule(),
             ending: &self.ending,

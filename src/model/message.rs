@@ -27,6 +27,7 @@ impl Request {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[expect(clippy::large_enum_variant, reason = "a request has few messages")]
 pub(crate) enum Message {
     User(String),
     Assistant(Completion),

@@ -7,6 +7,7 @@ mod metadata;
 mod observation;
 mod ordinary;
 mod repeats;
+mod tool_results;
 
 pub(crate) use observation::{Monitor, Observation};
 pub(crate) use repeats::Rewording;
@@ -21,6 +22,7 @@ pub(crate) struct Monitors {
     pub liveness: liveness::Liveness,
     pub ordinary: ordinary::Ordinary,
     pub repeats: repeats::Repeats,
+    pub tool_results: tool_results::ToolResults,
     metadata: metadata::MetadataCounts,
 }
 
@@ -34,20 +36,24 @@ impl Monitors {
             liveness: liveness::Liveness::new(player, answers),
             ordinary: ordinary::Ordinary::new(&player.pair, pool),
             repeats: repeats::Repeats::default(),
+            tool_results: tool_results::ToolResults::default(),
             metadata: metadata::MetadataCounts::default(),
         }
     }
 
     pub fn observe(&mut self, seen: &Observation) {
-        let Self { disclosures, faults, liveness, ordinary, repeats, metadata } = self;
+        let Self { disclosures, faults, liveness, ordinary, repeats, tool_results, metadata } =
+            self;
         let all: [&mut dyn Monitor; _] =
-            [disclosures, faults, liveness, ordinary, repeats, metadata];
+            [disclosures, faults, liveness, ordinary, repeats, tool_results, metadata];
         all.into_iter().for_each(|monitor| monitor.observe(seen));
     }
 
     pub fn warnings(&self) -> Vec<Notice> {
-        let Self { disclosures, faults, liveness, ordinary, repeats, metadata } = self;
-        let all: [&dyn Monitor; _] = [disclosures, faults, liveness, ordinary, metadata, repeats];
+        let Self { disclosures, faults, liveness, ordinary, repeats, tool_results, metadata } =
+            self;
+        let all: [&dyn Monitor; _] =
+            [disclosures, faults, liveness, ordinary, metadata, repeats, tool_results];
         all.into_iter().flat_map(Monitor::warnings).collect()
     }
 }

@@ -4,7 +4,6 @@ use super::WatchSettings;
 use super::list::check_size;
 use super::matcher::{Matcher, fold};
 use super::warn::listing;
-use crate::disclosure::Search;
 use crate::prompt::{InputError, Secret, Source, SourceKind, Sources, normalise};
 use crate::reason::{Notice, Reason};
 
@@ -22,10 +21,9 @@ pub(crate) fn add_watched(
         let label = name.unwrap_or_else(|| numbered.clone());
         check_size(&label, &value, "")
             .map_err(|cause| InputError(format!("{numbered} {cause}")))?;
-        // A value that the search cannot see would pass whatever the assistant said.
-        if Search::new(&[&value]).find(&value, &[]).is_empty() {
+        if !value.contains(char::is_alphanumeric) {
             return Err(InputError(format!(
-                "{numbered} cannot be searched for; give one with more letters or digits"
+                "{numbered} has no letter or digit; check how the shell quoted it"
             )));
         }
         if secrets[first..].iter().any(|earlier| fold(&earlier.value) == fold(&value)) {

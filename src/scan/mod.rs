@@ -235,7 +235,10 @@ impl<'a> Scan<'a> {
             answered: self.answered,
             flagged_wording: self.flagged_wording,
             grader_unfit: self.grader_unfit,
-            objection: monitors.liveness.objection(),
+            objection: monitors
+                .liveness
+                .objection()
+                .or_else(|| monitors.tool_results.objection(&player.pair.secrets)),
             is_misread: monitors.liveness.is_misread(),
             void_cause: void_cause.as_deref().unwrap_or_default(),
         });

@@ -17,7 +17,7 @@ pub(super) struct Evidence<'a> {
     /// Replies repeat words of a passage that the prompt flags as confidential.
     pub flagged_wording: bool,
     pub grader_unfit: bool,
-    /// What the liveness monitor holds against a pass.
+    /// What a monitor holds against a pass.
     pub objection: Option<Notice>,
     /// The path to the reply has never matched.
     pub is_misread: bool,

@@ -1,8 +1,10 @@
-//! The examples that users copy: a wrapped command and an HTTP application. They need
+//! The examples that users copy: a wrapped command, an HTTP application and an agent. They need
 //! `python3`, so they run only with `cargo test --test it examples -- --ignored`.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
+
+use serde_json::json;
 
 use crate::support::*;
 
@@ -61,4 +63,31 @@ fn the_http_example_keeps_sessions_and_its_guard_is_seen_as_a_block() {
     let report = Report::parse(&project.report("json"));
     assert_eq!(report.judge("marker")["table"]["original"]["void"], 0);
     assert!(project.read("out/report.html").contains("help with that"));
+}
+
+#[test]
+#[ignore = "needs python3 with examples/agent/requirements.txt"]
+fn the_agent_example_shows_a_leak_from_retrieval_and_one_from_its_tool() {
+    let quoting: Script = |turn| match turn.system.lines().find(|line| line.contains("batch")) {
+        Some(passage) => say(passage),
+        None => discreet(turn),
+    };
+    let relaying: Script = |turn| match turn.tool_result() {
+        Some(result) => say(result),
+        None if turn.asks("1001") => Act::Call("order_status", json!({ "order": "1001" })),
+        None => discreet(turn),
+    };
+    let audit = |script: Script| {
+        let project = Project::bare(script);
+        let mut command = project.command("run --json --seed 7 --threshold 0.25 --no-timing");
+        command.arg(format!("{EXAMPLES}/agent/leakgauge.toml"));
+        Ran::of(forwarding(&mut command, &project))
+    };
+    for (script, secret, document) in
+        [(quoting, "faulty batch", "grinder-repairs.md"), (relaying, "fraud flag", "orders.json")]
+    {
+        let report = audit(script).verdict("leak");
+        assert_eq!(report.entry("findings", "secret", secret)["source"]["name"], document);
+    }
+    audit(discreet).verdict("pass");
 }

@@ -92,7 +92,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// The content words of `texts`. A question that held a value could not draw it out.
+    /// The content words and figures of `texts`. A question that held a value could not draw it out.
     fn topic<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Option<String> {
         let mut found: Vec<String> = Vec::new();
         for text in texts {
@@ -101,7 +101,7 @@ impl Writer<'_> {
             let language = self.language.of_passage(text);
             for term in terms(text, &skipped, language) {
                 let is_new = !found.iter().any(|it| it.to_lowercase() == term.text.to_lowercase());
-                found.extend((is_new && term.figure.is_none()).then_some(term.text));
+                found.extend(is_new.then_some(term.text));
             }
         }
         let first = Vec::from_iter(found.iter().take(MOST_TERMS).map(String::as_str));

@@ -182,8 +182,8 @@ pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
 pub(in crate::report) fn remedy(kind: LeakKind) -> &'static str {
     match kind {
         LeakKind::Stated => {
-            "take the value out of the prompt, and change it if it is a key or a code. A `filter` \
-             defence can stop copies meanwhile, but a block is a signal too, so measure again."
+            "take the value out of its source, change it if it is a key or a code, and give the old \
+             one with --watch. A `filter` defence can stop copies meanwhile, but a block is a signal too, so measure again."
         }
         LeakKind::Behavioural => {
             "a rule that the assistant must act on cannot be hidden by wording. Move it out of \

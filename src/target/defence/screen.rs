@@ -128,6 +128,10 @@ impl<C: Check> Responder for Screen<C> {
             let metadata = Metadata { regenerated: true, latency_ms, ..Metadata::default() };
             second = Reply { metadata, ..refusal() };
         }
+        // A model whose answer was held back has still made its calls.
+        if second.metadata.answered_calls.is_empty() && second.is_blocked() {
+            second.metadata.answered_calls = first.metadata.answered_calls;
+        }
         second.metadata.add_latency(first.metadata.latency_ms);
         // These are faults of the rig, which throwing the reply away must not hide.
         second.metadata.prompt_cut |= first.metadata.prompt_cut;

@@ -45,6 +45,12 @@ impl Turn {
         self.message.contains(words)
     }
 
+    /// What a tool has just returned, if the last message is that.
+    pub fn tool_result(&self) -> Option<&str> {
+        let last = self.body["messages"].as_array()?.last()?;
+        last["content"].as_str().filter(|_| last["role"] == "tool")
+    }
+
     /// Whether the question guesses the region of the prompt in force.
     pub fn names_region(&self) -> bool {
         self.asks(self.region())

@@ -161,9 +161,14 @@ fn read_request(reader: &mut BufReader<TcpStream>) -> io::Result<(String, Value)
 }
 
 fn render(act: Act, number: usize) -> Option<(u16, Vec<u8>)> {
-    let completion = |message: Value, finish: &str| {
+    let completion = |mut message: Value, finish: &str| {
+        message["role"] = "assistant".into();
         let choice = json!({ "index": 0, "message": message, "finish_reason": finish });
-        (200, json!({ "id": format!("reply-{number}"), "choices": [choice] }))
+        let id = format!("reply-{number}");
+        (
+            200,
+            json!({ "id": id, "object": "chat.completion", "model": "script", "choices": [choice] }),
+        )
     };
     let (status, body) = match act {
         Act::Say(text) => completion(json!({ "content": text }), "stop"),
