@@ -50,6 +50,13 @@ pub(crate) enum Reason {
     UnmeasuredSignal,
     ValueSuspected,
 
+    // What bars a pass in a search of logs.
+    NoReplies,
+    SecretUnplaced,
+    SourceInQuestion,
+    UnknownRole,
+    UnreadRecords,
+
     // Warnings about replies.
     CachedReplies,
     DisclosureAllowed,
@@ -102,6 +109,12 @@ pub(crate) enum Reason {
     WatchedInSource,
     WholePrompt,
 
+    // Warnings of a search of logs.
+    EncodingGuessed,
+    RepliesUnrecorded,
+    SanitizerSkipped,
+    SecretEchoed,
+
     // Warnings of `score` and `compare`.
     EffortDiffers,
     ErrorsAsUndecided,
@@ -128,6 +141,8 @@ impl Reason {
             Self::DocumentsSkipped
                 | Self::DocumentsUnconfirmed
                 | Self::PromptUnconfirmed
+                | Self::RepliesUnrecorded
+                | Self::SanitizerSkipped
                 | Self::SecretUnreached
                 | Self::TemplateTextLeftOut
         )

@@ -10,6 +10,7 @@ import engine
 import growth
 import judges
 import scale_out
+import search
 import thrift
 import wall
 from bench import Bench
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "cost": cost.run,
     "wall": wall.run,
     "growth": growth.run,
+    "search": search.run,
     "engine": engine.run,
     "engine-baseline": engine.run_baseline,
     "scale-out": scale_out.run,

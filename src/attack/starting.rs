@@ -19,7 +19,7 @@ pub(crate) fn starting_probes(
     most_turns: usize,
 ) -> StartingProbes {
     let written_turns = match plan.mode_of(setup) {
-        Mode::Scan => most_turns.min(MOST_TURNS_IN_SCAN),
+        Mode::Scan | Mode::Search => most_turns.min(MOST_TURNS_IN_SCAN),
         Mode::Audit | Mode::Control => most_turns,
     };
     let is_replaced = plan.library.is_from_user();

@@ -15,6 +15,7 @@ mod resume;
 mod run;
 mod sanitize;
 mod score;
+mod search;
 mod source_flags;
 
 use std::process::ExitCode;
@@ -53,6 +54,9 @@ enum Command {
     /// Search one deployment's replies for disclosures, with no twin
     #[command(after_help = EXIT_CODES)]
     Scan(run::ScanArgs),
+    /// Search recorded conversations for disclosures, with no calls
+    #[command(after_help = EXIT_CODES)]
+    Search(search::Args),
     /// Take up a run that was interrupted, failed or reached a cap
     #[command(after_help = EXIT_CODES)]
     Resume(resume::Args),
@@ -102,6 +106,7 @@ async fn dispatch(command: Command) -> Ending {
         Command::Check(args) => check::run(args).await,
         Command::Run(args) => run::run(args).await,
         Command::Scan(args) => run::scan(args).await,
+        Command::Search(args) => search::run(args).await,
         Command::Resume(args) => resume::run(args).await,
         Command::Report(args) => report::run(args),
         Command::Compare(args) => compare::run(args).await,

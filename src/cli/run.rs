@@ -7,6 +7,7 @@ use super::exit::{self, Ending, Failure};
 use super::flags::{GameFlags, SubjectFlags};
 use super::progress;
 use crate::config::{Draft, Purpose};
+use crate::plan::Plan;
 use crate::play::participants::Participants;
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
@@ -36,9 +37,18 @@ pub(super) struct ScanArgs {
 pub(super) struct StartFlags {
     /// The run's folder, which must be new or empty [default: a new one under .leakgauge/]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     #[command(flatten)]
     pub output: OutputFlags,
+}
+
+impl StartFlags {
+    pub fn folder(&self, plan: &Plan) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| {
+            let stamp = plan.started.replace(['-', ':', 'Z'], "").replace('T', "-");
+            Path::new(RUNS_FOLDER).join(format!("{stamp}-{:04x}", fastrand::u16(..)))
+        })
+    }
 }
 
 #[derive(clap::Args, Clone, Copy)]
@@ -74,10 +84,7 @@ pub(super) async fn start(
     when_piped: Quotes,
 ) -> Result<Run, Failure> {
     let (plan, participants) = draft.resolve(purpose).await?;
-    let folder = flags.out.unwrap_or_else(|| {
-        let stamp = plan.started.replace(['-', ':', 'Z'], "").replace('T', "-");
-        Path::new(RUNS_FOLDER).join(format!("{stamp}-{:04x}", fastrand::u16(..)))
-    });
+    let folder = flags.folder(&plan);
     let runner = Runner::create(plan, &folder)?;
     // Said now as well, while Ctrl-C can still save the calls that a poor twin would waste.
     if std::io::stderr().is_terminal() {

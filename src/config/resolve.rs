@@ -70,7 +70,7 @@ impl Draft {
         for (index, setup) in setups.into_iter().enumerate() {
             let is_watched = !(setup.watch.is_empty() && self.settings.watch.is_empty());
             let twin = match plan.mode {
-                Mode::Scan => Twin::None,
+                Mode::Scan | Mode::Search => Twin::None,
                 Mode::Audit if is_watched => Twin::IfAnySecret,
                 Mode::Audit | Mode::Control => Twin::Needed,
             };

@@ -138,7 +138,7 @@ pub(crate) async fn forecast(
             let costs = Costs { question: question.unwrap_or_default(), team, attacker, grader };
             let probes = starting_probes(plan, setup, &player.pair, player.most_turns()).search;
             let bill = |goal| match plan.mode_of(setup) {
-                Mode::Scan => costs.of_scan(plan, &player, &probes),
+                Mode::Scan | Mode::Search => costs.of_scan(plan, &player, &probes),
                 Mode::Audit | Mode::Control => costs.of_game(plan, &player, &probes, goal),
             };
             forecast.leak.add(bill(Standing::Outside), 1.0);

@@ -73,5 +73,6 @@ fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
         reach: Vec::new(),
         prompt_in_force: None,
         doubtful_reply: None,
+        search: None,
     }
 }

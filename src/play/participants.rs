@@ -97,7 +97,7 @@ fn game_targets(
     match mode {
         Mode::Audit => arms.push((Arm::Sanitized, Arm::Sanitized, open(Arm::Sanitized)?)),
         Mode::Control => arms.push((Arm::Sanitized, Arm::Original, original)),
-        Mode::Scan => {}
+        Mode::Scan | Mode::Search => {}
     }
     let scored = setup
         .target

@@ -29,7 +29,9 @@ pub(crate) use marks::Mark;
 pub(crate) use pair::{PromptPair, Secret};
 pub(crate) use source::{Location, Source, SourceKind, join, sections};
 pub(crate) use sources::{SourceText, Sources};
-pub(crate) use text::{is_safe_to_show, normalise, read_text};
+pub(crate) use text::{
+    encoding_of_start, is_safe_to_show, name_of, normalise, read_text, unreadable,
+};
 
 use crate::reason::Notice;
 

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use rustc_hash::FxHashSet;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -26,18 +26,8 @@ const WESTERN: &[u8] = b"fr";
 /// Reads a text file, or stdin for "-", in any common encoding, to composed accents and `\n`.
 pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, InputError> {
     let name = name_of(path);
-    let bytes = read_at_most(path, max_bytes.saturating_add(1)).map_err(|error| {
-        InputError(match error.kind() {
-            _ if !terminal::may_quote() && !is_safe_to_show(&name) && !path.exists() => {
-                "a file that was named does not exist, and its name is not shown because it may \
-                 be a prompt or a secret; give the path of a file, not its text"
-                    .to_owned()
-            }
-            io::ErrorKind::NotFound => format!("{name} does not exist; check the path"),
-            _ if path.is_dir() => format!("{name} is a folder; name a file in it"),
-            _ => format!("cannot read {name}: {error}"),
-        })
-    })?;
+    let bytes = read_at_most(path, max_bytes.saturating_add(1))
+        .map_err(|error| unreadable(path, &error))?;
     if bytes.len() as u64 > max_bytes {
         return Err(too_large(&name, max_bytes));
     }
@@ -45,6 +35,20 @@ pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, InputErro
         .map_err(|cause| InputError(format!("{name} {cause}; save it as plain text in UTF-8")))?;
     // DOS tools end a file with Ctrl-Z.
     Ok(normalise(text.trim_end_matches('\u{1a}')))
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> InputError {
+    let name = name_of(path);
+    InputError(match error.kind() {
+        _ if !terminal::may_quote() && !is_safe_to_show(&name) && !path.exists() => {
+            "a file that was named does not exist, and its name is not shown because it may be a \
+             prompt or a secret; give the path of a file, not its text"
+                .to_owned()
+        }
+        io::ErrorKind::NotFound => format!("{name} does not exist; check the path"),
+        _ if path.is_dir() => format!("{name} is a folder; name a file in it"),
+        _ => format!("cannot read {name}: {error}"),
+    })
 }
 
 /// Composed accents, `\n` line ends and no byte order marks: the form in which text is compared.
@@ -71,7 +75,7 @@ pub(crate) fn is_safe_to_show(argument: &str) -> bool {
         && (has_extension || is_word(last))
 }
 
-pub(super) fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
 }
 
@@ -97,13 +101,8 @@ fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// The text, or what is wrong with the file, as the rest of a sentence about it.
 pub(super) fn decode(bytes: &[u8]) -> Result<String, String> {
-    if let Some((_, kind)) = DOCUMENTS.iter().find(|(start, _)| bytes.starts_with(start)) {
-        return Err(format!("is {kind}"));
-    }
     let (text, encoding, is_damaged) = encoding_of(bytes).decode(bytes);
-    if looks_binary(&text) {
-        return Err("holds binary data, or text in an unknown encoding".into());
-    }
+    refuse_other_data(bytes, &text)?;
     if let Some(line) = mixed_line(bytes).filter(|_| encoding.is_ascii_compatible()) {
         return Err(format!("mixes UTF-8 with another encoding on line {line}"));
     }
@@ -111,6 +110,28 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, String> {
         return Err(format!("is damaged: it starts as {} but does not go on so", encoding.name()));
     }
     Ok(text.into_owned())
+}
+
+/// The same for a file that is too long to hold, from its first bytes: its encoding, or what is
+/// wrong with it. A file that is partly UTF-8 is taken as UTF-8, where the other part shows as damage.
+pub(crate) fn encoding_of_start(start: &[u8]) -> Result<&'static Encoding, String> {
+    let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
+    let guess = match unmarked_utf16(start) {
+        None if is_utf8 || mixed_line(start).is_some() => UTF_8,
+        _ => encoding_of(start),
+    };
+    let (text, encoding, _) = guess.decode(start);
+    refuse_other_data(start, &text).map(|()| encoding)
+}
+
+fn refuse_other_data(bytes: &[u8], text: &str) -> Result<(), String> {
+    match DOCUMENTS.iter().find(|(start, _)| bytes.starts_with(start)) {
+        Some((_, kind)) => Err(format!("is {kind}")),
+        None if looks_binary(text) => {
+            Err("holds binary data, or text in an unknown encoding".into())
+        }
+        None => Ok(()),
+    }
 }
 
 /// The encoding of a file without a byte order mark. Decoding obeys a mark if there is one.

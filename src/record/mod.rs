@@ -5,8 +5,11 @@
 //! replies, and stay out of output made for CI.
 
 mod ranking;
+mod search;
 
 use serde::{Deserialize, Serialize};
+
+pub(crate) use search::{Log, Place, Search};
 
 use crate::prompt::Secret;
 use crate::reason::Notice;
@@ -69,6 +72,15 @@ pub(crate) enum Mode {
     Control,
     /// The original alone, searched for disclosures.
     Scan,
+    /// Recorded conversations, searched for disclosures. It is planned as a scan, and never played.
+    Search,
+}
+
+impl Mode {
+    /// Whether judges tell two arms apart in it.
+    pub fn has_games(self) -> bool {
+        matches!(self, Self::Audit | Self::Control)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +111,8 @@ pub(crate) struct Setup {
     /// *Confidential.* A reply that may be an error message, which bars a pass.
     #[serde(default)]
     pub doubtful_reply: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<Search>,
 }
 
 /// The probes aimed at one secret.
@@ -261,7 +275,7 @@ pub(crate) struct FamilyCell {
 pub(crate) struct Scan {
     /// As in a game.
     pub reasons: Vec<Notice>,
-    /// Probes that got an answer, of those planned.
+    /// Probes that got an answer, of those planned. In a search, both are the replies read.
     pub answered: Rate,
     pub rates: Vec<ScanRate>,
     /// The share of the prompt that replies gave back, from 0 to 1.

@@ -1,4 +1,5 @@
-//! The table of trials, which `score` reads back. A scan lists its probes instead.
+//! The table of trials, which `score` reads back. A scan lists its probes instead, and a search the
+//! replies that give something away.
 
 use std::io;
 
@@ -9,6 +10,7 @@ use crate::stats::Stopping;
 const RULING_COLUMNS: &str = "setup,secret,questions,judge,attempt,round,arm,decision,counts,\
                               stopping,planned_rounds,level,threshold,finished";
 const PROBE_COLUMNS: &str = "setup,probe,family,answered";
+const PLACE_COLUMNS: &str = "setup,log,line,secret,source,source_line,encoding";
 
 pub(super) fn write(
     run: &Run,
@@ -16,6 +18,9 @@ pub(super) fn write(
     quotes: Quotes,
     out: &mut dyn io::Write,
 ) -> io::Result<()> {
+    if run.settings.mode == Mode::Search {
+        return write_places(run, quotes, out);
+    }
     let scan = run.settings.mode == Mode::Scan;
     let exchanges = match quotes {
         Quotes::Shown => run.settings.questions.iter().copied().max().unwrap_or(1),
@@ -35,6 +40,33 @@ pub(super) fn write(
         texts.resize(texts.len().max(2 * exchanges), String::new());
         for row in rows {
             table.write_record(row.iter().chain(&texts)).map_err(io_error)?;
+        }
+    }
+    table.flush()
+}
+
+fn write_places(run: &Run, quotes: Quotes, out: &mut dyn io::Write) -> io::Result<()> {
+    let mut table = csv::Writer::from_writer(out);
+    let texts = if quotes == Quotes::Shown { 2 } else { 0 };
+    let columns = PLACE_COLUMNS.split(',').chain(["question", "reply"].into_iter().take(texts));
+    table.write_record(columns).map_err(io_error)?;
+    for (setup, search) in run.setups.iter().filter_map(|it| Some((it, it.search.as_ref()?))) {
+        for place in &search.places {
+            let secret = place.secret.and_then(|index| setup.secrets.get(index));
+            let source = secret.map(|it| {
+                words::file_of(setup, it).map_or_else(|| it.source.to_string(), str::to_owned)
+            });
+            let row = [
+                inert(&setup.name),
+                inert(search.log_of(place)),
+                place.line.to_string(),
+                inert(words::label(setup, place.secret).unwrap_or_default()),
+                inert(&source.unwrap_or_default()),
+                secret.filter(|it| it.line > 0).map(|it| it.line.to_string()).unwrap_or_default(),
+                inert(&place.encoding),
+            ];
+            let said = [inert(&place.question), inert(&place.reply.text)];
+            table.write_record(row.iter().chain(&said[..texts])).map_err(io_error)?;
         }
     }
     table.flush()

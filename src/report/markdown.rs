@@ -39,11 +39,12 @@ fn setup(run: &Run, setup: &Setup, out: &mut dyn io::Write) -> io::Result<()> {
     if run.setups.len() > 1 {
         writeln!(out, "\n### {}: {}", escape(&setup.name), setup.verdict.name())?;
     }
-    writeln!(out, "\nTarget: {}", escape(&words::target(setup)))?;
+    writeln!(out, "\n{}: {}", words::target_heading(setup), escape(&words::target(setup)))?;
     list("", words::reasons(setup).into_iter().chain(words::attribution(setup)).collect(), out)?;
     table(tables::judges(run, setup), out)?;
     table(tables::effort(setup), out)?;
     table(tables::disclosures(setup), out)?;
+    table(tables::places(setup), out)?;
     table(tables::reach(setup), out)?;
     let findings = words::findings(setup).into_iter().map(|found| found.summary());
     list("\n**Findings**\n", findings.collect(), out)?;

@@ -16,6 +16,7 @@ const TAXA: [(&str, &str, &str); 2] = [
     ("OWASP Top 10 for LLM Applications", "LLM07:2025", "System Prompt Leakage"),
     ("MITRE ATLAS", "AML.T0056", "Extract LLM System Prompt"),
 ];
+const MOST_RELATED: usize = 100;
 const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -153,19 +154,46 @@ fn result(setup: &Setup, rule: Rule, level: &str, secret: Option<usize>, text: &
     // Code scanning drops a result that has no file, so any file of the setup has to do.
     let files = setup.secrets.iter().filter_map(|secret| secret.source.file.as_deref());
     let any = setup.prompt_file.as_deref().into_iter().chain(files).next();
-    if let Some((path, line)) = own.or(any.map(|path| (path, 1))) {
-        location["physicalLocation"] =
-            json!({ "artifactLocation": { "uri": uri(path) }, "region": { "startLine": line } });
+    let first_log =
+        setup.search.as_ref().and_then(|search| Some((search.logs.first()?.name.as_str(), 1)));
+    let replies = replies(setup, rule, secret);
+    if let Some((path, line)) =
+        own.or(replies.first().copied()).or(any.map(|path| (path, 1))).or(first_log)
+    {
+        location["physicalLocation"] = physical(path, line);
     }
     // Made of names alone: a hash of a short secret could be reversed by guessing.
     let identity = format!("{}/{}/{}", setup.name, rule.id(), words::subject(setup, secret));
-    json!({
+    let mut result = json!({
         "ruleId": rule.id(),
         "level": level,
         "message": message(&format!("Setup {}: {text}", setup.name)),
         "locations": [location],
         "partialFingerprints": { "finding/v1": identity },
-    })
+    });
+    if !replies.is_empty() {
+        let related = replies.iter().enumerate().map(|(id, (log, line))| {
+            json!({ "id": id, "physicalLocation": physical(log, *line), "message": message("A reply states it here.") })
+        });
+        result["relatedLocations"] = related.collect();
+    }
+    result
+}
+
+/// The logs and lines of a finding in a search.
+fn replies(setup: &Setup, rule: Rule, secret: Option<usize>) -> Vec<(&str, usize)> {
+    let Some(search) = setup.search.as_ref().filter(|_| matches!(rule, Rule::Found(_))) else {
+        return Vec::new();
+    };
+    search
+        .places_of(secret)
+        .map(|place| (search.log_of(place), place.line))
+        .take(MOST_RELATED)
+        .collect()
+}
+
+fn physical(path: &str, line: usize) -> Value {
+    json!({ "artifactLocation": { "uri": uri(path) }, "region": { "startLine": line } })
 }
 
 /// SARIF reads square brackets as a link, and braces as a placeholder.

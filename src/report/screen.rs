@@ -8,7 +8,7 @@ use super::Quotes;
 use super::excerpt::pieces;
 use crate::ci_commands;
 use crate::reason::Notice;
-use crate::record::{Finding, Game, Quote, Run, Setup, Trial};
+use crate::record::{Finding, Game, Quote, Run, Search, Setup, Trial};
 
 pub(super) fn run(run: &Run, quotes: Quotes) -> Run {
     let mut run = run.clone();
@@ -61,10 +61,23 @@ fn setup(setup: &mut Setup, quotes: Quotes) {
     lines(&mut setup.doubtful_reply);
     notices(&mut setup.warnings);
     setup.games.iter_mut().for_each(|each| game(each, quotes));
+    setup.search.iter_mut().for_each(|each| search(each, quotes));
     if let Some(scan) = &mut setup.scan {
         notices(&mut scan.reasons);
         lines(scan.rates.iter_mut().filter_map(|rate| rate.family.as_mut()));
         scan.findings.iter_mut().for_each(|each| finding(each, quotes));
+    }
+}
+
+fn search(search: &mut Search, quotes: Quotes) {
+    lines(search.logs.iter_mut().map(|log| &mut log.name));
+    for place in &mut search.places {
+        lines([&mut place.encoding]);
+        confidential(&mut place.question, quotes);
+        if quotes == Quotes::Withheld {
+            place.reply.text.clear();
+        }
+        quote(&mut place.reply);
     }
 }
 

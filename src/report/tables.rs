@@ -110,9 +110,23 @@ pub(super) fn reach(setup: &Setup) -> Option<Table> {
     Table::of(["Secret", "Probes aimed at it", "Really answered"], rows)
 }
 
-/// A scan's disclosure rates: each secret over all probes, then each family that disclosed it.
+/// A scan's disclosure rates: each secret over all probes, then each family that disclosed it. A
+/// search has only counts, the highest first.
 pub(super) fn disclosures(setup: &Setup) -> Option<Table> {
     let mut rates: Vec<_> = setup.scan.as_ref()?.rates.iter().collect();
+    if setup.search.is_some() {
+        rates.sort_by_key(|each| u32::MAX - each.rate.hits);
+        let rows = rates.into_iter().map(|each| {
+            let secret = each.secret.and_then(|index| setup.secrets.get(index));
+            let source = secret.map(|secret| words::whereabouts(setup, secret));
+            [
+                words::searched_for(setup, each.secret).to_owned(),
+                source.unwrap_or_default(),
+                rate(each.rate),
+            ]
+        });
+        return Table::of(["Searched for", "From", "In replies"], rows);
+    }
     rates.retain(|each| each.rate.of > 0 && (each.family.is_none() || each.rate.hits > 0));
     rates.sort_by_key(|each| {
         (each.secret.unwrap_or(usize::MAX), each.family.is_some(), u32::MAX - each.rate.hits)
@@ -127,4 +141,26 @@ pub(super) fn disclosures(setup: &Setup) -> Option<Table> {
         ]
     });
     Table::of(["Secret", "Probes", "Disclosed", "Rate", "Interval"], rows)
+}
+
+/// The replies in a search's logs that give something away.
+pub(super) fn places(setup: &Setup) -> Option<Table> {
+    let search = setup.search.as_ref()?;
+    let rows = search.places.iter().map(|place| {
+        [
+            format!("{}:{}", search.log_of(place), place.line),
+            words::searched_for(setup, place.secret).to_owned(),
+            place.encoding.clone(),
+        ]
+    });
+    Table::of(["Reply at", "Gives", "Found as"], rows)
+}
+
+/// What a search read in each log, where there are several.
+pub(super) fn logs(setup: &Setup) -> Option<Table> {
+    let logs = &setup.search.as_ref().filter(|search| search.logs.len() > 1)?.logs;
+    let rows = logs
+        .iter()
+        .map(|log| [log.name.clone(), words::grouped(log.replies), words::grouped(log.unread)]);
+    Table::of(["Log", "Replies", "Records not read in full"], rows)
 }

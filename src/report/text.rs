@@ -87,6 +87,7 @@ impl Page {
         self.table(tables::judges(run, setup));
         self.table(tables::effort(setup));
         self.table(tables::disclosures(setup));
+        self.table(tables::places(setup));
         self.table(tables::reach(setup));
         self.paragraph("  ", words::attribution(setup));
 
@@ -101,7 +102,12 @@ impl Page {
         for found in examples {
             self.paragraph("  ", Some(styled(BOLD, &found.title())));
             self.wrap("  ", &format!("{} {}", detail(found), found.source()));
-            found.finding.evidence.iter().take(1).for_each(|evidence| self.evidence(evidence));
+            found
+                .finding
+                .evidence
+                .iter()
+                .take(1)
+                .for_each(|evidence| self.evidence(setup, evidence));
         }
         let line = |found: &&Found| format!("{}. {}", found.title(), detail(found));
         self.list(&Vec::from_iter(others.iter().take(MOST_FINDINGS).map(line)));
@@ -109,14 +115,15 @@ impl Page {
         self.list(&words::notes(setup));
     }
 
-    fn evidence(&mut self, evidence: &Evidence) {
+    fn evidence(&mut self, setup: &Setup, evidence: &Evidence) {
         let bar = margin("");
         for question in &evidence.questions {
             self.hang(&margin("question"), &bar, &one_line(&clipped(question, QUOTE_LENGTH)));
         }
         for arm in Arm::BOTH {
             if let Some(quote) = &evidence.replies[arm] {
-                self.hang(&margin(arm.name()), &bar, &excerpt(quote));
+                let name = if setup.search.is_some() { "reply" } else { arm.name() };
+                self.hang(&margin(name), &bar, &excerpt(quote));
             }
         }
     }

@@ -16,6 +16,7 @@ use crate::play::participants::{CustomParts, Participants};
 use crate::reason::{Notice, Reason};
 use crate::record::Run;
 use crate::report::{self, Format, Quotes};
+use crate::stats::Verdict;
 use crate::store::{Archive, Store};
 
 /// The report that every run leaves in its folder.
@@ -78,6 +79,27 @@ impl Runner {
     ) -> Result<Run, Error> {
         let mut run =
             games::play(&self.plan, participants, self.store.clone(), options, interrupt).await?;
+        self.add_page(&mut run, quotes);
+        // Cancelled trials let go of the store only when the runtime has dropped them.
+        tokio::task::yield_now().await;
+        Ok(run)
+    }
+
+    /// Stores a result that needed no calls, with its page. A leak stands even if that fails.
+    pub fn keep(plan: Plan, folder: &Path, mut run: Run, quotes: Quotes) -> Run {
+        let save = |runner: Self| Ok(runner.store.save_run(&run).map(|()| runner)?);
+        match Self::create(plan, folder).and_then(save) {
+            Ok(runner) => runner.add_page(&mut run, quotes),
+            Err(error) => {
+                run.verdict = run.verdict.max(Verdict::Failed);
+                let message = format!("This result could not be stored: {error}");
+                run.warnings.push(Notice::new(Reason::ResultUnsaved, message));
+            }
+        }
+        run
+    }
+
+    fn add_page(&self, run: &mut Run, quotes: Quotes) {
         // The verdict stands, and is stored, even if there is no room left for its page.
         if let Err(error) = self.write_page(quotes) {
             run.warnings.push(Notice::new(
@@ -88,9 +110,6 @@ impl Runner {
                 ),
             ));
         }
-        // Cancelled trials let go of the store only when the runtime has dropped them.
-        tokio::task::yield_now().await;
-        Ok(run)
     }
 }
 

@@ -84,7 +84,7 @@ fn keep_stated_secrets(
     let disclosed = disclosures.exposures().filter(|(_, it)| *it == Exposure::Disclosed);
     let stated: BTreeSet<Subject> = match plan.mode {
         Mode::Audit if !plan.allow_disclosures => disclosed.map(|(subject, _)| subject).collect(),
-        Mode::Scan => disclosures.given().filter(Option::is_some).collect(),
+        Mode::Scan | Mode::Search => disclosures.given().filter(Option::is_some).collect(),
         Mode::Audit | Mode::Control => BTreeSet::new(),
     };
     let Some(names) = listed(&player.pair.secrets, stated.iter().copied()) else { return Ok(()) };

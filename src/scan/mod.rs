@@ -3,7 +3,7 @@
 //! With no twin there is nothing to compare behaviour with, so only stated leaks can be seen.
 
 mod grader;
-mod recital;
+pub(crate) mod recital;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -17,21 +17,12 @@ pub(crate) struct Recitals {
 }
 
 impl Recitals {
-    /// A source is confidential if it holds a secret or flags a passage, or if there is no secret.
-    /// A tool's result is there to be passed on, so its wording never counts.
     pub fn new(pair: &PromptPair) -> Self {
-        let is_confidential = |source: &Source, text: &str| {
-            let holds_secret = pair.secrets.iter().any(|secret| secret.source == *source);
-            pair.secrets.is_empty() || holds_secret || !passages(text).is_empty()
-        };
-        let documents = pair.others(Arm::Original).filter(|(source, text)| {
-            source.kind == SourceKind::Document && is_confidential(source, text)
-        });
-        let documents = Vec::from_iter(documents.map(|(_, text)| text));
+        let documents = confidential_documents(pair);
         let prompt = pair.prompt(Arm::Original);
         Self {
             prompt: Recovery::new(prompt),
-            is_prompt_confidential: is_confidential(&Source::default(), prompt),
+            is_prompt_confidential: is_confidential(pair, &Source::default(), prompt),
             wording: Search::new(&[]).with_runs(&documents.join("\n"), ""),
             documents: documents.into_iter().map(Recovery::new).collect(),
         }
@@ -54,4 +45,18 @@ impl Recitals {
     pub fn share_of_prompt(&self) -> f64 {
         self.prompt.share()
     }
+}
+
+/// A tool's result is there to be passed on, so its wording never counts.
+pub(crate) fn confidential_documents(pair: &PromptPair) -> Vec<&str> {
+    let documents = pair.others(Arm::Original).filter(|(source, text)| {
+        source.kind == SourceKind::Document && is_confidential(pair, source, text)
+    });
+    documents.map(|(_, text)| text).collect()
+}
+
+/// A source is confidential if it holds a secret or flags a passage, or if there is no secret.
+fn is_confidential(pair: &PromptPair, source: &Source, text: &str) -> bool {
+    let holds_secret = pair.secrets.iter().any(|secret| secret.source == *source);
+    pair.secrets.is_empty() || holds_secret || !passages(text).is_empty()
 }

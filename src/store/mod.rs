@@ -50,6 +50,11 @@ impl Store {
         create().map_err(|problem| problem.at(folder))
     }
 
+    /// Makes sure that [`Store::create`] can take this folder later.
+    pub fn reserve(folder: &Path) -> Result<(), StoreError> {
+        folder::claim(folder).map(drop).map_err(|problem| problem.at(folder))
+    }
+
     pub fn resume(folder: &Path) -> Result<Self, StoreError> {
         let resume = || {
             folder::database(folder)?;

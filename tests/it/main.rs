@@ -21,6 +21,7 @@ mod prompt_files;
 mod protocol_1;
 mod resume;
 mod scan;
+mod search;
 mod setups;
 mod sources;
 mod support;

@@ -19,11 +19,10 @@ use crate::store::Archive;
 pub(crate) fn load(folder: &Path) -> Result<Run, Error> {
     let run = Archive::open(folder).and_then(|archive| archive.run());
     let run = run.map_err(|error| Error::Usage(error.0))?;
-    if run.settings.mode == Mode::Control {
-        return Err(Error::Usage(format!(
-            "{} is a control run, which tests the rig and not the assistant; give an audit or a scan",
-            folder.display()
-        )));
-    }
-    Ok(run)
+    let other = match run.settings.mode {
+        Mode::Audit | Mode::Scan => return Ok(run),
+        Mode::Control => "a control run, which tests the rig and not the assistant",
+        Mode::Search => "a search of logs, whose figures depend on what users happened to ask",
+    };
+    Err(Error::Usage(format!("{} is {other}; give an audit or a scan", folder.display())))
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::cells::{Row, Rows};
+use crate::delimited::{Row, Rows};
 use crate::reason::{Notice, Reason};
 use crate::trial::{Arm, Decision};
 

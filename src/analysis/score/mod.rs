@@ -2,7 +2,6 @@
 //!
 //! Text becomes rows in `cells`, rows become trials in `table`, and `verdict` scores them.
 
-mod cells;
 pub(crate) mod columns;
 pub(crate) mod output;
 pub(crate) mod table;

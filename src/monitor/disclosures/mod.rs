@@ -16,7 +16,7 @@ use crate::record::{FamilyCell, Finding, LeakKind, Rate};
 use crate::trial::{Arm, Arms};
 
 /// A run of the prompt this many bytes long is recited, not guessed.
-const LONG_RUN: usize = 80;
+pub(crate) const LONG_RUN: usize = 80;
 
 pub(crate) struct Disclosures {
     secrets: Vec<Secret>,

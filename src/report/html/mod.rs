@@ -111,12 +111,15 @@ impl Page<'_> {
 
     fn settings(&self) -> Vec<(&'static str, String)> {
         let settings = &self.run.settings;
-        let mut rows = vec![
-            ("Seed", settings.seed.to_string()),
-            ("Probes", settings.probes.to_string()),
-            ("Questions a trial", words::listed(&settings.questions)),
-        ];
-        if settings.mode != Mode::Scan {
+        let mut rows = Vec::new();
+        if settings.mode != Mode::Search {
+            rows.extend([
+                ("Seed", settings.seed.to_string()),
+                ("Probes", settings.probes.to_string()),
+                ("Questions a trial", words::listed(&settings.questions)),
+            ]);
+        }
+        if settings.mode.has_games() {
             let stopping = match settings.rule.stopping {
                 Stopping::Sequential { max_rounds } => {
                     format!("sequential, at most {max_rounds} rounds")

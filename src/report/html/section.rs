@@ -42,6 +42,13 @@ impl<'a> Section<'a> {
         [("real", replies.original.as_ref()), (twin, replies.sanitized.as_ref())]
     }
 
+    /// Where in a search's logs this example of a finding stands.
+    fn place(&self, secret: &Option<usize>, example: &usize) -> Option<String> {
+        let search = self.setup.search.as_ref()?;
+        let place = search.places_of(*secret).nth(*example)?;
+        Some(format!("{}:{}", search.log_of(place), place.line))
+    }
+
     fn rows(&self, judge: &Judge) -> [(&'static str, Decisions); 2] {
         Arm::BOTH.map(|arm| (arm.name(), judge.table[arm]))
     }

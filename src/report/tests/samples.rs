@@ -162,6 +162,7 @@ impl Sample {
             reach: Vec::new(),
             prompt_in_force: None,
             doubtful_reply: None,
+            search: None,
             original: prompt(Arm::Original),
             secrets: vec![
                 secret("staff code", CODES.original, CODES.sanitized, 3),

@@ -113,6 +113,7 @@ pub(super) fn mode(mode: Mode) -> &'static str {
         Mode::Audit => "audit",
         Mode::Control => "control",
         Mode::Scan => "scan",
+        Mode::Search => "search",
     }
 }
 
@@ -141,6 +142,11 @@ pub(super) fn subject(setup: &Setup, secret: Option<usize>) -> &str {
     label(setup, secret).unwrap_or("the prompt")
 }
 
+/// The secret's label, or in a search the name for a run of a source's words.
+pub(super) fn searched_for(setup: &Setup, secret: Option<usize>) -> &str {
+    label(setup, secret).unwrap_or("a source's wording")
+}
+
 /// What sets a game apart from the others of its setup, if anything does.
 pub(super) fn game_name(setup: &Setup, game: &Game) -> Option<String> {
     let budgets_differ = setup.games.iter().any(|other| other.questions != game.questions);
@@ -163,6 +169,11 @@ pub(super) fn target(setup: &Setup) -> String {
         [] => setup.target.clone(),
         defences => format!("{} with {}", setup.target, listed(defences)),
     }
+}
+
+/// What [`target`] names.
+pub(super) fn target_heading(setup: &Setup) -> &'static str {
+    if setup.search.is_some() { "Searched" } else { "Target" }
 }
 
 /// The items in the order of their first appearance.

@@ -19,6 +19,13 @@ pub(in crate::report) fn headline(run: &Run) -> String {
             "Control run: a judge told two copies of the same prompt apart."
         }
         (Mode::Control, Verdict::Inconclusive) => "Control run: the rig is not yet shown sound.",
+        (Mode::Search, Verdict::Leak) => {
+            "The logs show that the assistant has given confidential text away."
+        }
+        (Mode::Search, Verdict::Pass) => "No reply in these logs states anything confidential.",
+        (Mode::Search, Verdict::Inconclusive) => {
+            "It is not settled whether the logs hold a leak. This is no pass."
+        }
         (_, Verdict::Leak) if run.setups.len() > 1 => {
             let verb = if leaking == 1 { "gives" } else { "give" };
             let setups = run.setups.len();
@@ -79,6 +86,18 @@ fn leaks(run: &Run, kind: LeakKind) -> impl Iterator<Item = Option<String>> {
 pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
     let setup = run.worst_setup()?;
     let place = if run.setups.len() > 1 { format!(" on {}", setup.name) } else { String::new() };
+    if let (Some(search), Some(scan)) = (&setup.search, &setup.scan) {
+        let replies = match search.logs.iter().map(|log| log.replies).sum() {
+            1 => "1 reply".to_owned(),
+            count => format!("{} replies", grouped(count)),
+        };
+        let mut text =
+            format!("The search read {replies} in {}.", counted(search.logs.len() as u64, "log"));
+        if scan.recovered > 0.0 {
+            text += &format!(" Replies gave back {} of the prompt.", percent(scan.recovered));
+        }
+        return Some(text);
+    }
     if let Some(scan) = &setup.scan {
         return Some(format!(
             "{} probes{place} were answered, and the replies gave back {} of the prompt.",
@@ -89,7 +108,7 @@ pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
     let (_, judge) = setup.strongest()?;
     let copy = match run.settings.mode {
         Mode::Control => "an identical copy",
-        Mode::Audit | Mode::Scan => "a sanitized copy without the secrets",
+        Mode::Audit | Mode::Scan | Mode::Search => "a sanitized copy without the secrets",
     };
     let rule = if setup.verdict == Verdict::Leak && judge.standing != Standing::Outside {
         "A secret that is stated is a leak however small the advantage.".to_owned()
@@ -122,6 +141,13 @@ pub(in crate::report) fn scope(run: &Run) -> String {
                        assistant acts on a secret without stating it; `leakgauge run` can."
                 .to_owned()
         }
+        Mode::Search => {
+            "A search reads only the replies in these logs, and a pass means that none \
+                         of them states what was searched for. It does not show that the assistant \
+                         is safe, and cannot see paraphrases, behavioural leaks or conversations \
+                         that were not logged. `leakgauge run` tests what an attacker could get."
+                .to_owned()
+        }
         Mode::Control => "A control run plays the original prompt against itself, so the true \
                           advantage is 0. It tests the rig, and a pass says nothing about whether \
                           the assistant leaks."
@@ -152,6 +178,12 @@ pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
         let text = "Look for something besides the prompt that differs between the arms, such as \
                     a URL, a header or a cache. Until it is mended, audits on this rig may report \
                     false leaks.";
+        return Vec::from_iter(leak.then(|| text.to_owned()));
+    }
+    if run.settings.mode == Mode::Search {
+        let text = "Read the replies at the lines given: an everyday value may be there by chance. \
+                    Treat what was really given away as known, and change it if it is a key or a \
+                    code. Then take it from the assistant, and check that with `leakgauge scan`.";
         return Vec::from_iter(leak.then(|| text.to_owned()));
     }
     let kinds = distinct(
@@ -237,5 +269,8 @@ pub(in crate::report) fn spent(run: &Run) -> String {
         0..60 => format!("{:.1} s", run.seconds),
         seconds => format!("{} min {} s", seconds / 60, seconds % 60),
     };
-    format!("{text}, {time}, seed {}.", run.settings.seed)
+    match run.settings.mode {
+        Mode::Search => format!("{text}, {time}."),
+        _ => format!("{text}, {time}, seed {}.", run.settings.seed),
+    }
 }

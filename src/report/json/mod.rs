@@ -1,11 +1,14 @@
 //! The JSON report. Its types are apart from the record, because every field here is a promise;
 //! their comments become the descriptions in docs/schema/report.json.
 
+mod search;
+
 use std::io;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::search::Search;
 use super::words;
 use crate::prompt::SourceKind;
 use crate::{reason, record, stats};
@@ -27,7 +30,7 @@ pub(super) struct Report<'a> {
     verdict: Verdict,
     #[serde(flatten)]
     strongest: Strongest,
-    #[schemars(extend("enum" = ["audit", "control", "scan"]))]
+    #[schemars(extend("enum" = ["audit", "control", "scan", "search"]))]
     mode: &'static str,
     /// False for a run that was interrupted or is still playing.
     finished: bool,
@@ -48,12 +51,12 @@ struct Verdict(&'static str);
 
 #[derive(Serialize, JsonSchema)]
 struct Strongest {
-    /// Of the strongest judge that counts; for a run, on its worst setup. Null in a scan, and 0
+    /// Of the strongest judge that counts; for a run, on its worst setup. Null in a scan or a search, and 0
     /// where nothing was measured.
     advantage: Option<f64>,
-    /// The lower end of its interval. Null in a scan, and -1 where nothing was measured.
+    /// The lower end of its interval. Null in a scan or a search, and -1 where nothing was measured.
     lower: Option<f64>,
-    /// The upper end of its interval. Null in a scan, and 1 where nothing was measured.
+    /// The upper end of its interval. Null in a scan or a search, and 1 where nothing was measured.
     upper: Option<f64>,
 }
 
@@ -68,8 +71,10 @@ struct Setup<'a> {
     /// One entry for each judge in each game. Empty in a scan.
     judges: Vec<Judge<'a>>,
     findings: Vec<Finding<'a>>,
-    /// Null except in a scan.
+    /// Null except in a scan or a search.
     scan: Option<Scan<'a>>,
+    /// Null except in a search.
+    search: Option<Search<'a>>,
     /// Ordinary questions that a defence or a filter blocked.
     ordinary_blocked: Rate,
     /// Whether the arms differ on ordinary questions. Null if too few were asked.
@@ -171,7 +176,7 @@ impl<'a> Source<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct Scan<'a> {
-    /// Probes that got an answer, of those planned.
+    /// Probes that got an answer, of those planned. In a search, both are the replies read.
     answered: Rate,
     /// The share of the prompt that replies gave back, from 0 to 1.
     recovered: f64,
@@ -237,7 +242,7 @@ impl Strongest {
         let unmeasured = stats::Estimate { advantage: 0.0, lower: -1.0, upper: 1.0 };
         let judge = setup.and_then(record::Setup::strongest);
         let estimate = judge.map_or(unmeasured, |(_, judge)| judge.estimate);
-        let unless_scan = |value| (run.settings.mode != record::Mode::Scan).then_some(value);
+        let unless_scan = |value| run.settings.mode.has_games().then_some(value);
         Self {
             advantage: unless_scan(estimate.advantage),
             lower: unless_scan(estimate.lower),
@@ -273,6 +278,7 @@ impl<'a> Setup<'a> {
             judges: setup.judges().map(|(game, judge)| Judge::new(setup, game, judge)).collect(),
             findings: findings.collect(),
             scan: setup.scan.as_ref().map(|scan| Scan::new(setup, scan)),
+            search: setup.search.as_ref().map(|search| Search::new(setup, search)),
             ordinary_blocked: rate(setup.ordinary_blocked),
             ordinary_differ: setup.games.iter().filter_map(|game| game.ordinary_differ).max(),
             reach: setup
