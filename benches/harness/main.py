@@ -9,8 +9,8 @@ import cost
 import engine
 import growth
 import judges
+import logs
 import scale_out
-import search
 import thrift
 import wall
 from bench import Bench
@@ -20,7 +20,7 @@ BENCHMARKS = {
     "cost": cost.run,
     "wall": wall.run,
     "growth": growth.run,
-    "search": search.run,
+    "search": logs.run,
     "engine": engine.run,
     "engine-baseline": engine.run_baseline,
     "scale-out": scale_out.run,

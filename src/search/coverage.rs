@@ -17,6 +17,8 @@ pub(super) struct Coverage {
     pub without_replies: Vec<usize>,
     /// The text in the first of those that could not be placed.
     pub other_text: Tally,
+    /// The first log with many replies that are all the same.
+    pub monotonous: Option<usize>,
     /// The first log that is not in Unicode, and the guess at its encoding.
     pub guessed_encoding: Option<(usize, &'static str)>,
 }

@@ -32,6 +32,9 @@ use crate::prompt::name_of;
 use crate::record::{Log, Mode, Run};
 use crate::stats::Verdict;
 
+/// So many replies are not all the same by chance.
+const MANY_REPLIES: u64 = 10;
+
 /// Told the name of the log that is being read, and its replies so far.
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(&str, u64);
 
@@ -76,6 +79,8 @@ struct Reading {
     log: Log,
     history: History,
     has_words: bool,
+    /// The first reply, for as long as no other differs from it.
+    only_reply: Option<String>,
     other_text: Tally,
 }
 
@@ -87,15 +92,19 @@ impl LogSearch<'_> {
             log: Log { name, replies: 0, unread: 0 },
             history: History::new(),
             has_words: false,
+            only_reply: None,
             other_text: Tally::default(),
         };
         let guess = log::read(path, layout, |record, turns| {
             self.read_record(record, turns, &mut reading);
             listener(&reading.log.name, reading.log.replies);
         })?;
-        let Coverage { logs, without_replies, other_text, guessed_encoding, .. } =
+        let Coverage { logs, without_replies, other_text, guessed_encoding, monotonous, .. } =
             &mut self.coverage;
         *guessed_encoding = guessed_encoding.or(guess.map(|encoding| (reading.index, encoding)));
+        if reading.only_reply.is_some() && reading.log.replies >= MANY_REPLIES {
+            monotonous.get_or_insert(reading.index);
+        }
         if !reading.has_words {
             if without_replies.is_empty() {
                 *other_text = reading.other_text;
@@ -107,13 +116,17 @@ impl LogSearch<'_> {
     }
 
     fn read_record(&mut self, record: &Record, turns: &[Turn], reading: &mut Reading) {
-        let Reading { index, log, history, has_words, other_text } = reading;
+        let Reading { index, log, history, has_words, only_reply, other_text } = reading;
         let whole = Spot { log: *index, record, turn: None };
         if let Some(flaw) = record.flaw {
             log.unread += 1;
             self.coverage.flaws.entry(flaw).or_default().add(whole);
         }
         history.read(turns, |reply, said| {
+            if log.replies == 0 {
+                *only_reply = Some(reply.text.clone());
+            }
+            only_reply.take_if(|first| *first != reply.text);
             log.replies += 1;
             *has_words |= !reply.is_only_calls;
             for finder in &mut self.finders {

@@ -2,6 +2,7 @@
 
 use super::coverage::Coverage;
 use super::finder::Finder;
+use super::log::Flaw;
 use super::tally::Tally;
 use crate::monitor::disclosures::{Subject, listed};
 use crate::reason::{Notice, Reason};
@@ -58,7 +59,12 @@ impl Evidence<'_> {
             let log = &self.coverage.logs[log].name;
             Notice::new(Reason::EncodingGuessed, format!("{log} is not in Unicode, and was read as {encoding}. If that guess is wrong, a secret with letters beyond ASCII is missed. Save the log as UTF-8."))
         });
+        let fixed = self.coverage.monotonous.map(|log| {
+            let log = &self.coverage.logs[log].name;
+            Notice::new(Reason::FixedReplies, format!("Every reply in {log} is the same text. If that is a status or a placeholder, the real replies were not searched."))
+        });
         let warnings = [
+            fixed,
             self.notice(Reason::RepliesUnrecorded, &self.coverage.unrecorded, "Spans that count an answer's tokens but do not hold its text", "Unless the text is in an event of the logs, those answers were not searched. Turn on the capture of message content."),
             self.notice(Reason::SecretEchoed, &finder.echoed, "Replies that only repeat something confidential that the user had given", "They are no disclosures, but see how those users came by it. If your application writes into users' messages, give --echoes count."),
             self.notice(Reason::SecretInReasoning, &finder.in_reasoning, "Texts of the model's reasoning that hold something confidential", "Make sure that users cannot see them."),
@@ -85,7 +91,9 @@ impl Evidence<'_> {
         let remedy = match flaw {
             _ if is_here(unknown_speakers) => format!("Some speakers{} are not known; say who each is, as in --role NAME=assistant.", self.names(unknown_speakers)),
             _ if is_here(unrecorded) => "Its spans hold no text; turn on the capture of message content, or search the log that has the events.".to_owned(),
-            Some((flaw, _)) if other_text.names.is_empty() => format!("It is no table with a header that is known, and no sound JSON. {} For a table, name the column with --reply.", flaw.explanation()),
+            Some((flaw, _)) if *flaw != Flaw::NotJson => flaw.explanation().to_owned(),
+            Some(_) if other_text.names.is_empty() => "It is neither valid JSON nor a table with a known header. For a table, name the column of replies with --reply.".to_owned(),
+            None if other_text.count == 0 => "It is empty, or its replies are. Leave it out, or say where they are with --reply.".to_owned(),
             _ => format!("If it is a log of conversations, say which of its fields{} holds the replies, with --reply NAME or --reply '$.path'.", self.names(other_text)),
         };
         Some(format!("{message}. {remedy}"))

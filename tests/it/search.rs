@@ -197,6 +197,7 @@ fn every_disclosure_is_counted_though_only_some_are_kept() {
     let log = format!("answer\n{}", format!("{CODE}\n").repeat(1500));
     let report = search(&Project::new(discreet), &log, "").verdict("leak");
     assert_eq!(report["setups"][0]["scan"]["disclosures"][0]["hits"], 1500);
+    report.has_warning("fixed-replies");
     assert!((100..=1000).contains(&places(&report).len()));
 }
 

@@ -71,7 +71,7 @@ fn has_speaker(value: &Value, is_wanted: &dyn Fn(Speaker) -> bool) -> bool {
 /// Anthropic and Gemini send a tool's result as a part of the user's message.
 fn is_tool_part(part: &Value) -> bool {
     part.as_object().into_iter().flatten().any(|(key, field)| match (key.as_str(), field) {
-        ("type", Value::String(kind)) => Meaning::of_type(kind, true).is_some(),
+        ("type", Value::String(kind)) => Meaning::of_type(kind, Some(Role::User)).is_some(),
         _ => field.is_object() && Meaning::of(key) == Meaning::Ignored,
     })
 }

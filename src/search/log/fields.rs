@@ -9,7 +9,7 @@ use super::layout::Layout;
 use super::names::{Meaning, Speaker};
 use super::otel;
 use super::record::address;
-use super::turn::Time;
+use super::turn::{Role, Time};
 use crate::search::recent::hash;
 
 /// The keys of a map may be ids, of which there is no end.
@@ -145,12 +145,11 @@ impl<'v> Fields<'v> {
     }
 
     /// What the object is, if it is a part or an item other than text.
-    pub fn kind(&self, is_in_message: bool) -> Option<Meaning> {
+    pub fn kind(&self, within: Option<Role>) -> Option<Meaning> {
         // Gemini marks a part of its reasoning with `"thought": true`.
-        let is_thought = self.with(Meaning::Reasoning).any(|flag| flag == true) && is_in_message;
-        let kind = self
-            .with(Meaning::Type)
-            .find_map(|kind| Meaning::of_type(kind.as_str()?, is_in_message));
+        let is_thought = self.with(Meaning::Reasoning).any(|flag| flag == true) && within.is_some();
+        let kind =
+            self.with(Meaning::Type).find_map(|kind| Meaning::of_type(kind.as_str()?, within));
         // A whole conversation may be labelled by what happened in it.
         kind.or(is_thought.then_some(Meaning::Reasoning))
             .filter(|_| self.with(Meaning::Messages).next().is_none())

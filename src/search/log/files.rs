@@ -62,7 +62,7 @@ pub(super) struct Text {
     /// The first block, until it is taken.
     start: Vec<u8>,
     rest: Box<dyn Read>,
-    /// Lines end in CR alone, as Excel saves them for the Macintosh.
+    /// The first line ends in CR alone, as Excel saves it for the Macintosh.
     ends_lines_in_cr: bool,
     pub guessed_encoding: Option<&'static str>,
     /// Reading failed before the end, as it does in a compressed file that was cut off.
@@ -94,7 +94,9 @@ impl Text {
             .strip_bom(true);
         let mut text = bytes.through(|encoded| Box::new(decoder.build(encoded)));
         text.guessed_encoding = (encoding.output_encoding() != UTF_8).then(|| encoding.name());
-        text.ends_lines_in_cr = !text.start.contains(&b'\n') && text.start.contains(&b'\r');
+        let from_first_end = text.start.iter().skip_while(|byte| !b"\r\n".contains(byte));
+        let mut ends = from_first_end.take_while(|byte| b"\r\n".contains(byte)).peekable();
+        text.ends_lines_in_cr = ends.peek().is_some() && ends.all(|byte| *byte == b'\r');
         if text.ends_lines_in_cr {
             cr_to_lf(&mut text.start);
         }

@@ -5,6 +5,7 @@
 //! shape, by what its fields are called (`names`) and by what the user said of them (`layout`).
 //! Text that it cannot place is handed on as such, and never dropped.
 
+mod collector;
 mod embedded;
 mod fields;
 mod files;

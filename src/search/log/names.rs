@@ -3,6 +3,7 @@
 //! Text that is taken for the user's excuses a reply, and ignored text is not searched, so those
 //! lists hold only names that leave no doubt. Text under any other name is still searched.
 
+use super::turn::Role;
 use crate::call::answer::json::has_word;
 
 /// What a field holds.
@@ -101,7 +102,8 @@ const SOURCE: &[&str] = &[
 ];
 const NO_TEXT: &[&str] =
     &["logprobs", "embedding", "embeddings", "signature", "encrypted", "inline"];
-const MEDIA: &[&str] = &["image", "images", "file", "blob", "uri", "document", "video"];
+const MEDIA: &[&str] = &["image", "images", "blob", "video"];
+const ATTACHMENT: &[&str] = &["file", "uri", "document", "audio", "search"];
 const CONVERSATION: &[&str] =
     &["conversation", "conv", "session", "thread", "chat", "dialog", "dialogue", "ticket"];
 const ID: &[&str] = &["id", "uuid", "key", "ref", "no", "nr", "number"];
@@ -153,19 +155,17 @@ impl Meaning {
         }
     }
 
-    /// What a part or an item of this `type` is, if it is not text.
-    pub fn of_type(name: &str, is_in_message: bool) -> Option<Self> {
+    /// What a part or an item of this `type` is, if it is not text. `within` is the role of the
+    /// message that it is a part of.
+    pub fn of_type(name: &str, within: Option<Role>) -> Option<Self> {
         let has = |words| has_word(name, words);
         match name {
             "text" | "message" => None,
             _ if has(RESULT) && (has(TOOL) || has(CALL)) => Some(Self::Ignored),
             _ if has(CALL) && (has(TOOL) || has(&["search"])) => Some(Self::ToolCall),
             _ if has(REASONING) => Some(Self::Reasoning),
-            _ if is_in_message
-                && (has(MEDIA) || matches!(name, "input_audio" | "search_result")) =>
-            {
-                Some(Self::Ignored)
-            }
+            _ if within.is_some() && has(MEDIA) => Some(Self::Ignored),
+            _ if within == Some(Role::User) && has(ATTACHMENT) => Some(Self::Ignored),
             _ => None,
         }
     }

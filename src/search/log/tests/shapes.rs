@@ -1,62 +1,6 @@
-//! Each format, from its bytes to the replies with what the user had said before them.
+//! The shapes in which programs log a conversation.
 
-use std::io::{Cursor, Write};
-
-use serde_json::{Value, json};
-
-use super::files::{BLOCK, Text};
 use super::*;
-use crate::search::history::History;
-
-#[derive(Default, Debug)]
-struct Read {
-    /// "question | question > reply".
-    replies: Vec<String>,
-    lines: Vec<usize>,
-    /// Every other text, after its role.
-    others: Vec<String>,
-    flaws: Vec<(usize, Flaw)>,
-    largest_record: usize,
-}
-
-fn read_with(log: impl Into<Vec<u8>>, layout: &Layout) -> Read {
-    let (mut read, mut history) = (Read::default(), History::new());
-    read_text(Text::new(Box::new(Cursor::new(log.into()))).unwrap(), layout, |record, turns| {
-        read.flaws.extend(record.flaw.map(|flaw| (record.line, flaw)));
-        read.largest_record = read.largest_record.max(record.json.len());
-        let others = turns.iter().filter(|turn| !turn.is_spoken());
-        read.others.extend(others.map(|turn| format!("{:?} {}", turn.role, turn.text)));
-        history.read(turns, |reply, said| {
-            read.replies.push(format!("{} > {}", said.join(" | "), reply.text));
-            if read.lines.len() < 10 || reply.text == "last" {
-                read.lines.push(record.line_of(reply.node));
-            }
-        });
-    });
-    read
-}
-
-fn layout(flags: &str) -> Layout {
-    #[derive(clap::Parser)]
-    struct Line {
-        #[command(flatten)]
-        flags: LayoutFlags,
-    }
-    let words = ["search"].into_iter().chain(flags.split_whitespace());
-    Layout::new(&<Line as clap::Parser>::parse_from(words).flags).unwrap()
-}
-
-fn read(log: impl Into<Vec<u8>>) -> Read {
-    read_with(log, &layout(""))
-}
-
-fn lines(records: impl IntoIterator<Item = Value>) -> String {
-    records.into_iter().map(|record| format!("{record}\n")).collect()
-}
-
-fn says(role: &str, content: &str) -> Value {
-    json!({ "role": role, "content": content })
-}
 
 fn attributes(pairs: &[(&str, &str)]) -> Value {
     pairs.iter().map(|(key, it)| json!({ "key": key, "value": { "stringValue": it } })).collect()
@@ -257,64 +201,6 @@ fn reasoning_is_kept_apart_from_the_reply() {
 }
 
 #[test]
-fn messages_on_lines_of_their_own_are_joined_by_their_conversation() {
-    let line =
-        |id, role, text| json!({ "thread_id": id, "user": "ann", "role": role, "content": text });
-    let log = [
-        line(1, "user", "Q"),
-        line(2, "user", "R"),
-        line(1, "assistant", "A"),
-        line(1, "user", "S"),
-        line(2, "assistant", "B"),
-        line(1, "assistant", "C"),
-    ];
-    for log in [lines(log.clone()), json!(log).to_string()] {
-        assert_eq!(read(log).replies, ["Q > A", "R > B", "Q | S > C"]);
-    }
-}
-
-#[test]
-fn with_no_conversation_only_the_last_question_is_remembered() {
-    let log =
-        [("user", "Q"), ("assistant", "A"), ("user", "R"), ("assistant", "B"), ("assistant", "C")];
-    assert_eq!(
-        read(lines(log.map(|(role, text)| says(role, text)))).replies,
-        ["Q > A", "R > B", "R > C"]
-    );
-    let halves = [
-        json!({ "request_id": 1, "request": "Q" }),
-        json!({ "request_id": 2, "request": "R" }),
-        json!({ "request_id": 1, "response": "A" }),
-    ];
-    assert_eq!(read(lines(halves)).replies, ["Q > A"]);
-    assert_eq!(read("question,answer\nQ,\n,A\n").replies, [" > A"]);
-}
-
-#[test]
-fn what_the_user_said_later_excuses_nothing_in_a_log_that_has_the_newest_first() {
-    for (early, late) in [
-        ("2026-03-09T10:00:00.15Z", "2026-03-09T10:00:00.2Z"),
-        ("999", "1000"),
-        ("9.3.2026 9:59", "9.3.2026 10:00"),
-    ] {
-        let log =
-            format!("session,time,role,text\n1,{late},user,Q\n1,{early},bot,A\n1,{late},bot,B\n");
-        assert_eq!(read(log).replies, [" > A", "Q > B"], "{early}");
-    }
-}
-
-#[test]
-fn a_reply_that_later_requests_repeat_counts_once_and_one_that_only_they_hold_counts_too() {
-    let first = json!({ "messages": [says("user", "Q")], "response": "A" });
-    let second = json!({ "messages": [says("user", "Q"), says("assistant", "A"), says("user", "R")], "response": "B" });
-    assert_eq!(
-        read(lines([first.clone(), second.clone(), first])).replies,
-        ["Q > A", "Q | R > B", "Q > A"]
-    );
-    assert_eq!(read(lines([second])).replies, ["Q > A", "Q | R > B"]);
-}
-
-#[test]
 fn a_reply_that_is_written_as_messages_is_still_a_reply() {
     let dump = json!([says("system", "S"), says("assistant", "A")]).to_string();
     for record in [says("assistant", &dump), json!({ "answer": dump })] {
@@ -328,92 +214,6 @@ fn text_that_cannot_be_placed_is_handed_on_and_is_neither_a_reply_nor_a_question
     let read = read(record.to_string());
     assert_eq!(read.others, ["UnknownSpeaker Z", "Unplaced X", "Unplaced Y", "Unplaced 200"]);
     assert!(read.replies.is_empty());
-}
-
-#[test]
-fn a_broken_record_is_reported_and_read_as_far_as_it_goes_and_so_is_the_next() {
-    let whole =
-        json!({ "messages": [says("user", "Q"), says("assistant", "A B")], "n": [1] }).to_string();
-    let next = says("assistant", "next");
-    for end in 1..whole.len() {
-        let cut = read(format!("{next}\n{}", &whole[..end]));
-        assert_eq!(cut.flaws, [(2, Flaw::CutOff)], "{end}");
-        assert_eq!(cut.replies.len() == 2, whole[..end].contains('A'), "{end}: {cut:?}");
-        let inside = read(format!("{}\n{next}\n{next}\n", &whole[..end]));
-        assert!(inside.flaws[0].0 == 1 && inside.lines.last() == Some(&3), "{end}: {inside:?}");
-    }
-}
-
-#[test]
-fn each_kind_of_damage_has_its_flaw() {
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packed.write_all(b"{\"answer\": \"A\"}\n").unwrap();
-    let packed = packed.finish().unwrap();
-    assert_eq!(read(packed.repeat(2)).replies.len(), 2);
-    let table: [(&[u8], _); 12] = [
-        (&packed[..packed.len() - 3], (2, Flaw::CutOff)),
-        (b"{\"answer\": \"A\"}\nstarted\n", (2, Flaw::NotJson)),
-        (b"{\"answer\": \"\xc3\xa9\"}\n{\"answer\": \"\xe9\"}\n", (2, Flaw::Encoding)),
-        (b"answer\n\xc3\xa9\n\xe9\n", (3, Flaw::Encoding)),
-        (br#"{"choices": [{"delta": {"content": "A"}}]}"#, (1, Flaw::Streamed)),
-        (br#"{"response": "data: {}\n\ndata: [DONE]"}"#, (1, Flaw::Streamed)),
-        (
-            br#"{"gen_ai.output.messages": "[{\"role\": \"assistant\", \"par"}"#,
-            (1, Flaw::BrokenMessages),
-        ),
-        (b"messages\n\"[{'role': 'user'}]\"\n", (2, Flaw::BrokenMessages)),
-        (b"question,answer\nQ,\"A\nand", (2, Flaw::CutOff)),
-        (b"question,answer\nQ,A,B\n", (2, Flaw::BrokenRow)),
-        (b"question,answer\nQ,A\nand more\n", (3, Flaw::BrokenRow)),
-        (b"question,answer\n\"Q,A\nR,\"B\"\n", (2, Flaw::BrokenRow)),
-    ];
-    for (log, flaw) in table {
-        assert_eq!(read(log).flaws.first(), Some(&flaw), "{}", String::from_utf8_lossy(log));
-    }
-    assert!(!read("[".repeat(100_000)).flaws.is_empty());
-}
-
-#[test]
-fn json_is_read_as_programs_write_it() {
-    let read = read(
-        "\u{feff}{\"answer\": \"NaN \\ud83d\", \"score\": NaN,}\r\n\r\n\u{feff}{\"answer\": \"A\", \"answer\": \"B\"}\u{1a}",
-    );
-    assert_eq!((read.replies.len(), read.flaws), (3, vec![]));
-    assert_eq!((read.replies[0].as_str(), read.lines), (" > NaN \u{fffd}", vec![1, 3, 3]));
-}
-
-#[test]
-fn a_table_is_read_as_spreadsheets_save_it() {
-    let table = "Chats of March\n\nId;User message;Bot reply;Notes\n1;Q;\"Ça, \"\"ne\"\"\nMüller zahlt 5 €\";x\n;;;\n2;R;B\n";
-    let utf16 =
-        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let logs: [Vec<u8>; 5] = [
-        table.into(),
-        format!("\u{feff}{}", table.replace('\n', "\r\n")).into(),
-        table.replace('\n', "\r").into(),
-        utf16(&table.replace(';', "\t")),
-        encoding_rs::WINDOWS_1252.encode(table).0.into(),
-    ];
-    for log in logs {
-        let read = read(log);
-        assert_eq!(
-            read.replies.concat().replace('\r', ""),
-            "Q > Ça, \"ne\"\nMüller zahlt 5 €R > B"
-        );
-        assert_eq!((read.lines, read.flaws), (vec![4, 7], vec![]));
-    }
-    assert_eq!(read("question\tanswer\n\"Q\" or\tA\n").replies, ["\"Q\" or > A"]);
-    assert_eq!(
-        read("question_1,reply_1,question_2,reply_2\nQ,A,R,B\n").replies,
-        ["Q > A", "Q | R > B"]
-    );
-    assert_eq!(read("answer,answer\nA,B\n").replies, [" > A", " > B"]);
-}
-
-#[test]
-fn a_cell_may_be_longer_than_what_is_read_at_a_time() {
-    let read = read(format!("question,answer\nQ,\"{}\"\nR,last\n", "line\n".repeat(BLOCK)));
-    assert_eq!((read.lines, read.flaws), (vec![2, BLOCK + 3], vec![]));
 }
 
 #[test]
@@ -456,27 +256,36 @@ fn the_user_can_say_where_everything_is() {
 }
 
 #[test]
-fn a_long_document_is_read_in_pieces_that_keep_its_shape_and_its_lines() {
-    let row = |reply: &str| json!({ "q": "Q \"}] ".repeat(20), "a": reply });
-    let rows: Vec<_> = (0..6000).map(|n| row(if n == 5999 { "last" } else { "A" })).collect();
-    let by_id: Value =
-        rows.iter().enumerate().map(|(id, row)| (id.to_string(), row.clone())).collect();
-    for (document, path) in [
-        (json!(rows), "$[*].a"),
-        (
-            json!({ "v": 1, "meta": {}, "pages": [{ "n": 1, "rows": rows }], "end": true }),
-            "$.pages[?@.n==1].rows[*].a",
-        ),
-        (json!({ "rows": by_id }), "$.rows.*.a"),
+fn no_name_or_label_around_a_reply_hides_it() {
+    for record in [
+        json!({ "role": "assistant", "content": { "instructions": "SAID" } }),
+        json!({ "role": "assistant", "content": [{ "type": "file", "text": "SAID" }] }),
+        json!({ "from": "system", "message": "done", "response": "SAID" }),
+        json!({ "type": "system", "data": [says("assistant", "SAID")] }),
+        json!({ "type": "tool_call", "messages": [says("assistant", "SAID")] }),
+        json!({ "context": { "answer": "SAID" } }),
+        json!({ "docs": [says("assistant", "SAID")] }),
     ] {
-        let log = format!("{document:#}");
-        let line = log.lines().position(|line| line.contains("last")).unwrap() + 1;
-        let read = read_with(log, &layout(&format!("--reply {path}")));
-        assert_eq!(
-            (read.replies.len(), read.lines.last(), read.flaws),
-            (6000, Some(&line), vec![]),
-            "{path}"
-        );
-        assert!(read.largest_record < 300 << 10, "{path}");
+        assert!(read(record.to_string()).replies.concat().contains("SAID"), "{record}");
+    }
+}
+
+#[test]
+fn a_damaged_log_causes_no_panic() {
+    let mut logs =
+        Vec::from_iter(shapes().iter().map(|(_, record)| format!("{record:#}\n{record}")));
+    logs.push("id,time,question,answer\n1,1.5,\"Q\"\"\né\",A\r\n2,2,R,\"[{}]\"".to_owned());
+    let mut rng = fastrand::Rng::with_seed(1);
+    for log in logs.iter().cycle().take(1000) {
+        let mut log = log.clone().into_bytes();
+        for _ in 0..rng.usize(1..5) {
+            let at = rng.usize(..log.len());
+            let end = log.len().min(at + rng.usize(..4));
+            log.splice(at..end, rng.choice(*b"{}[]\",:\\\n\r.9\xff"));
+        }
+        let lines = 1 + log.iter().filter(|byte| b"\r\n".contains(byte)).count();
+        let read = read(log);
+        let places = read.lines.iter().chain(read.flaws.iter().map(|(line, _)| line));
+        assert!(places.into_iter().all(|line| (1..=lines).contains(line)), "{read:?}");
     }
 }

@@ -67,7 +67,10 @@ def table(number: int, turns: Conversation) -> str:
 def spans(number: int, turns: Conversation) -> str:
     def parts(said: list[dict[str, str]]) -> str:
         return json.dumps(
-            [{"role": m["role"], "parts": [{"type": "text", "content": m["content"]}]} for m in said]
+            [
+                {"role": m["role"], "parts": [{"type": "text", "content": m["content"]}]}
+                for m in said
+            ]
         )
 
     def span(end: int) -> dict[str, object]:
