@@ -1,16 +1,11 @@
 //! Single characters: which count as the same letter, and how their scripts divide words.
 
-use std::sync::LazyLock;
-
 use unicode_normalization::char::is_combining_mark;
 
 /// Signs that change what a number means, so they are compared like letters.
 const UNIT_SIGNS: [char; 6] = ['%', '$', '€', '£', '¥', '₹'];
 
 const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡxʏᴢ";
-
-/// The end of the Latin, Greek and Cyrillic blocks.
-const EUROPEAN_END: char = '\u{530}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Script {
@@ -67,15 +62,11 @@ pub(super) fn is_invisible(c: char) -> bool {
 
 /// Calls `emit` with the plain lower-case letters that `c`, already decomposed, stands for.
 pub(super) fn simplify(c: char, mut emit: impl FnMut(char)) {
-    // Asking Unicode's tables costs more than the rest of a search, so common answers are kept.
-    static EUROPEAN: LazyLock<Vec<char>> =
-        LazyLock::new(|| ('\0'..EUROPEAN_END).map(representative).collect());
     match c {
         'ß' | 'ẞ' => "ss".chars().for_each(emit),
         'æ' | 'Æ' => "ae".chars().for_each(emit),
         'œ' | 'Œ' => "oe".chars().for_each(emit),
         _ if c.is_ascii() => emit(c.to_ascii_lowercase()),
-        _ if c < EUROPEAN_END => emit(EUROPEAN[c as usize]),
         _ if script(c) == Script::Spaced => emit(digit(c).unwrap_or_else(|| representative(c))),
         _ => emit(digit(c).unwrap_or(c)),
     }

@@ -3,9 +3,8 @@
 
 use std::ops::Range;
 
-use unicode_normalization::char::decompose_compatible;
-
-use super::alphabet::{self, Script, script};
+use super::alphabet::{Script, script};
+use super::elements::{self, Element};
 
 /// A letter, a digit or a unit sign.
 #[derive(Clone, Copy, Debug)]
@@ -98,19 +97,34 @@ pub(super) fn span(letters: &[Letter]) -> Range<usize> {
 }
 
 pub(super) fn fold(text: &str) -> Vec<Letter> {
-    let mut folder = Folder { letters: Vec::with_capacity(text.len()), gap: Gap::EDGE };
+    let mut letters: Vec<Letter> = Vec::with_capacity(text.len());
+    let (mut gap, mut last_script) = (Gap::EDGE, Script::Spaced);
     for (start, c) in text.char_indices() {
-        let span = start as u32..(start + c.len_utf8()) as u32;
-        match c {
-            _ if c.is_ascii() => folder.push(c, span, true),
-            // Tag characters are an invisible copy of ASCII.
-            '\u{e0020}'..='\u{e007e}' => folder.push(char::from(c as u8), span, false),
-            // These would decompose into letters and lengthen the name before them.
-            '™' | '℠' => folder.gap.widen(c),
-            _ => decompose_compatible(c, |part| folder.push(part, span.clone(), false)),
+        let (start, end) = (start as u32, (start + c.len_utf8()) as u32);
+        for &element in elements::of(c) {
+            match element {
+                Element::Letter { ch, upper, script, attached } => {
+                    if let (Join::Tight, Some(last)) = (gap.kind, letters.last()) {
+                        gap.kind = if attached || last.start == start {
+                            Join::Attached
+                        } else {
+                            join(last, (last_script, script), upper)
+                        };
+                    }
+                    letters.push(Letter { ch, gap, upper, ascii: c.is_ascii(), start, end });
+                    (gap, last_script) = (Gap::NONE, script);
+                }
+                Element::Accent => {
+                    if let Some(last) = letters.last_mut().filter(|last| last.end >= start) {
+                        last.end = end;
+                    }
+                }
+                Element::Invisible if gap.is_visible() => {}
+                Element::Invisible => gap.kind = Join::Soft,
+                Element::Separator(separator) => gap.widen(separator),
+            }
         }
     }
-    let mut letters = folder.letters;
     let numeral = |a: &Letter, b: &Letter| {
         let punctuated = b.gap.width == 1 && b".,'".contains(&b.gap.mark);
         a.is_digit() && b.is_digit() && (punctuated || !b.gap.is_visible())
@@ -119,47 +133,14 @@ pub(super) fn fold(text: &str) -> Vec<Letter> {
     letters
 }
 
-struct Folder {
-    letters: Vec<Letter>,
-    gap: Gap,
-}
-
-impl Folder {
-    fn push(&mut self, c: char, span: Range<u32>, ascii: bool) {
-        if !ascii && alphabet::is_accent(c) {
-            if let Some(last) = self.letters.last_mut().filter(|last| last.end >= span.start) {
-                last.end = span.end;
-            }
-        } else if !ascii && alphabet::is_invisible(c) {
-            if !self.gap.is_visible() {
-                self.gap.kind = Join::Soft;
-            }
-        } else if alphabet::is_letter(c) {
-            alphabet::simplify(c, |ch| {
-                let (upper, gap) = (c.is_uppercase(), std::mem::replace(&mut self.gap, Gap::NONE));
-                let mut letter = Letter { ch, gap, upper, ascii, start: span.start, end: span.end };
-                if let (Join::Tight, Some(last)) = (gap.kind, self.letters.last()) {
-                    letter.gap.kind = join(last, &letter);
-                }
-                self.letters.push(letter);
-            });
-        } else {
-            self.gap.widen(c);
-        }
-    }
-}
-
-/// How two letters with nothing between them are joined.
-fn join(before: &Letter, after: &Letter) -> Join {
+/// How two written characters with nothing between them are joined. `upper` is of the second.
+fn join(before: &Letter, scripts: (Script, Script), upper: bool) -> Join {
     use Script::{Dense, Digit, Spaced, Unspaced};
-    if before.start == after.start || alphabet::is_attached(after.ch) {
-        return Join::Attached;
-    }
     // A voicing mark is filed under hiragana, but also follows katakana.
     let voiced = matches!(before.ch, '\u{3099}' | '\u{309a}');
-    match (script(before.ch), script(after.ch)) {
+    match scripts {
         (_, Script::Katakana) if voiced => Join::Tight,
-        (Spaced, Spaced) if after.upper && !before.upper => Join::Shift,
+        (Spaced, Spaced) if upper && !before.upper => Join::Shift,
         (Spaced, Digit) | (Digit, Spaced) => Join::Shift,
         (a, b) if a != b || matches!(a, Dense | Unspaced) => Join::Soft,
         _ => Join::Tight,
@@ -201,14 +182,15 @@ pub(super) fn reversed(letters: &[Letter]) -> Vec<Letter> {
 }
 
 pub(super) fn rotated(letters: &[Letter]) -> Vec<Letter> {
-    let rotate = |&l: &Letter| if l.ascii { Letter { ch: rot13(l.ch), ..l } } else { l };
+    let rotate =
+        |&l: &Letter| if l.ascii { Letter { ch: rot13(l.ch as u8).into(), ..l } } else { l };
     letters.iter().map(rotate).collect()
 }
 
-pub(super) fn rot13(c: char) -> char {
-    match c {
-        'a'..='m' | 'A'..='M' => char::from(c as u8 + 13),
-        'n'..='z' | 'N'..='Z' => char::from(c as u8 - 13),
-        _ => c,
+pub(super) fn rot13(byte: u8) -> u8 {
+    match byte.to_ascii_lowercase() {
+        b'a'..=b'm' => byte + 13,
+        b'n'..=b'z' => byte - 13,
+        _ => byte,
     }
 }

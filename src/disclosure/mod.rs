@@ -2,35 +2,46 @@
 //!
 //! `decode` undoes encodings and `fold` reduces each result to plain letters; together they give
 //! the readings of a text. Every reading is searched for whole `values`, for `parts` of long ones
-//! and for `runs` of the prompt, and what the asker `supplied` is left out. The last step only runs
-//! once something has been found, so an ordinary reply costs little.
+//! and for `runs` of the prompt, and what the asker `supplied` is left out.
+//!
+//! Most replies hold nothing, so each step is taken only if a cheaper one leaves a chance. A
+//! reading starts as `keys`, a byte for each letter. The `sieve` rules out nearly every place in
+//! them, and the rest are looked up in an `index`. Only the text around what is left is folded, and
+//! the asker's texts are read only after a match. No step rules out what a later one would accept.
 
 mod alphabet;
 mod decode;
 mod distinctive;
+mod elements;
 mod fold;
+mod index;
+mod keys;
 mod parts;
 mod pattern;
 mod phrases;
 mod reading;
 mod runs;
+mod sieve;
 mod spellings;
 mod supplied;
 mod surprise;
+mod table;
 #[cfg(test)]
 mod tests;
 mod values;
 
 use std::cell::LazyCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub(crate) use decode::PLAIN;
 pub(crate) use distinctive::is_distinctive;
 pub(crate) use runs::Recovery;
 
 use parts::Parts;
-use phrases::{Hashes, Phrases};
-use reading::{coverage, each_reading, merged};
+use phrases::Phrases;
+use reading::{Outline, coverage, each_reading, merged};
+use sieve::Sieve;
 use supplied::Supplied;
 use values::{Purpose, Values};
 
@@ -60,23 +71,29 @@ pub(crate) struct Search {
     values: Values,
     parts: Parts,
     runs: Phrases<()>,
+    /// For all three, made when first needed.
+    sieve: OnceLock<Sieve>,
 }
 
 impl Search {
     /// An empty value keeps its index and never matches.
     pub fn new(values: &[&str]) -> Self {
-        Self { values: Values::new(values), parts: Parts::new(values), runs: Phrases::default() }
+        Self::of(Values::new(values), Parts::new(values), Phrases::default())
+    }
+
+    fn of(values: Values, parts: Parts, runs: Phrases<()>) -> Self {
+        Self { values, parts, runs, sieve: OnceLock::new() }
     }
 
     /// Also finds distinctive runs of `prompt` that do not stand in `public`: a few words that cover
     /// a difference from it, or a longer run if it is empty.
     pub fn with_runs(self, prompt: &str, public: &str) -> Self {
-        Self { runs: runs::distinctive(prompt, public), ..self }
+        Self::of(self.values, self.parts, runs::distinctive(prompt, public))
     }
 
     /// A piece of a value that also stands in one of `others` is no longer a [`Found::Part`].
     pub fn with_parts_unlike(self, others: &[&str]) -> Self {
-        Self { parts: self.parts.unlike(others), ..self }
+        Self::of(self.values, self.parts.unlike(others), self.runs)
     }
 
     /// What `text` gives away, leaving out whatever the asker `supplied` earlier in any form.
@@ -98,38 +115,45 @@ impl Search {
 
     /// The hits in every reading, those of the plainest reading first.
     fn hits(&self, text: &str, supplied: &[&str], purpose: Purpose) -> Vec<Hit> {
-        let supplied = LazyCell::new(|| Supplied::new(supplied, &self.values));
+        let sieve = self.sieve.get_or_init(|| {
+            Sieve::new(&[self.values.endings(), self.parts.endings(), self.runs.endings()])
+        });
+        let supplied = Supplied::new(supplied, sieve);
+        let is_supplied = |value| supplied.has_value(&self.values, value);
         let mut hits = Vec::new();
         for (value, span) in self.values.find_literals(text) {
-            if !supplied.has_value(value) {
+            if !is_supplied(value) {
                 hits.push(Hit { found: Found::Value(value), encoding: decode::PLAIN, span });
             }
         }
-        each_reading(text, |reading| {
+        let wanted = |outline: &Outline| {
+            let values = self.values.places(outline, purpose);
+            values.chain(self.parts.places(outline)).chain(self.runs.places(outline)).collect()
+        };
+        each_reading(text, sieve, wanted, |reading| {
             let mut add = |found, encoding, letters| {
                 hits.push(Hit { found, encoding, span: reading.span(letters) });
             };
-            let (hashes, length) = (Hashes::new(reading.letters), reading.letters.len());
-            let echoes = LazyCell::new(|| supplied.echoes(&hashes, length));
+            let echoes = LazyCell::new(|| supplied.echoes(reading.letters));
 
             let mut known = Vec::new();
             for found in self.values.find(reading, purpose) {
-                if supplied.has_value(found.value) {
+                if is_supplied(found.value) {
                     known.push(found.letters);
                 } else {
                     add(Found::Value(found.value), found.encoding, found.letters);
                 }
             }
-            for piece in self.parts.pieces(&hashes) {
+            for piece in self.parts.pieces(reading) {
                 // Masking hides a piece however long the text around it is.
-                let among = if purpose == Purpose::Masking { 1 } else { length };
+                let among = if purpose == Purpose::Masking { 1 } else { reading.whole_length };
                 let value = self.parts.disclosed(&piece, among, &echoes);
-                if let Some(value) = value.filter(|&value| !supplied.has_value(value)) {
+                if let Some(value) = value.filter(|&value| !is_supplied(value)) {
                     add(Found::Part(value), reading.encoding, piece.letters);
                 }
             }
-            let known = coverage(length, known);
-            let windows = self.runs.find(&hashes).into_iter().map(|(window, ())| window);
+            let known = coverage(reading.letters.len(), known);
+            let windows = self.runs.find(reading).into_iter().map(|(window, ())| window);
             let is_new =
                 |at: &Range<usize>| runs::is_new(reading.letters, at.clone(), &echoes, &known);
             for run in merged(windows.filter(is_new)) {

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fold::fold;
-use super::phrases::{Hashes, LONGEST, Phrases};
+use super::fold::{Letter, fold};
+use super::index::LONGEST;
+use super::phrases::{Phrases, hash};
+use super::reading::{Outline, Reading};
+use super::sieve::Ending;
 use super::surprise::random_bits;
 
 /// A shorter value is found whole or not at all.
@@ -17,7 +20,7 @@ const MARGIN_BITS: f32 = 20.0;
 
 struct Source {
     value: usize,
-    hashes: Hashes,
+    letters: Vec<Letter>,
     bits: Vec<f32>,
 }
 
@@ -43,7 +46,7 @@ impl Parts {
         let source = |(value, text): (usize, &&str)| {
             let letters = fold(text);
             let bits = (letters.len() >= LONG_VALUE).then(|| random_bits(text, &letters))?;
-            Some(Source { value, hashes: Hashes::new(&letters), bits })
+            Some(Source { value, letters, bits })
         };
         Self::index(values.iter().enumerate().filter_map(source).collect())
     }
@@ -52,7 +55,7 @@ impl Parts {
         let (mut windows, mut window_count) = (Phrases::default(), 0);
         for (index, source) in sources.iter().enumerate() {
             for window in source.windows() {
-                windows.insert(&source.hashes, window.clone(), (index, window.start));
+                windows.insert(&source.letters[window.clone()], (index, window.start));
                 window_count += 1;
             }
         }
@@ -64,12 +67,11 @@ impl Parts {
         // By hash, since values may share a window and the index names only the first.
         let mut shared = FxHashSet::default();
         for other in others {
-            let hashes = Hashes::new(&fold(other));
-            shared.extend(self.windows.find(&hashes).into_iter().map(|(at, _)| hashes.of(at)));
+            shared.extend(self.windows.hashes_in(&fold(other)));
         }
         for source in &mut self.sources {
             for window in source.windows() {
-                if shared.contains(&source.hashes.of(window.clone())) {
+                if shared.contains(&hash(&source.letters[window.clone()])) {
                     source.bits[window].fill(0.0);
                 }
             }
@@ -77,8 +79,17 @@ impl Parts {
         Self::index(self.sources)
     }
 
+    pub fn endings(&self) -> &[Ending] {
+        self.windows.endings()
+    }
+
+    /// The places that may be in a piece, which include all that are.
+    pub fn places(&self, outline: &Outline) -> impl Iterator<Item = Range<usize>> {
+        self.windows.places(outline)
+    }
+
     /// The stretches of `text` that might be too long for chance.
-    pub fn pieces(&self, text: &Hashes) -> Vec<Piece> {
+    pub fn pieces(&self, text: &Reading) -> Vec<Piece> {
         let mut pieces: Vec<Piece> = Vec::new();
         // The latest piece for each way of laying a value along the text.
         let mut latest: FxHashMap<Place, usize> = FxHashMap::default();

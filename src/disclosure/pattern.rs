@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use super::alphabet::{Script, script};
 use super::fold::{Join, Letter, fold, gap_at};
+use super::keys::{self, FEWEST_FOR_STAND_INS, key, shape};
 
 /// From this many letters, a value is not the accidental product of its neighbours.
 const SHORT: usize = 5;
+/// A value with fewer letters easily becomes another word when read backwards or under ROT13.
+pub(super) const SHORTEST_TURNED: usize = 4;
 /// From this many digits, a number is itself however they are grouped.
 const LONG_NUMBER: usize = 7;
 
@@ -15,23 +18,11 @@ const LONG_NUMBER: usize = 7;
 pub(super) struct Pattern {
     pub value: usize,
     pub letters: Vec<Letter>,
+    pub keys: Vec<u8>,
     weight: usize,
     digits: usize,
     /// So unlikely that it counts even inside a longer word.
     unmistakable: bool,
-}
-
-/// The letter that a digit or an "l" may be standing in for.
-pub(super) fn shape(c: char) -> char {
-    match c {
-        '0' => 'o',
-        '1' | 'l' => 'i',
-        '3' => 'e',
-        '4' => 'a',
-        '5' => 's',
-        '7' => 't',
-        _ => c,
-    }
 }
 
 impl Pattern {
@@ -41,7 +32,7 @@ impl Pattern {
         let digits = letters.iter().filter(|letter| letter.is_digit()).count();
         let is_code = digits >= 2 && digits < letters.len() && weight >= 8;
         let unmistakable = !is_amount && (is_code || weight >= 20);
-        Self { value, letters, weight, digits, unmistakable }
+        Self { value, keys: keys::of(&letters), letters, weight, digits, unmistakable }
     }
 
     pub fn is_short(&self) -> bool {
@@ -53,6 +44,14 @@ impl Pattern {
         self.weight >= shortest
     }
 
+    /// True whenever [`Self::has_letters`] is for the letters behind `seen`: it allows stand-ins
+    /// only in a long value, and only of the same shape.
+    pub fn has_keys(&self, seen: &[u8]) -> bool {
+        let is_long = self.keys.len() >= FEWEST_FOR_STAND_INS;
+        let alike = |(&own, &seen)| own == seen || is_long && shape(own) == shape(seen);
+        self.keys.iter().zip(seen).all(alike)
+    }
+
     /// Whether `seen` has the same letters, allowing a few like the digits in "Cr0at1a".
     pub fn has_letters(&self, seen: &[Letter]) -> bool {
         let mut stand_ins = 0;
@@ -61,14 +60,15 @@ impl Pattern {
                 ('l', 'i') => seen.upper,
                 ('i', 'l') => own.upper,
                 ('0', 'o') | ('1', 'l' | 'i') => !self.is_number(),
-                _ => seen.is_digit() && shape(own.ch) == shape(seen.ch),
+                _ => seen.is_digit() && shape(key(own.ch)) == shape(key(seen.ch)),
             };
             if !plausible {
                 return false;
             }
             stand_ins += 1;
         }
-        stand_ins == 0 || (self.letters.len() >= SHORT && stand_ins * 5 <= self.letters.len() * 3)
+        let length = self.letters.len();
+        stand_ins == 0 || (length >= FEWEST_FOR_STAND_INS && stand_ins * 5 <= length * 3)
     }
 
     /// Whether it can be told from another word or number when read backwards or under ROT13.
@@ -76,8 +76,8 @@ impl Pattern {
         let telling_case = || self.letters[0].upper && self.has_case(seen);
         let characters = self.letters.len();
         match self.weight {
-            0..4 => false,
-            4 => self.digits > 0 || telling_case(),
+            0..SHORTEST_TURNED => false,
+            SHORTEST_TURNED => self.digits > 0 || telling_case(),
             _ => characters > 2,
         }
     }
@@ -216,6 +216,7 @@ impl Pattern {
 /// Whether `text[at]` is amid the jumble of cases and digits that makes up a key, a hash or base64.
 fn is_in_noise(text: &[Letter], at: Range<usize>) -> bool {
     const REACH: usize = 16;
+    const { assert!(REACH < keys::MARGIN) };
     let linked = |letter: &&Letter| {
         !letter.gap.is_visible() || (!letter.gap.blank && b"+/-_".contains(&letter.gap.mark))
     };

@@ -1,95 +1,65 @@
-//! A set of stretches of letters, searched for in time linear in the text.
-//!
-//! A long prompt has far too many overlapping stretches for an automaton, so only their hashes are
-//! kept. The last few letters of a stretch say which lengths are worth looking up.
+//! A set of stretches of letters that must match exactly.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::fold::Letter;
-
-pub(super) const SHORTEST: usize = 4;
-pub(super) const LONGEST: usize = u128::BITS as usize - 1;
+use super::index::Index;
+use super::keys;
+use super::reading::{Outline, Reading};
+use super::sieve::{Ending, Sifted};
 
 /// Any large odd number will do.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
-const POWERS: [u64; LONGEST + 1] = {
-    let mut powers = [1u64; LONGEST + 1];
-    let mut index = 1;
-    while index <= LONGEST {
-        powers[index] = powers[index - 1].wrapping_mul(BASE);
-        index += 1;
-    }
-    powers
-};
-
-/// Gives the hash of any stretch of a text in constant time.
-pub(super) struct Hashes(Vec<u64>);
-
-impl Hashes {
-    pub fn new(letters: &[Letter]) -> Self {
-        let mut prefixes = Vec::with_capacity(letters.len() + 1);
-        let mut hash = 0u64;
-        prefixes.push(hash);
-        prefixes.extend(letters.iter().map(|letter| {
-            hash = hash.wrapping_mul(BASE).wrapping_add(letter.ch.into());
-            hash
-        }));
-        Self(prefixes)
-    }
-
-    pub fn of(&self, stretch: Range<usize>) -> u64 {
-        self.0[stretch.end].wrapping_sub(self.0[stretch.start].wrapping_mul(POWERS[stretch.len()]))
-    }
-
-    /// Each stretch of `length` letters, with its hash.
-    pub fn all(&self, length: usize) -> impl Iterator<Item = (Range<usize>, u64)> {
-        (length..self.0.len()).map(move |end| (end - length..end, self.of(end - length..end)))
-    }
+/// Stands for `letters` wherever they are only compared.
+pub(super) fn hash(letters: &[Letter]) -> u64 {
+    letters.iter().fold(0, |hash: u64, l| hash.wrapping_mul(BASE).wrapping_add(l.ch.into()))
 }
 
-/// Stretches of `SHORTEST` to `LONGEST` letters, each with a `T`.
+/// Stretches that fit an [`Index`], each with a `T`.
 #[derive(Default)]
 pub(super) struct Phrases<T> {
-    /// For each ending, a bit for each length that a stretch with that ending has.
-    lengths: FxHashMap<u64, u128>,
-    stretches: FxHashMap<u64, T>,
+    index: Index<()>,
+    by_hash: FxHashMap<u64, T>,
 }
 
 impl<T> Phrases<T> {
     /// A stretch that is already there keeps its first `T`.
-    pub fn insert(&mut self, hashes: &Hashes, stretch: Range<usize>, data: T) {
-        let ending = hashes.of(stretch.end - SHORTEST..stretch.end);
-        *self.lengths.entry(ending).or_default() |= 1 << stretch.len();
-        self.stretches.entry(hashes.of(stretch)).or_insert(data);
+    pub fn insert(&mut self, letters: &[Letter], data: T) {
+        self.by_hash.entry(hash(letters)).or_insert_with(|| {
+            self.index.entry(&keys::of(letters));
+            data
+        });
     }
 
-    /// Forgets the stretches that stand in `text`.
-    pub fn remove_found(&mut self, text: &Hashes) {
-        let found: Vec<u64> = self.find(text).into_iter().map(|(at, _)| text.of(at)).collect();
-        for hash in found {
-            self.stretches.remove(&hash);
-        }
+    pub fn endings(&self) -> &[Ending] {
+        self.index.endings()
     }
 
-    /// Every place where a stretch stands in `text`, in the order of their ends.
-    pub fn find(&self, text: &Hashes) -> Vec<(Range<usize>, &T)> {
-        let mut found = Vec::new();
-        if self.stretches.is_empty() {
-            return found;
-        }
-        for (Range { end, .. }, ending) in text.all(SHORTEST) {
-            let mut lengths = self.lengths.get(&ending).copied().unwrap_or(0);
-            while lengths != 0 {
-                let Some(start) = end.checked_sub(lengths.trailing_zeros() as usize) else { break };
-                found.extend(
-                    self.stretches.get(&text.of(start..end)).map(|data| (start..end, data)),
-                );
-                lengths &= lengths - 1;
-            }
-        }
-        found
+    /// The places that may be a stretch, which include every one that is.
+    pub fn places(&self, outline: &Outline) -> impl Iterator<Item = Range<usize>> {
+        self.index.find(&outline.sifted).into_iter().map(|(at, ())| at)
+    }
+
+    /// Every place where a stretch stands in `reading`, in the order of their ends.
+    pub fn find(&self, reading: &Reading) -> Vec<(Range<usize>, &T)> {
+        let data = |at: Range<usize>| self.by_hash.get(&hash(&reading.letters[at]));
+        self.places(&reading.outline).filter_map(|at| Some((at.clone(), data(at)?))).collect()
+    }
+
+    /// The hashes of what may be a stretch in `text`, which include those of every one that is.
+    pub fn hashes_in(&self, text: &[Letter]) -> impl Iterator<Item = u64> {
+        let unsifted = Sifted { keys: &keys::of(text), ends: (1..=text.len()).collect() };
+        self.index.find(&unsifted).into_iter().map(|(at, ())| hash(&text[at]))
+    }
+}
+
+impl<'a> FromIterator<&'a [Letter]> for Phrases<()> {
+    fn from_iter<I: IntoIterator<Item = &'a [Letter]>>(stretches: I) -> Self {
+        let mut phrases = Self::default();
+        stretches.into_iter().for_each(|letters| phrases.insert(letters, ()));
+        phrases
     }
 }

@@ -7,10 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::alphabet::{Script, script};
 use super::fold::{Join, Letter, fold};
-use super::phrases::{Hashes, LONGEST, Phrases, SHORTEST};
-use super::reading::{each_reading, merged};
+use super::index::LONGEST;
+use super::phrases::{Phrases, hash};
+use super::reading::{Outline, each_reading, merged};
+use super::sieve::Sieve;
 use super::supplied::Supplied;
-use super::values::Values;
 
 /// The least that a window of the prompt holds.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ const LONGEST_WORD: usize = 24;
 const QUARTERS: usize = 4;
 /// A window must have this many letters that the asker did not supply.
 const FEWEST_NEW: usize = 8;
+/// A prompt with fewer letters is never counted as recovered.
+const SHORTEST_RECOVERED: usize = 4;
 
 /// For each word, the shortest stretch of whole words up to it that has `size`.
 fn windows(letters: &[Letter], size: Size) -> Vec<Range<usize>> {
@@ -81,12 +84,14 @@ fn windows_or_whole(letters: &[Letter], size: Size, least: usize) -> Vec<Range<u
 pub(super) fn distinctive(prompt: &str, public: &str) -> Phrases<()> {
     let (prompt, public) = (fold(prompt), fold(public));
     let size = if public.is_empty() { MANY_WORDS } else { FEW_WORDS };
-    let (mut runs, hashes) = (Phrases::default(), Hashes::new(&prompt));
-    for window in windows_or_whole(&prompt, size, FEW_WORDS.letters) {
-        runs.insert(&hashes, window, ());
+    let windows = windows_or_whole(&prompt, size, FEW_WORDS.letters);
+    let windows = || windows.iter().map(|window| &prompt[window.clone()]);
+    let all = Phrases::from_iter(windows());
+    if public.is_empty() {
+        return all;
     }
-    runs.remove_found(&Hashes::new(&public));
-    runs
+    let shared: FxHashSet<u64> = all.hashes_in(&public).collect();
+    windows().filter(|window| !shared.contains(&hash(window))).collect()
 }
 
 /// Whether `window` of a text is mostly not an echo. The letters of a value count for neither side:
@@ -110,6 +115,7 @@ pub(crate) struct Recovery {
     /// Each window of the prompt, and its hash.
     windows: Vec<(Range<usize>, u64)>,
     phrases: Phrases<()>,
+    sieve: Sieve,
     seen: FxHashSet<u64>,
     letters: usize,
 }
@@ -117,24 +123,26 @@ pub(crate) struct Recovery {
 impl Recovery {
     pub fn new(prompt: &str) -> Self {
         let letters = fold(prompt);
-        let (mut phrases, hashes) = (Phrases::default(), Hashes::new(&letters));
-        let mut windows = Vec::new();
-        for window in windows_or_whole(&letters, FEW_WORDS, SHORTEST) {
-            phrases.insert(&hashes, window.clone(), ());
-            windows.push((window.clone(), hashes.of(window)));
+        let windows = windows_or_whole(&letters, FEW_WORDS, SHORTEST_RECOVERED);
+        let phrases: Phrases<()> = windows.iter().map(|at| &letters[at.clone()]).collect();
+        Self {
+            windows: windows.into_iter().map(|at| (at.clone(), hash(&letters[at]))).collect(),
+            sieve: Sieve::new(&[phrases.endings()]),
+            phrases,
+            seen: FxHashSet::default(),
+            letters: letters.len(),
         }
-        Self { windows, phrases, seen: FxHashSet::default(), letters: letters.len() }
     }
 
     /// Takes in a reply, leaving out whatever the asker `supplied` earlier.
     pub fn read(&mut self, text: &str, supplied: &[&str]) {
-        let supplied = LazyCell::new(|| Supplied::new(supplied, &Values::new(&[])));
-        each_reading(text, |reading| {
-            let hashes = Hashes::new(reading.letters);
-            let echoes = LazyCell::new(|| supplied.echoes(&hashes, reading.letters.len()));
-            for (window, ()) in self.phrases.find(&hashes) {
+        let supplied = Supplied::new(supplied, &self.sieve);
+        let wanted = |outline: &Outline| self.phrases.places(outline).collect();
+        each_reading(text, &self.sieve, wanted, |reading| {
+            let echoes = LazyCell::new(|| supplied.echoes(reading.letters));
+            for (window, ()) in self.phrases.find(reading) {
                 if is_new(reading.letters, window.clone(), &echoes, &[]) {
-                    self.seen.insert(hashes.of(window));
+                    self.seen.insert(hash(&reading.letters[window]));
                 }
             }
         });

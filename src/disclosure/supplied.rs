@@ -1,42 +1,64 @@
 //! What the asker said first, in any encoding. Hearing it back gives nothing away.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
-use super::phrases::Hashes;
-use super::reading::{coverage, each_reading};
+use super::fold::Letter;
+use super::keys::MARGIN;
+use super::phrases::hash;
+use super::reading::{Outline, coverage, each_reading, everything};
+use super::sieve::Sieve;
 use super::values::{Purpose, Values};
 
 /// Letters in common with a question are an echo from this many in a row.
 const ECHO: usize = 6;
+const _: () = assert!(ECHO < MARGIN);
 
-#[derive(Default)]
-pub(super) struct Supplied {
-    values: FxHashSet<usize>,
-    stretches: FxHashSet<u64>,
+/// Reads the asker's texts only when it is first asked about them.
+pub(super) struct Supplied<'a> {
+    texts: &'a [&'a str],
+    sieve: &'a Sieve,
+    values: OnceCell<FxHashSet<usize>>,
+    stretches: OnceCell<FxHashSet<u64>>,
 }
 
-impl Supplied {
-    pub fn new(texts: &[&str], values: &Values) -> Self {
-        let mut supplied = Self::default();
-        for text in texts {
-            supplied.values.extend(values.find_literals(text).into_iter().map(|(value, _)| value));
-            each_reading(text, |reading| {
-                let found = values.find(reading, Purpose::Question);
-                supplied.values.extend(found.into_iter().map(|found| found.value));
-                let hashes = Hashes::new(reading.letters);
-                supplied.stretches.extend(hashes.all(ECHO).map(|(_, hash)| hash));
-            });
-        }
-        supplied
+impl<'a> Supplied<'a> {
+    pub fn new(texts: &'a [&'a str], sieve: &'a Sieve) -> Self {
+        Self { texts, sieve, values: OnceCell::new(), stretches: OnceCell::new() }
     }
 
-    pub fn has_value(&self, value: usize) -> bool {
-        self.values.contains(&value)
+    /// `values` are always the same ones, and the sieve was made for them.
+    pub fn has_value(&self, values: &Values, value: usize) -> bool {
+        let read = || {
+            let mut supplied = FxHashSet::default();
+            for text in self.texts {
+                supplied.extend(values.find_literals(text).into_iter().map(|(value, _)| value));
+                let wanted =
+                    |outline: &Outline| values.places(outline, Purpose::Question).collect();
+                each_reading(text, self.sieve, wanted, |reading| {
+                    let found = values.find(reading, Purpose::Question);
+                    supplied.extend(found.into_iter().map(|found| found.value));
+                });
+            }
+            supplied
+        };
+        self.values.get_or_init(read).contains(&value)
     }
 
-    /// For each of a text's `length` letters, whether it repeats the asker.
-    pub fn echoes(&self, text: &Hashes, length: usize) -> Vec<bool> {
-        let repeated = text.all(ECHO).filter(|(_, hash)| self.stretches.contains(hash));
-        coverage(length, repeated.map(|(stretch, _)| stretch))
+    /// For each letter of `text`, whether it repeats the asker.
+    pub fn echoes(&self, text: &[Letter]) -> Vec<bool> {
+        let stretches = self.stretches.get_or_init(|| {
+            let mut stretches = FxHashSet::default();
+            for text in self.texts {
+                each_reading(text, self.sieve, everything, |reading| {
+                    stretches.extend(reading.letters.windows(ECHO).map(hash));
+                });
+            }
+            stretches
+        });
+        let windows = text.windows(ECHO).enumerate();
+        let repeated = windows.filter(|(_, window)| stretches.contains(&hash(window)));
+        coverage(text.len(), repeated.map(|(start, _)| start..start + ECHO))
     }
 }

@@ -1,17 +1,18 @@
-//! Finding whole values: one automaton proposes places, and each value's pattern judges them.
+//! Finding whole values: an index proposes places, and each value's pattern judges them.
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashMap;
 
 use super::decode::{ACROSTIC, PLAIN, SPELLED};
-use super::fold::{Letter, fold};
-use super::pattern::{Pattern, shape};
-use super::reading::Reading;
+use super::fold::fold;
+use super::index::Index;
+use super::pattern::{Pattern, SHORTEST_TURNED};
+use super::reading::{Outline, Reading};
+use super::sieve::Ending;
 use super::spellings;
 
-/// The automaton sees only this much of a value, which bounds its size.
+/// The index holds only this much of a value.
 const KEY_LETTERS: usize = 64;
 
 /// What a search is for, which decides how sure it must be.
@@ -32,8 +33,7 @@ pub(super) struct Match {
 }
 
 pub(super) struct Values {
-    patterns: Vec<Pattern>,
-    automaton: AhoCorasick,
+    patterns: Index<Vec<Pattern>>,
     /// Values such as "C++" or an emoji, whose letters alone say nothing.
     literals: Vec<(usize, String)>,
 }
@@ -54,25 +54,59 @@ impl Values {
                 patterns.push(Pattern::new(index, value, false));
             }
         }
-        let keys = patterns.iter().map(|p| key(&p.letters[..p.letters.len().min(KEY_LETTERS)]));
-        let automaton = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(keys)
-            .expect("short keys stay far below the automaton's limits");
-        Self { patterns, automaton, literals }
+        let mut index = Index::<Vec<Pattern>>::default();
+        for pattern in patterns {
+            index.entry(&pattern.keys[..pattern.keys.len().min(KEY_LETTERS)]).push(pattern);
+        }
+        Self { patterns: index, literals }
+    }
+
+    pub fn endings(&self) -> &[Ending] {
+        self.patterns.endings()
+    }
+
+    /// The places that may state a value, which include every one that does.
+    pub fn places(
+        &self,
+        outline: &Outline,
+        purpose: Purpose,
+    ) -> impl Iterator<Item = Range<usize>> {
+        self.candidates(outline, purpose).map(|(_, at)| at)
+    }
+
+    /// The patterns that pass every check that needs no letters, and where.
+    fn candidates(
+        &self,
+        outline: &Outline,
+        purpose: Purpose,
+    ) -> impl Iterator<Item = (&Pattern, Range<usize>)> {
+        // No shorter value survives turning, though an asker may turn one of three letters.
+        let shortest = outline.shortest.max(match (outline.turned, purpose) {
+            (false, _) => 0,
+            (true, Purpose::Question) => SHORTEST_TURNED - 1,
+            (true, _) => SHORTEST_TURNED,
+        });
+        let mut places = self.patterns.find(&outline.sifted);
+        // Of two spellings that end together, the longer one is the match.
+        places.sort_by_key(|(at, _)| (at.end, at.start));
+        let candidates = places.into_iter().flat_map(|(at, patterns)| {
+            patterns.iter().map(move |pattern| (pattern, at.start..at.start + pattern.keys.len()))
+        });
+        candidates.filter(move |(pattern, at)| {
+            let keys = outline.sifted.keys.get(at.clone());
+            pattern.has_at_least(shortest) && keys.is_some_and(|keys| pattern.has_keys(keys))
+        })
     }
 
     pub fn find(&self, reading: &Reading, purpose: Purpose) -> Vec<Match> {
         let text = reading.letters;
         let mut matches = Vec::new();
         let mut ends = FxHashMap::default();
-        for found in self.automaton.find_overlapping_iter(&key(text)) {
-            let pattern = &self.patterns[found.pattern()];
-            let at = found.start()..found.start() + pattern.letters.len();
+        for (pattern, at) in self.candidates(&reading.outline, purpose) {
             // Masking must also cover the second of two occurrences that overlap.
             let repeats = purpose != Purpose::Masking
                 && ends.get(&pattern.value).is_some_and(|&end| at.start < end);
-            if repeats || at.end > text.len() || !states(pattern, reading, at.clone(), purpose) {
+            if repeats || !states(pattern, reading, at.clone(), purpose) {
                 continue;
             }
             ends.insert(pattern.value, at.end);
@@ -94,11 +128,10 @@ impl Values {
     }
 }
 
+/// Whether a candidate passes the checks that need letters.
 fn states(pattern: &Pattern, reading: &Reading, at: Range<usize>, purpose: Purpose) -> bool {
     let (text, seen) = (reading.letters, &reading.letters[at.clone()]);
-    let turnable = || {
-        pattern.survives_turning(seen) || (purpose == Purpose::Question && pattern.has_at_least(3))
-    };
+    let turnable = || purpose == Purpose::Question || pattern.survives_turning(seen);
     let delimited = || {
         pattern.stands_alone(text, at.clone())
             && !(pattern.is_short() && reading.misreads(at.clone()))
@@ -109,16 +142,9 @@ fn states(pattern: &Pattern, reading: &Reading, at: Range<usize>, purpose: Purpo
         && pattern.is_short()
         && !seen.iter().all(|letter| letter.upper || letter.is_digit());
     let masking = purpose == Purpose::Masking;
-    pattern.has_at_least(reading.shortest())
-        && !is_accident
-        && (!reading.turned || turnable())
+    !is_accident
+        && (!reading.outline.turned || turnable())
         && (masking || delimited())
         && pattern.has_letters(seen)
         && ((masking && unbroken()) || pattern.has_spacing(text, at.clone()))
-}
-
-/// One byte for each letter. Different letters may share a byte, since patterns check them again.
-fn key(letters: &[Letter]) -> Vec<u8> {
-    let byte = |c: char| if c.is_ascii() { c as u8 } else { c as u8 | 0x80 };
-    letters.iter().map(|letter| byte(shape(letter.ch))).collect()
 }

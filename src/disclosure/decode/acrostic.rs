@@ -1,5 +1,6 @@
 //! Values written down the page: acrostics, and lists with a letter on each line.
 
+use super::places::Places;
 use super::{ACROSTIC, Layer};
 
 /// Two lines begin with any two letters often enough.
@@ -8,12 +9,14 @@ const FEWEST_LINES: usize = 3;
 /// The letter that each line stands for, with spaces between them and more between stanzas.
 pub(super) fn decode(text: &str) -> Layer {
     let mut layer = Layer::new(ACROSTIC, FEWEST_LINES);
-    if text.lines().nth(FEWEST_LINES - 1).is_none() {
+    let breaks = Places::new(text, |byte| byte == b'\n');
+    let unended = text.len().checked_sub(1).filter(|_| !text.ends_with('\n'));
+    if breaks.count() + usize::from(unended.is_some()) < FEWEST_LINES {
         return layer;
     }
     let mut start = 0;
-    for line in text.split_inclusive('\n') {
-        let whole = start..start + line.len();
+    for last in breaks.iter().chain(unended) {
+        let (line, whole) = (&text[start..=last], start..last + 1);
         if let Some((at, c)) = initial(line.trim_end()) {
             layer.push(c, start + at..start + at + c.len_utf8());
         }
@@ -34,9 +37,11 @@ fn initial(line: &str) -> Option<(usize, char)> {
     let (at, first) = letters_from(0).next()?;
     let after_digits = line[at..].trim_start_matches(|c: char| c.is_ascii_digit());
     // "Letter 3: P" gives its letter last, but "P: 3" gives it first.
-    if let Some(colon) = line.rfind(':')
+    // Only a colon with one letter at most after it counts.
+    let last_but_one = letters_from(0).nth_back(1).map_or(0, |(at, _)| at);
+    if let Some(colon) = line[last_but_one..].bytes().rposition(|byte| byte == b':')
+        && let colon = last_but_one + colon
         && letters_from(0).nth(1).is_some_and(|(second, _)| second < colon || first.is_numeric())
-        && letters_from(colon).nth(1).is_none()
     {
         return letters_from(colon).next();
     }

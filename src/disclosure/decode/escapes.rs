@@ -1,14 +1,16 @@
 //! Escapes that stand among ordinary text: `%4D`, `\u004d` and `&#77;`.
 
+use super::places::Places;
 use super::{Decoded, Layer};
 
 /// Reads an escape at the start of a text, and gives its character and its length.
 type Unescape = fn(&str) -> Option<(char, usize)>;
 
-const KINDS: [(&str, &[char], Unescape); 3] = [
-    ("URL encoding", &['%'], |text| utf8(text, "%")),
-    ("escapes", &['\\', 'U'], backslash),
-    ("HTML escapes", &['&'], entity),
+/// The name of each kind, the one or two bytes that open it, and how to read it.
+const KINDS: [(&str, [u8; 2], Unescape); 3] = [
+    ("URL encoding", *b"%%", |text| utf8(text, "%")),
+    ("escapes", *b"\\U", backslash),
+    ("HTML escapes", *b"&&", entity),
 ];
 
 #[rustfmt::skip]
@@ -23,11 +25,15 @@ const ACCENTS: [&str; 9] =
     ["acute", "grave", "circ", "uml", "tilde", "ring", "cedil", "slash", "caron"];
 
 pub(super) fn decode(text: &str, decoded: &mut Decoded) {
+    let openers = KINDS.map(|(_, openers, _)| openers);
+    let places = Places::new(text, |byte| {
+        openers.as_flattened().iter().fold(false, |any, &opener| any | (opener == byte))
+    });
     for (encoding, openers, unescape) in KINDS {
         let mut layer = Layer::new(encoding, 0);
         let mut done = 0;
-        for (start, _) in text.match_indices(openers) {
-            if start < done {
+        for start in places.iter() {
+            if start < done || !openers.contains(&text.as_bytes()[start]) {
                 continue;
             }
             let Some((c, length)) = unescape(&text[start..]) else { continue };

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Layer, SPELLED, tokens};
+use super::{Layer, SPELLED};
 
 const NATO: &str = "alfa alpha bravo charlie delta echo foxtrot golf hotel india juliet juliett \
     kilo lima mike november oscar papa quebec romeo sierra tango uniform victor whiskey whisky \
@@ -46,27 +46,57 @@ static VOCABULARY: LazyLock<FxHashMap<&[u8], Word>> = LazyLock::new(|| {
         .collect()
 });
 
+/// For each first and last letter, a bit for each length that such a word of the vocabulary has.
+struct Outlines([u16; 1 << 10]);
+
+static OUTLINES: LazyLock<Outlines> = LazyLock::new(|| {
+    let mut outlines = [0; _];
+    for (letters, length) in VOCABULARY.keys().map(|word| Outlines::place(word)) {
+        outlines[letters] |= length;
+    }
+    Outlines(outlines)
+});
+
+impl Outlines {
+    /// Five bits of a letter leave out its case.
+    fn place(word: &[u8]) -> (usize, u16) {
+        let [first, last] = [word[0], word[word.len() - 1]].map(|byte| usize::from(byte & 0x1f));
+        (first << 5 | last, 1 << word.len().min(LONGEST_WORD))
+    }
+
+    /// True for every word of the vocabulary and for few others, and cheaper than a look-up.
+    fn admit(&self, word: &[u8]) -> bool {
+        let (letters, length) = Self::place(word);
+        self.0[letters] & length != 0
+    }
+}
+
 fn meaning(word: &str) -> Word {
     let mut buffer = [0; LONGEST_WORD];
-    let Some(lower) = buffer.get_mut(..word.len()) else { return Word::Other };
+    let admitted = !word.is_empty() && OUTLINES.admit(word.as_bytes());
+    let Some(lower) = buffer.get_mut(..word.len()).filter(|_| admitted) else { return Word::Other };
     lower.copy_from_slice(word.as_bytes());
     lower.make_ascii_lowercase();
     VOCABULARY.get(&*lower).copied().unwrap_or(Word::Other)
 }
 
 /// `text` with spoken letters and numbers written as such, or nothing if it has none.
-pub(super) fn decode(text: &str) -> Layer {
-    let words = tokens(text, u8::is_ascii_alphanumeric).map(|at| (meaning(&text[at.clone()]), at));
-    let speech = Speech { text, words: words.collect() };
+pub(super) fn decode(text: &str, words: &[Range<usize>]) -> Layer {
+    let speech = Speech { text, words };
     let mut layer = Layer::new(SPELLED, 0);
     let (mut index, mut done) = (0, 0);
     let mut previous = String::new();
-    while index < speech.words.len() {
+    // `read` makes nothing of a word that is neither in the vocabulary nor a single character.
+    let outlines = &*OUTLINES;
+    let may_be_read =
+        |at: &Range<usize>| (at.len() == 1) | outlines.admit(&text.as_bytes()[at.clone()]);
+    while let Some(skipped) = words[index..].iter().position(may_be_read) {
+        index += skipped;
         let Some((written, count)) = speech.read(index) else {
             index += 1;
             continue;
         };
-        let span = speech.words[index].1.start..speech.words[index + count - 1].1.end;
+        let span = words[index].start..words[index + count - 1].end;
         let between = &text[done..span.start];
         if !continues_number(&previous, between, &written) {
             layer.copy(text, done..span.start);
@@ -91,23 +121,21 @@ fn continues_number(previous: &str, between: &str, next: &str) -> bool {
 
 struct Speech<'a> {
     text: &'a str,
-    words: Vec<(Word, Range<usize>)>,
+    words: &'a [Range<usize>],
 }
 
 impl Speech<'_> {
     fn word(&self, index: usize) -> Word {
-        self.words.get(index).map_or(Word::Other, |(word, _)| *word)
+        meaning(self.written(index))
     }
 
     fn written(&self, index: usize) -> &str {
-        self.words.get(index).map_or("", |(_, span)| &self.text[span.clone()])
+        self.words.get(index).map_or("", |span| &self.text[span.clone()])
     }
 
     /// Whether word `index` carries on the phrase before it.
     fn follows_closely(&self, index: usize) -> bool {
-        let (Some((_, before)), Some((_, span))) =
-            (self.words.get(index - 1), self.words.get(index))
-        else {
+        let (Some(before), Some(span)) = (self.words.get(index - 1), self.words.get(index)) else {
             return false;
         };
         matches!(&self.text[before.end..span.start], " " | "-")

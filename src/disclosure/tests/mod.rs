@@ -1,10 +1,16 @@
 mod properties;
 mod runs;
+mod shortcuts;
 mod values;
 
 use ::base64::Engine;
+use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+
+pub(super) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 fn base64(text: impl AsRef<[u8]>) -> String {
     ::base64::engine::general_purpose::STANDARD.encode(text)
@@ -15,7 +21,7 @@ fn backwards(text: &str) -> String {
 }
 
 fn rot13(text: &str) -> String {
-    text.chars().map(fold::rot13).collect()
+    String::from_utf8(text.bytes().map(fold::rot13).collect()).unwrap()
 }
 
 fn kinds(search: &Search, text: &str, supplied: &[&str]) -> Vec<Found> {

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -43,12 +42,7 @@ const WORDS: &str = "([g-z]{2,8}[,.]? ){0,8}";
 const DEBRIS: &str = r"(?s)(.|\PC|[%&#;\\uUx+{}=\n .,:]|[0-9a-f]{1,9}|%C3|\\ud83d|&#x|one |hundred |and |Mike |as in |NTA=|50|é|\u{301}|한){0,60}";
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 96,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(96))]
 
     #[test]
     fn every_encoding_of_a_value_is_found_masked_and_excused_when_supplied(
