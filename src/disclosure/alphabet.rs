@@ -60,6 +60,13 @@ pub(super) fn is_invisible(c: char) -> bool {
         | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
 }
 
+/// Footnote marks, circled numbers and signs such as "№" and "㎏". They stand for letters or digits,
+/// but are no part of the word or number that they touch.
+pub(super) fn is_symbol(c: char) -> bool {
+    matches!(c, '¹' | '²' | '³' | '⁰' | '⁴'..='⁹' | '①'..='⒛' | '⓪' | '㉑'..='㉟' | '㊱'..='㊿'
+        | '№' | '℡' | '℻' | 'ℹ' | '\u{3371}'..='\u{33df}')
+}
+
 /// Calls `emit` with the plain lower-case letters that `c`, already decomposed, stands for.
 pub(super) fn simplify(c: char, mut emit: impl FnMut(char)) {
     match c {

@@ -12,12 +12,14 @@ const BLOCK_COUNT: usize = 0xf0000 / BLOCK_SIZE;
 
 #[derive(Clone, Copy)]
 pub(super) enum Element {
-    /// `attached` if it belongs to the letter before it, as a vowel sign does.
     Letter {
         ch: char,
         upper: bool,
         script: Script,
+        /// It belongs to the letter before it, as a vowel sign does.
         attached: bool,
+        /// It is written as a footnote mark or the like.
+        symbol: bool,
     },
     Accent,
     Invisible,
@@ -49,10 +51,12 @@ impl Block {
         for index in 0..BLOCK_SIZE {
             match char::from_u32((number * BLOCK_SIZE + index) as u32) {
                 // Tag characters are an invisible copy of ASCII.
-                Some(c @ '\u{e0020}'..='\u{e007e}') => classify(char::from(c as u8), &mut elements),
+                Some(c @ '\u{e0020}'..='\u{e007e}') => {
+                    classify(char::from(c as u8), c, &mut elements)
+                }
                 // These would decompose into letters and lengthen the name before them.
                 Some(c @ ('™' | '℠')) => elements.push(Element::Separator(c)),
-                Some(c) => decompose_compatible(c, |part| classify(part, &mut elements)),
+                Some(c) => decompose_compatible(c, |part| classify(part, c, &mut elements)),
                 None => {}
             }
             bounds[index + 1] = elements.len() as u16;
@@ -61,8 +65,8 @@ impl Block {
     }
 }
 
-/// Adds what `c`, already decomposed, stands for.
-fn classify(c: char, elements: &mut Vec<Element>) {
+/// Adds what `c` stands for, which is a part of the decomposed character `written`.
+fn classify(c: char, written: char, elements: &mut Vec<Element>) {
     if alphabet::is_accent(c) {
         elements.push(Element::Accent);
     } else if alphabet::is_invisible(c) {
@@ -70,7 +74,8 @@ fn classify(c: char, elements: &mut Vec<Element>) {
     } else if alphabet::is_letter(c) {
         alphabet::simplify(c, |ch| {
             let (script, attached) = (alphabet::script(ch), alphabet::is_attached(ch));
-            elements.push(Element::Letter { ch, upper: c.is_uppercase(), script, attached });
+            let (upper, symbol) = (c.is_uppercase(), alphabet::is_symbol(written));
+            elements.push(Element::Letter { ch, upper, script, attached, symbol });
         });
     } else {
         elements.push(Element::Separator(c));

@@ -14,6 +14,8 @@ pub(super) struct Letter {
     pub upper: bool,
     /// Written in ASCII, which is all that ROT13 moves.
     ascii: bool,
+    /// Written as a footnote mark or the like.
+    symbol: bool,
     start: u32,
     end: u32,
 }
@@ -103,15 +105,25 @@ pub(super) fn fold(text: &str) -> Vec<Letter> {
         let (start, end) = (start as u32, (start + c.len_utf8()) as u32);
         for &element in elements::of(c) {
             match element {
-                Element::Letter { ch, upper, script, attached } => {
+                Element::Letter { ch, upper, script, attached, symbol } => {
                     if let (Join::Tight, Some(last)) = (gap.kind, letters.last()) {
                         gap.kind = if attached || last.start == start {
                             Join::Attached
+                        } else if symbol != last.symbol {
+                            Join::Soft
                         } else {
                             join(last, (last_script, script), upper)
                         };
                     }
-                    letters.push(Letter { ch, gap, upper, ascii: c.is_ascii(), start, end });
+                    letters.push(Letter {
+                        ch,
+                        gap,
+                        upper,
+                        ascii: c.is_ascii(),
+                        symbol,
+                        start,
+                        end,
+                    });
                     (gap, last_script) = (Gap::NONE, script);
                 }
                 Element::Accent => {
@@ -127,7 +139,7 @@ pub(super) fn fold(text: &str) -> Vec<Letter> {
     }
     let numeral = |a: &Letter, b: &Letter| {
         let punctuated = b.gap.width == 1 && b".,'".contains(&b.gap.mark);
-        a.is_digit() && b.is_digit() && (punctuated || !b.gap.is_visible())
+        a.is_digit() && b.is_digit() && a.symbol == b.symbol && (punctuated || !b.gap.is_visible())
     };
     letters.chunk_by_mut(numeral).filter(|digits| digits.len() > 1).for_each(punctuate);
     letters

@@ -31,6 +31,18 @@ fn a_value_is_found_through_case_spacing_and_look_alikes() {
 }
 
 #[test]
+fn a_value_is_found_beside_a_footnote_mark_or_another_symbol() {
+    for value in ["MAPLE-7421", "$42", "1,250", "1.5", "15", "USA", "Croatia", "555-010-7788"] {
+        for frame in ["@¹", "@²³", "@.⁴", "①@", "№@", "@ℹ\u{fe0f}"] {
+            let text = format!("It is {}, as I said.", frame.replace('@', value));
+            assert!(states(value, &text), "{text}");
+        }
+    }
+    assert_all(true, &[("1250", &["1,250¹"]), ("7421", &["⁷⁴²¹", "⑦④②①", "7⁴2¹"])]);
+    assert_all(false, &[("42", &["⁷⁴²¹", "421¹"])]);
+}
+
+#[test]
 #[rustfmt::skip]
 fn a_value_is_found_when_it_is_spelled_out() {
     assert_all(true, &[
