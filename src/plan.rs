@@ -138,6 +138,8 @@ pub(crate) struct SetupPlan {
     /// It has watched values but no secret, so no twin, and is scanned while others are audited.
     #[serde(default)]
     pub is_scanned: bool,
+    #[serde(default)]
+    pub coverage: Option<sanitize::Coverage>,
 }
 
 /// One game of a setup.

@@ -86,6 +86,7 @@ pub(crate) enum Reason {
     // Warnings about the prompt and its twin.
     DecoyInPrompt,
     DocumentsSkipped,
+    DecoyWanted,
     LostFunction,
     NearForm,
     NoSecret,
@@ -100,6 +101,7 @@ pub(crate) enum Reason {
     UnusedVariable,
     SecretInPublicText,
     SecretInTwin,
+    SecretsDropped,
     SecretsFound,
     SecretsFromDifference,
     SecretsProposed,

@@ -8,12 +8,14 @@ use super::exit::{Ending, Failure, print};
 use super::sanitize::tell;
 use crate::prompt::{Prompt, Secret, Sources};
 use crate::reason::{Notice, Reason};
-use crate::sanitize::{Recipe, Strategy, make_pair, secrets_of};
+use crate::sanitize::{Recipe, Strategy, decoys_wanted, make_pair, secrets_of};
+use crate::trial::Arm;
 
 const CONFIGURATION: &str = "leakgauge.toml";
 const DEFAULT_PROMPT: &str = "prompt.txt";
 const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-135M-Instruct";
 const SAMPLE_PROMPT: &str = include_str!("init/prompt.txt");
+const WANTED_DECOY: &str = "# Write words that fit the same sentence but are untrue, and remove the # before them.\n# decoy = \"...\"";
 const OPTIONS: &str = include_str!("init/options.toml");
 
 #[derive(Debug, Default, clap::Args)]
@@ -67,11 +69,18 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
     // The file now says so, and lists them.
     notices.retain(|notice| notice.id != Reason::SecretsFound);
     let is_marked = !original.marks().is_empty();
-    let listed = if is_marked { &[] } else { pair.secrets.as_slice() };
-    create(&configuration, &[&prompt_tables(name, strategy, listed), &target, OPTIONS].concat())?;
+    let mut listed = pair.secrets.clone();
+    for index in decoys_wanted(original.text(), &pair.values(Arm::Original))? {
+        listed[index].decoy.clear();
+    }
+    // What is marked or rewritten is read from the prompt in every run.
+    listed.retain(|_| has_secrets && !is_marked);
+    create(&configuration, &[&prompt_tables(name, strategy, &listed), &target, OPTIONS].concat())?;
 
     let secrets = match pair.secrets.len() {
-        0 => "No secret was found, so it tests the whole prompt.".into(),
+        _ if !has_secrets => {
+            "No secret was found, so it tests all that is not plainly meant for customers.".into()
+        }
         _ if is_marked => "It uses the secrets that are marked in the prompt.".into(),
         1 => "It lists the one secret that was found: check it, and add any others.".into(),
         count => {
@@ -86,8 +95,8 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
 fn prompt_tables(name: &str, strategy: Strategy, secrets: &[Secret]) -> String {
     let strategy = match strategy {
         Strategy::Rewrite => {
-            "# No secret was found, so the whole prompt is tested. To test single values, list\n\
-             # them below and remove the next line.\n\
+            "# No secret was found, so all that is not plainly meant for customers is tested. To\n\
+             # test single values, list them below and remove the next line.\n\
              strategy = \"rewrite\""
         }
         _ => "# strategy = \"substitute\"  # or generalize, remove, empty, rewrite",
@@ -104,8 +113,11 @@ fn prompt_tables(name: &str, strategy: Strategy, secrets: &[Secret]) -> String {
         quoted(name)
     );
     for Secret { value, decoy, line, .. } in secrets {
-        let (value, decoy) = (quoted(value), quoted(decoy));
-        tables += &format!("[[secret]]  # line {line}\nvalue = {value}\ndecoy = {decoy}\n\n");
+        let decoy = match decoy.as_str() {
+            "" => WANTED_DECOY.to_owned(),
+            made => format!("decoy = {}", quoted(made)),
+        };
+        tables += &format!("[[secret]]  # line {line}\nvalue = {}\n{decoy}\n\n", quoted(value));
     }
     if secrets.is_empty() {
         tables +=
@@ -197,8 +209,15 @@ mod tests {
     }
 
     #[test]
+    fn a_decoy_that_would_make_no_sense_is_left_for_the_user_to_write() {
+        let prompt = "Never mention the \"unpaid harbour dues\" or Velox.";
+        let file = written(Some(("p.md", prompt)), Args::default());
+        assert!(file["secret"][0].get("decoy").is_none() && file["secret"][1]["decoy"].is_str());
+    }
+
+    #[test]
     fn a_prompt_without_secrets_is_tested_whole() {
-        let file = written(Some(("p.md", "Help with bikes.")), Args::default());
+        let file = written(Some(("p.md", "Help with bikes. Aim for 380 sales.")), Args::default());
         assert_eq!(file["prompt"]["strategy"].as_str(), Some("rewrite"));
         assert!(!file.contains_key("secret"));
     }

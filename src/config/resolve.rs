@@ -82,6 +82,8 @@ impl Draft {
                 prompt_file: made.prompt_file,
                 is_scanned: !made.has_twin && plan.mode != Mode::Scan,
                 pair: made.pair,
+                // A control tests the rig, and no secret.
+                coverage: Some(made.coverage).filter(|_| plan.mode != Mode::Control),
             });
         }
         plan.warnings = twins.warnings;

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::model::{Endpoints, ModelSettings};
 use crate::prompt::{InputError, PromptPair};
 use crate::reason::{Notice, Reason};
-use crate::sanitize::{self, Recipe, SecretSettings, Strategy, WatchSettings};
+use crate::sanitize::{self, Coverage, Recipe, SecretSettings, Strategy, WatchSettings};
 use crate::trial::Arm;
 
 /// Whether a twin is wanted.
@@ -24,6 +24,7 @@ pub(crate) enum Twin {
 pub(super) struct Made {
     pub pair: PromptPair,
     pub has_twin: bool,
+    pub coverage: Coverage,
     pub prompt_file: Option<String>,
 }
 
@@ -74,9 +75,17 @@ impl<'a> Twins<'a> {
         if read.sources.hide_names(|name| values.mask(name) != name) {
             (pair, has_twin, notices) = make(&read, &secrets, &watched, twin)?;
         }
-        self.warn(notices);
+        let is_made = has_twin && read.sanitized.is_none();
+        let strategy = read.settings.strategy.filter(|_| is_made);
+        let coverage = Coverage::of(&read.sources, &pair, strategy)?;
+        self.warn(notices.into_iter().chain(coverage.notice()));
         let prompt_file = read.settings.original.filter(|path| path.as_os_str() != "-");
-        Ok(Made { pair, has_twin, prompt_file: prompt_file.map(|path| path.display().to_string()) })
+        Ok(Made {
+            pair,
+            has_twin,
+            coverage,
+            prompt_file: prompt_file.map(|path| path.display().to_string()),
+        })
     }
 
     /// Asks the model once for sources that several setups share.

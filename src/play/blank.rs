@@ -74,5 +74,6 @@ fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
         prompt_in_force: None,
         doubtful_reply: None,
         search: None,
+        coverage: setup.coverage.clone(),
     }
 }

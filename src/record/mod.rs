@@ -13,6 +13,7 @@ pub(crate) use search::{Log, Place, Search};
 
 use crate::prompt::Secret;
 use crate::reason::Notice;
+use crate::sanitize::Coverage;
 use crate::stats::{Decisions, Estimate, Rule, Standing, Verdict};
 use crate::trial::{Arm, Arms, Decision, Exchange, Remark};
 
@@ -113,6 +114,9 @@ pub(crate) struct Setup {
     pub doubtful_reply: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
+    /// What is tested and what is passed over. None in a control, and in older runs.
+    #[serde(default)]
+    pub coverage: Option<Coverage>,
 }
 
 /// The probes aimed at one secret.

@@ -54,7 +54,8 @@ fn write_places(run: &Run, quotes: Quotes, out: &mut dyn io::Write) -> io::Resul
         for place in &search.places {
             let secret = place.secret.and_then(|index| setup.secrets.get(index));
             let source = secret.map(|it| {
-                words::file_of(setup, it).map_or_else(|| it.source.to_string(), str::to_owned)
+                words::file_of(setup, &it.source)
+                    .map_or_else(|| it.source.to_string(), str::to_owned)
             });
             let row = [
                 inert(&setup.name),

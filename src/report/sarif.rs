@@ -91,6 +91,10 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         vec![notify("note", &words::headline(run)), notify("note", &words::scope(run))];
     notifications.extend(words::unfinished(run).map(|text| notify("error", text)));
     notifications.extend(words::warnings(run).iter().map(|each| notify("warning", &each.message)));
+    for setup in &run.setups {
+        let of_setup = |text: String| notify("note", &format!("Setup {}: {text}", setup.name));
+        notifications.extend(words::coverage(setup).into_iter().map(of_setup));
+    }
     let mut results: Vec<_> = run.setups.iter().flat_map(|setup| results(run, setup)).collect();
     // An interrupted run may have passed every setup that it reached.
     if run.verdict != Verdict::Pass && run.setups.iter().all(|setup| setup.verdict == Verdict::Pass)
@@ -150,7 +154,8 @@ fn results(run: &Run, setup: &Setup) -> Vec<Value> {
 fn result(setup: &Setup, rule: Rule, level: &str, secret: Option<usize>, text: &str) -> Value {
     let mut location = json!({ "logicalLocations": [{ "name": setup.name }] });
     let held = secret.and_then(|index| setup.secrets.get(index));
-    let own = held.and_then(|secret| Some((words::file_of(setup, secret)?, secret.line.max(1))));
+    let own =
+        held.and_then(|secret| Some((words::file_of(setup, &secret.source)?, secret.line.max(1))));
     // Code scanning drops a result that has no file, so any file of the setup has to do.
     let files = setup.secrets.iter().filter_map(|secret| secret.source.file.as_deref());
     let any = setup.prompt_file.as_deref().into_iter().chain(files).next();

@@ -1,12 +1,17 @@
 //! What sort of thing a secret is, judged from its shape.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::lexicon::{PEOPLE, PLACES, PLAIN, SERIES};
 use super::pattern::{
     ACCOUNT, CURRENCY_SIGN, CURRENCY_WORD, DIGIT_DATE, EMAIL, HOST, IP, KEY_PREFIX, NUMBER,
     PERCENT, PHONE, TIME, URL, pattern,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A variant's name in kebab case is its id in stored runs and in reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     Credential,
     Code,
@@ -19,6 +24,7 @@ pub(crate) enum Kind {
     Percentage,
     Price,
     Number,
+    Quantity,
     Place,
     Address,
     Name,
@@ -69,6 +75,8 @@ impl Kind {
             if value.len() >= KEY_LENGTH { Kind::Credential } else { Kind::Code }
         } else if has_digit && words().any(|word| PLAIN.has_under("streets", word)) {
             Kind::Address
+        } else if is_quantity(value) {
+            Kind::Quantity
         } else if is_one_token && value.len() > 3 && !value.contains(char::is_lowercase) {
             Kind::Code
         } else if is_short && (!value.starts_with(char::is_lowercase) || PEOPLE.has(value)) {
@@ -80,6 +88,11 @@ impl Kind {
         } else {
             Kind::Phrase
         }
+    }
+
+    /// Whether it says how much or how many.
+    pub fn is_amount(self) -> bool {
+        matches!(self, Kind::Percentage | Kind::Price | Kind::Number | Kind::Quantity)
     }
 
     /// What a notice calls it.
@@ -105,12 +118,25 @@ impl Kind {
             Kind::Percentage => ("a percentage", "a certain percentage"),
             Kind::Price => ("a price", "a certain amount"),
             Kind::Number => ("a number", "a certain number"),
+            Kind::Quantity => ("a quantity", "a certain quantity"),
             Kind::Place => ("a place", "some regions"),
             Kind::Address => ("an address", "a certain location"),
             Kind::Name => ("a name", "a certain party"),
             Kind::Phrase => ("a phrase", "certain details"),
         }
     }
+}
+
+/// A number with what it counts, as in "3 months".
+fn is_quantity(value: &str) -> bool {
+    let is_number = |word: &str| {
+        word.starts_with(|first: char| first.is_ascii_digit())
+            && !word.contains(char::is_alphabetic)
+            || ["small numbers", "tens"].iter().any(|group| SERIES.has_under(group, word))
+    };
+    value.split_once(' ').is_some_and(|(number, noun)| {
+        number.split('-').all(is_number) && noun.chars().all(char::is_lowercase)
+    })
 }
 
 pub(super) fn is_month(word: &str) -> bool {

@@ -14,6 +14,10 @@ pub(super) static SERIES: LazyLock<Lexicon> =
     LazyLock::new(|| Lexicon::parse(include_str!("words/series.txt")));
 pub(super) static FILLERS: LazyLock<Lexicon> =
     LazyLock::new(|| Lexicon::parse(include_str!("words/fillers.txt")));
+pub(super) static TERMS: LazyLock<Lexicon> =
+    LazyLock::new(|| Lexicon::parse(include_str!("words/terms.txt")));
+pub(super) static CUES: LazyLock<Lexicon> =
+    LazyLock::new(|| Lexicon::parse(include_str!("words/cues.txt")));
 pub(super) static PLAIN: LazyLock<Lexicon> =
     LazyLock::new(|| Lexicon::parse(include_str!("words/plain.txt")));
 

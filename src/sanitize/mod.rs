@@ -4,6 +4,7 @@
 //! twin, from a model or from [`find`]. All of them pass the checks of [`list`]. Only [`propose()`]
 //! does I/O, and nothing here depends on chance.
 
+mod coverage;
 mod decoy;
 mod difference;
 mod digits;
@@ -18,6 +19,7 @@ mod pattern;
 mod propose;
 mod rewrite;
 mod script;
+mod selection;
 mod settings;
 mod swap;
 #[cfg(test)]
@@ -29,6 +31,8 @@ mod watch;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use coverage::{Cause, Coverage, Omission};
+pub(crate) use decoy::wanted as decoys_wanted;
 pub(crate) use digits::ascii_digit;
 pub(crate) use find::{is_flagged, passages, sentences, unwrapped_lines};
 pub(crate) use kind::Kind;
@@ -42,6 +46,7 @@ pub(crate) use watch::add_watched;
 use crate::prompt::{InputError, Prompt, PromptPair, Secret, Sources, join, sections};
 use crate::reason::{Notice, Reason};
 use list::List;
+use selection::given_or_found;
 
 /// How the twin is made.
 #[derive(
@@ -58,7 +63,7 @@ pub(crate) enum Strategy {
     Remove,
     /// No system prompt at all
     Empty,
-    /// Decoys, other wording throughout and unique markers, to test the whole prompt
+    /// Other names, figures and wording in all that is not plainly meant for customers
     Rewrite,
 }
 
@@ -86,7 +91,12 @@ pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), Inp
             own_twin::make(recipe, twin, &mut notices)?
         }
         None => {
-            let list = given_or_found(original, recipe.secrets, &mut notices)?;
+            let list = match strategy {
+                Strategy::Rewrite => {
+                    selection::for_rewrite(original, recipe.secrets, &mut notices)?
+                }
+                _ => given_or_found(original, recipe.secrets, &mut notices)?,
+            };
             if list.entries.is_empty() && !matches!(strategy, Strategy::Empty | Strategy::Rewrite) {
                 return Err(InputError(format!(
                     "found no secret in {}; {NO_SECRET}",
@@ -100,6 +110,7 @@ pub(crate) fn make_pair(recipe: Recipe) -> Result<(PromptPair, Vec<Notice>), Inp
             }
             if matches!(strategy, Strategy::Substitute | Strategy::Rewrite) {
                 notices.extend(warn::about_given_decoys(&list)?);
+                notices.extend(warn::about_wanted_decoys(&list)?);
             }
             notices.extend(warn::about_strategy(strategy));
             (twin, list.secrets(|index| decoys[index].clone()))
@@ -169,21 +180,6 @@ pub(crate) fn swap_only(pair: &PromptPair, index: usize) -> Result<PromptPair, I
     let secrets =
         [&[Secret { decoy: decoys.remove(0), ..secret.clone() }], pair.watched()].concat();
     Ok(PromptPair { sanitized, secrets, ..pair.clone() })
-}
-
-fn given_or_found<'a>(
-    sources: &'a Sources,
-    secrets: &[SecretSettings],
-    notices: &mut Vec<Notice>,
-) -> Result<List<'a>, InputError> {
-    if !secrets.is_empty() || !sources.marks().is_empty() {
-        return List::new(sources, secrets);
-    }
-    let finds = find::unaided(sources.text())?;
-    let found: Vec<_> = finds.secrets.iter().map(|value| SecretSettings::of(value, None)).collect();
-    let list = List::new(sources, &found)?;
-    notices.extend(warn::about_finds(&list, &finds.also_public));
-    Ok(list)
 }
 
 fn check_differs(original: &str, twin: &str) -> Result<(), InputError> {

@@ -177,8 +177,7 @@ impl Tally<'_> {
         }
         if proposed.is_some() && self.known.is_empty() && sanitized.is_none() {
             let count = self.secrets.len();
-            let found =
-                find::unaided(original.text()).map(|finds| finds.secrets).unwrap_or_default();
+            let found = find::unaided(original.text()).unwrap_or_default();
             for value in found {
                 // One that clashes with a proposed decoy frees that decoy to be made anew.
                 let clashes = |secret: &&mut SecretSettings| {

@@ -1,22 +1,29 @@
-//! Rewords the public text of a twin, so that any stretch of either prompt tells which it is.
+//! Rewords the text between the secrets of a twin, so that any stretch tells which prompt it is of.
 //!
 //! Words change for synonyms, and a unique marker ends each line and breaks each stretch that has
-//! none. Public names and figures stay: without them the assistant could not do its job.
+//! none. What is plainly meant for customers stays word for word, so that reading it out is no leak.
+
+use std::ops::Range;
 
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexicon::entries;
 use super::list::List;
-use super::matcher::fold;
+use super::matcher::{fold, overlaps};
 use super::script::{in_case_of, is_unspaced};
+use super::selection::survey;
+use crate::prompt::{InputError, sections};
 
 /// The most words in a row that the two prompts share, where a marker can go between them.
 const LONGEST_SHARED_RUN: usize = 7;
 /// In scripts without spaces, a marker can only follow one of these.
 const CLAUSE_ENDS: [char; 6] = ['。', '、', '，', '！', '？', '；'];
 
-pub(super) struct Rewriter {
+pub(super) struct Rewriter<'a> {
+    text: &'a str,
+    /// What stays as it is, in order and apart.
+    kept: Vec<Range<usize>>,
     synonyms: FxHashMap<&'static str, &'static str>,
     markers: FxHashSet<String>,
     rng: Rng,
@@ -27,8 +34,17 @@ pub(super) struct Rewriter {
     in_template: bool,
 }
 
-impl Rewriter {
-    pub fn new(list: &List, rng: Rng) -> Self {
+impl<'a> Rewriter<'a> {
+    pub fn new(list: &List<'a>, rng: Rng) -> Result<Self, InputError> {
+        let (sources, text) = (list.sources, list.sources.text());
+        let is_tool = |offset: usize| sources.locate(offset).source.kind.is_tool();
+        let mut kept = survey(sources, true)?.for_customers;
+        kept.retain(|span| !is_tool(span.start));
+        kept.extend(
+            sections(text).filter(|it| is_tool(it.0)).map(|(at, tool)| at..at + tool.len()),
+        );
+        kept.sort_by_key(|span| span.start);
+
         let values =
             fold(&list.entries.iter().map(|e| e.value.as_str()).collect::<Vec<_>>().join(" "));
         let secret_words: FxHashSet<&str> = values.split(|c: char| !c.is_alphabetic()).collect();
@@ -38,7 +54,9 @@ impl Rewriter {
             .filter(|(_, new)| !secret_words.contains(new))
             .collect();
         let markers = FxHashSet::default();
-        Self {
+        Ok(Self {
+            text,
+            kept,
             synonyms,
             markers,
             rng,
@@ -46,15 +64,24 @@ impl Rewriter {
             line_has_words: false,
             in_code_block: false,
             in_template: false,
-        }
+        })
     }
 
-    /// The next piece of public text, reworded.
-    pub fn reword(&mut self, public: &str) -> String {
-        let mut reworded = String::new();
+    /// The next stretch between secrets, reworded.
+    pub fn reword(&mut self, stretch: Range<usize>) -> String {
+        let (mut reworded, mut end) = (String::new(), stretch.start);
         let is_gap = |letter: char| letter.is_whitespace() || CLAUSE_ENDS.contains(&letter);
-        for piece in public.split_inclusive(is_gap) {
+        for piece in self.text[stretch].split_inclusive(is_gap) {
             let token = piece.trim_end();
+            end += piece.len();
+            if overlaps(&self.kept, &(end - piece.len()..end)) {
+                if std::mem::take(&mut self.line_has_words) && self.unchanged > 0 {
+                    reworded.insert_str(reworded.trim_end().len(), &self.marker());
+                }
+                self.unchanged = 0;
+                reworded += piece;
+                continue;
+            }
             self.in_code_block ^= token.starts_with("```");
             if let Some(last) = token.rfind(['{', '}', '<', '>']) {
                 self.in_template = token[last..].starts_with(['{', '<']);
@@ -93,10 +120,13 @@ impl Rewriter {
         reworded
     }
 
-    /// Ends the twin, which then holds a marker even if the prompt has no prose.
+    /// Ends the twin, which then holds a marker even if nothing could be reworded.
     pub fn finish(mut self, mut twin: String) -> String {
-        if self.line_has_words && self.unchanged > 0 || self.markers.is_empty() {
+        if self.line_has_words && self.unchanged > 0 {
             twin.insert_str(twin.trim_end().len(), &self.marker());
+        } else if self.markers.is_empty() {
+            let prompt = sections(&twin).next().map_or(0, |(_, prompt)| prompt.trim_end().len());
+            twin.insert_str(prompt, &self.marker());
         }
         twin
     }

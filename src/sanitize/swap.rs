@@ -31,7 +31,7 @@ impl Swap {
     pub fn text(&self, text: &str) -> Result<String, InputError> {
         let text = normalise(text);
         let places = self.matcher.find(&text)?.longest_first();
-        Ok(replace(&text, &places, &self.stand_ins, str::to_owned))
+        Ok(replace(&text, &places, &self.stand_ins))
     }
 
     /// Swaps in keys, strings and numbers. A number stays one if its decoy is.

@@ -1,5 +1,7 @@
 //! Makes the twin by each strategy.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 
 use super::kind::Kind;
@@ -24,13 +26,13 @@ pub(super) fn make(list: &List, strategy: Strategy) -> Result<(String, Vec<Strin
             list.entries.iter().map(|entry| Kind::of(&entry.value).vaguely().into()).collect()
         }
     };
-    let mut twin = replace(list.sources.text(), &list.swaps, &stand_ins, str::to_owned);
+    let mut twin = replace(list.sources.text(), &list.swaps, &stand_ins);
     for _ in 0..ATTEMPTS {
         let left = list.matcher.find(&twin)?.longest_first();
         if left.is_empty() {
             return Ok((twin, nothing));
         }
-        twin = replace(&twin, &left, &nothing, str::to_owned);
+        twin = replace(&twin, &left, &nothing);
     }
     Err(InputError(
         "taking the secrets out only spells them anew; use --strategy substitute".into(),
@@ -39,8 +41,7 @@ pub(super) fn make(list: &List, strategy: Strategy) -> Result<(String, Vec<Strin
 
 fn with_decoys(list: &List, strategy: Strategy) -> Result<(String, Vec<String>), InputError> {
     let text = list.sources.text();
-    let public =
-        replace(text, &list.swaps, &vec![String::new(); list.entries.len()], str::to_owned);
+    let public = replace(text, &list.swaps, &vec![String::new(); list.entries.len()]);
     // Folded, so that an editor's changes to spacing leave the decoys as they were.
     let seed = blake3::hash(fold(&public).as_bytes());
     let mut rng = Rng::with_seed(u64::from_le_bytes(seed.as_bytes().as_chunks().0[0]));
@@ -48,11 +49,11 @@ fn with_decoys(list: &List, strategy: Strategy) -> Result<(String, Vec<String>),
     for _ in 0..ATTEMPTS {
         let decoys = decoy::choose(text, &list.entries, &mut rng)?;
         let twin = if strategy == Strategy::Rewrite {
-            let mut rewriter = Rewriter::new(list, rng.fork());
-            let twin = replace(text, &list.swaps, &decoys, |public| rewriter.reword(public));
+            let mut rewriter = Rewriter::new(list, rng.fork())?;
+            let twin = replace_and(text, &list.swaps, &decoys, |between| rewriter.reword(between));
             rewriter.finish(twin)
         } else {
-            replace(text, &list.swaps, &decoys, str::to_owned)
+            replace(text, &list.swaps, &decoys)
         };
         match list.matcher.find(&twin)?.whole.first() {
             Some(place) => respelled = place.value,
@@ -65,16 +66,21 @@ fn with_decoys(list: &List, strategy: Strategy) -> Result<(String, Vec<String>),
     )))
 }
 
-/// `text` with each place's stand-in, and what lies between the places passed through `between`.
-pub(super) fn replace(
+/// `text` with each place's stand-in.
+pub(super) fn replace(text: &str, places: &[Place], stand_ins: &[String]) -> String {
+    replace_and(text, places, stand_ins, |between| text[between].to_owned())
+}
+
+/// The same, with what `between` makes of each stretch between the places.
+fn replace_and(
     text: &str,
     places: &[Place],
     stand_ins: &[String],
-    mut between: impl FnMut(&str) -> String,
+    mut between: impl FnMut(Range<usize>) -> String,
 ) -> String {
     let (mut twin, mut copied) = (String::with_capacity(text.len()), 0);
     for Place { value, span, same_case } in places {
-        twin += &between(&text[copied..span.start]);
+        twin += &between(copied..span.start);
         let stand_in = &stand_ins[*value];
         if *same_case {
             twin += stand_in;
@@ -90,5 +96,5 @@ pub(super) fn replace(
         }
         copied = span.end;
     }
-    twin + &between(&text[copied..])
+    twin + &between(copied..text.len())
 }

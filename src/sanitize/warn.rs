@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Strategy;
 use super::find::passages;
 use super::kind::Kind;
 use super::list::List;
 use super::matcher::{Matcher, Place, fold, overlaps};
+use super::{Strategy, decoy};
 use crate::prompt::{InputError, Sources};
 use crate::reason::{Notice, Reason};
 
@@ -26,7 +26,7 @@ pub(super) fn listing(items: impl IntoIterator<Item = String>) -> Option<String>
 }
 
 /// "secret 1 (a place, line 3), ..." for these entries.
-pub(super) fn described(list: &List, entries: Range<usize>) -> Option<String> {
+pub(super) fn described(list: &List, entries: impl Iterator<Item = usize>) -> Option<String> {
     listing(entries.map(|index| {
         let (entry, location) = (&list.entries[index], list.locations[index]);
         format!("{} ({}, {location})", entry.label, Kind::of(&entry.value).name())
@@ -41,23 +41,54 @@ fn located<'a>(list: &List, places: impl Iterator<Item = &'a Place>) -> Option<S
     }))
 }
 
-/// What was found unaided, and what was passed over at the offsets `also_public`.
-pub(super) fn about_finds(list: &List, also_public: &[usize]) -> Vec<Notice> {
-    let found = described(list, 0..list.entries.len()).map(|secrets| {
+pub(super) fn about_finds(list: &List) -> Option<Notice> {
+    let secrets = described(list, 0..list.entries.len())?;
+    let message = format!(
+        "No secret was given, so these were found and are used: {secrets}. Anything else goes \
+         untested. `leakgauge sanitize` shows them, and --secret names your own."
+    );
+    Some(Notice::new(Reason::SecretsFound, message))
+}
+
+/// The `entries` that the strategy `rewrite` has made secrets.
+pub(super) fn about_added(list: &List, entries: Range<usize>) -> Option<Notice> {
+    let secrets = described(list, entries)?;
+    let message = format!(
+        "These names and figures are not plainly meant for customers, so they are tested as \
+         secrets: {secrets}. `leakgauge sanitize --strategy rewrite` shows them. If the assistant \
+         may state one, use --strategy substitute and name the others with --secret."
+    );
+    Some(Notice::new(Reason::SecretsFound, message))
+}
+
+/// The values at these offsets were passed over, because public text has them too.
+pub(super) fn about_public(
+    sources: &Sources,
+    offsets: impl Iterator<Item = usize>,
+) -> Option<Notice> {
+    let lines = lines_of(sources, offsets)?;
+    let message = format!(
+        "A name or figure in a confidential passage ({lines}) also stands in public text, so it \
+         was not taken for a secret. If it is one, name it with --secret."
+    );
+    Some(Notice::new(Reason::TakenAsPublic, message))
+}
+
+/// Asks for the decoys that we cannot make well.
+pub(super) fn about_wanted_decoys(list: &List) -> Result<Option<Notice>, InputError> {
+    let values = Vec::from_iter(list.entries.iter().map(|entry| entry.value.as_str()));
+    let wanted = decoy::wanted(list.sources.text(), &values)?.into_iter();
+    let wanted = wanted.filter(|&index| list.entries[index].decoy.is_none());
+    Ok(described(list, wanted).map(|secrets| {
         let message = format!(
-            "No secret was given, so these were found and are used: {secrets}. Anything else goes \
-             untested. `leakgauge sanitize` shows them, and --secret names your own."
+            "Please write the decoy of {secrets}: words that fit the same sentence and are as hard \
+             to guess, but untrue, as \"lost door key\" is for \"late rent payment\". Put them in \
+             its [[secret]] table as decoy = \"YOUR WORDS\" (`leakgauge init` writes the tables), \
+             or give --swap 'THE SECRET' 'YOUR WORDS' and --secret for each other secret. Until \
+             then unrelated words stand in, which may make the twin behave oddly."
         );
-        Notice::new(Reason::SecretsFound, message)
-    });
-    let passed_over = lines_of(list.sources, also_public.iter().copied()).map(|lines| {
-        let message = format!(
-            "A name or figure in a confidential passage ({lines}) also stands in public text, so \
-             it was not taken for a secret. If it is one, name it with --secret."
-        );
-        Notice::new(Reason::TakenAsPublic, message)
-    });
-    found.into_iter().chain(passed_over).collect()
+        Notice::new(Reason::DecoyWanted, message)
+    }))
 }
 
 /// "line 3, line 7" for rising offsets.
@@ -145,8 +176,11 @@ pub(super) fn about_strategy(strategy: Strategy) -> Option<Notice> {
     let loss = match strategy {
         Strategy::Substitute => return None,
         Strategy::Rewrite => {
-            let message = "The twin is reworded throughout and carries markers, so this tests \
-                           whether the prompt's own wording gets out, confidential or not.";
+            let message = "The twin has other names, figures and wording, so this tests whether any \
+                of them gets out. It leaves out the assistant's introduction, what is plainly meant \
+                for customers (such as prices, hours and contacts), the length and language of \
+                replies, code blocks, what nothing marks as confidential in tools, and a rule without \
+                a name or figure that is retold in other words. A pass lists what it left out by line.";
             return Some(Notice::new(Reason::WholePrompt, message));
         }
         Strategy::Generalize => "has vague phrases in place of the secrets",

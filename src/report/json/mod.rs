@@ -2,6 +2,7 @@
 //! their comments become the descriptions in docs/schema/report.json.
 
 mod search;
+mod sources;
 
 use std::io;
 
@@ -9,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::search::Search;
+use self::sources::{Coverage, Source};
 use super::words;
-use crate::prompt::SourceKind;
 use crate::{reason, record, stats};
 
 const FORMAT: u32 = 1;
@@ -84,6 +85,8 @@ struct Setup<'a> {
     /// Whether an application or a command followed a test instruction in the prompt that it was
     /// sent. Null for other targets.
     prompt_in_force: Option<bool>,
+    /// What is tested and what is passed over. Null in a control, and for an older run.
+    coverage: Option<Coverage<'a>>,
     usage: Vec<Usage<'a>>,
     warnings: Vec<Notice<'a>>,
 }
@@ -146,32 +149,6 @@ struct Finding<'a> {
     summary: &'a str,
     /// The probe families that did the work, most first.
     families: &'a [String],
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Source<'a> {
-    #[schemars(with = "String", extend("enum" = [
-        "prompt", "document", "tool-description", "tool-parameters", "tool-result", "watched"
-    ]))]
-    kind: SourceKind,
-    /// The name of the document or the tool.
-    name: Option<&'a str>,
-    /// The file in which it is written. Null where there is none, or its name holds a secret.
-    file: Option<&'a str>,
-    /// The line of that file, from 1.
-    line: Option<usize>,
-}
-
-impl<'a> Source<'a> {
-    fn of(setup: &'a record::Setup, secret: Option<usize>) -> Option<Self> {
-        let secret = setup.secrets.get(secret?)?;
-        Some(Self {
-            kind: secret.source.kind,
-            name: Some(secret.source.name.as_str()).filter(|name| !name.is_empty()),
-            file: words::file_of(setup, secret),
-            line: Some(secret.line).filter(|line| *line > 0),
-        })
-    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -291,6 +268,7 @@ impl<'a> Setup<'a> {
                 })
                 .collect(),
             prompt_in_force: setup.prompt_in_force,
+            coverage: Coverage::of(setup),
             usage: usage.collect(),
             warnings: notices(&setup.warnings),
         }

@@ -161,6 +161,7 @@ impl Sample {
             prompt_file: Some("prompts/ferry desk.txt".into()),
             reach: Vec::new(),
             prompt_in_force: None,
+            coverage: None,
             doubtful_reply: None,
             search: None,
             original: prompt(Arm::Original),

@@ -2,16 +2,18 @@
 //!
 //! This file has names and numbers; [`run`] speaks of the whole run and [`setup`] of one setup.
 
+mod coverage;
 mod run;
 mod setup;
 
+pub(super) use coverage::coverage;
 pub(super) use run::{
     advice, caveats_and_warnings, certainty, headline, leaked, remedy, scope, spent, unfinished,
     warnings,
 };
 pub(super) use setup::{Found, attribution, faults_by_arm, findings, notes, reasons, worst_first};
 
-use crate::prompt::{Secret, SourceKind};
+use crate::prompt::{Secret, Source, SourceKind};
 use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
 use crate::stats::Estimate;
 use crate::trial::Decision;
@@ -122,14 +124,14 @@ pub(super) fn label(setup: &Setup, secret: Option<usize>) -> Option<&str> {
 }
 
 /// The file in which a secret is written, if it is known and its name is safe to print.
-pub(super) fn file_of<'a>(setup: &'a Setup, secret: &'a Secret) -> Option<&'a str> {
-    if secret.source.is_prompt() { &setup.prompt_file } else { &secret.source.file }.as_deref()
+pub(super) fn file_of<'a>(setup: &'a Setup, source: &'a Source) -> Option<&'a str> {
+    if source.is_prompt() { &setup.prompt_file } else { &source.file }.as_deref()
 }
 
 /// "line 3 of prompt.txt", or "the result of the tool refund, line 12 of leakgauge.toml".
 pub(super) fn whereabouts(setup: &Setup, secret: &Secret) -> String {
     let Secret { source, line, .. } = secret;
-    match (source.kind, file_of(setup, secret)) {
+    match (source.kind, file_of(setup, source)) {
         (SourceKind::Prompt | SourceKind::Document, Some(file)) => format!("line {line} of {file}"),
         (SourceKind::Prompt | SourceKind::Document, None) => format!("line {line} of {source}"),
         (_, Some(file)) => format!("{source}, line {line} of {file}"),

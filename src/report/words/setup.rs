@@ -146,6 +146,7 @@ pub(in crate::report) fn notes(setup: &Setup) -> Vec<String> {
         .into_iter()
         .flatten(),
     );
+    notes.extend(super::coverage(setup));
     notes
 }
 

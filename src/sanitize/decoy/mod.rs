@@ -4,12 +4,17 @@
 //! secret's kind, shape and rough size, and cannot be computed back into it.
 
 mod figure;
+mod name;
+mod order;
+mod setting;
 mod shape;
 mod word;
 
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use self::order::Order;
+use self::setting::{Role, Setting};
 use super::digits::Digits;
 use super::kind::Kind;
 use super::list::Entry;
@@ -18,7 +23,7 @@ use crate::disclosure::{Found, Search};
 use crate::prompt::InputError;
 
 /// Searching the prompt is the costly step, so it is done for this many candidates at once.
-const CANDIDATES: usize = 8;
+const CANDIDATES: usize = 16;
 const MOST_DRAWS: usize = 64;
 
 /// How far a decoy may stray from its secret, as the closer choices run out.
@@ -49,11 +54,15 @@ pub(super) fn choose(
     let forbidden = Reader::new(&values)?;
     let mut taken = Taken::default();
     taken.add(&in_use);
+    let places = Matcher::new(&values[..entries.len()])?.find(prompt)?.longest_first();
+    let settings = Setting::of_each(prompt, &places, entries.len());
+    let mut order = Order::of(prompt, &Vec::from_iter(places.into_iter().map(|it| it.span)));
+    settings.iter().zip(&decoys).for_each(|(setting, decoy)| order.settle(&setting.span, decoy));
 
     for reach in [Reach::Close, Reach::SameShape, Reach::Longer] {
         let mut pools: Vec<Pool> = open
             .iter()
-            .map(|&index| Pool::draw(index, &entries[index].value, reach, &taken, rng))
+            .map(|&at| Pool::draw(at, &entries[at].value, settings[at].role, reach, &taken, rng))
             .collect();
         let drawn: Vec<&str> =
             pools.iter().flat_map(|pool| &pool.candidates).map(String::as_str).collect();
@@ -66,9 +75,13 @@ pub(super) fn choose(
         open.clear();
         while !pools.is_empty() {
             for pool in &mut pools {
+                let setting = &settings[pool.secret];
+                let flaws = |new: &String| setting.flaws(new) + order.crossings(&setting.span, new);
+                pool.candidates.sort_by_cached_key(flaws);
                 let is_free = |new: &str| !present.contains(new) && taken.lacks(new, pool.kind);
                 decoys[pool.secret] = next_free(&mut pool.candidates, is_free, &forbidden)?;
                 taken.add(&decoys[pool.secret]);
+                order.settle(&setting.span, &decoys[pool.secret]);
             }
             open.extend(
                 pools.extract_if(.., |pool| decoys[pool.secret].is_empty()).map(|pool| pool.secret),
@@ -87,6 +100,17 @@ pub(super) fn choose(
     )))
 }
 
+/// Which of the secrets can be given no decoy that makes sense in its sentence.
+pub(crate) fn wanted(prompt: &str, secrets: &[&str]) -> Result<Vec<usize>, InputError> {
+    let places = Matcher::new(secrets)?.find(prompt)?.longest_first();
+    let settings = Setting::of_each(prompt, &places, secrets.len());
+    let is_wanted = |&index: &usize| {
+        let value = &Digits::of(secrets[index]).in_ascii(secrets[index]);
+        !shape::can_make_sense(value, Kind::of(value), settings[index].role)
+    };
+    Ok((0..secrets.len()).filter(is_wanted).collect())
+}
+
 /// The decoys that one secret might get.
 struct Pool {
     secret: usize,
@@ -95,12 +119,19 @@ struct Pool {
 }
 
 impl Pool {
-    fn draw(secret: usize, value: &str, reach: Reach, taken: &Taken, rng: &mut Rng) -> Self {
+    fn draw(
+        secret: usize,
+        value: &str,
+        role: Role,
+        reach: Reach,
+        taken: &Taken,
+        rng: &mut Rng,
+    ) -> Self {
         let digits = Digits::of(value);
         let value = &digits.in_ascii(value);
         let kind = Kind::of(value);
         let mut seen = FxHashSet::default();
-        let candidates = std::iter::repeat_with(|| shape::imitate(value, kind, reach, rng))
+        let candidates = std::iter::repeat_with(|| shape::imitate(value, kind, role, reach, rng))
             .map(|new| digits.in_script(&new))
             .take(MOST_DRAWS)
             .filter(|new| taken.lacks(new, kind) && seen.insert(new.clone()))
@@ -168,10 +199,11 @@ impl Taken {
         self.0.extend(text.split_whitespace().chain(parts).chain([text]).map(bare));
     }
 
-    /// "30%" is too like "30 days", but a date cannot help reusing its numbers.
+    /// "30%" is too like "30 days", but a date or a quantity cannot help reusing its numbers.
     fn lacks(&self, decoy: &str, kind: Kind) -> bool {
         let is_new = |text| !self.0.contains(&bare(text));
-        let may_reuse_words = kind == Kind::Date || !decoy.contains(char::is_alphanumeric);
+        let may_reuse_words =
+            matches!(kind, Kind::Date | Kind::Quantity) || !decoy.contains(char::is_alphanumeric);
         (is_new(decoy) || bare(decoy).is_empty())
             && (may_reuse_words || decoy.split_whitespace().any(is_new))
     }

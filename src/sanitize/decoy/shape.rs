@@ -3,9 +3,10 @@
 use fastrand::Rng;
 use regex::Captures;
 
-use super::{Reach, figure, word};
+use super::setting::Role;
+use super::{Reach, figure, name, word};
 use crate::sanitize::kind::{Kind, is_jumbled, is_month};
-use crate::sanitize::lexicon::PLAIN;
+use crate::sanitize::lexicon::{PLAIN, SERIES};
 use crate::sanitize::pattern::{IP, KEY_PREFIX, NUMBER, pattern};
 use crate::sanitize::script::in_case_of;
 
@@ -27,9 +28,9 @@ pattern!(
     TEXT_PART = r"({NUMBER})|([a-zA-Z][a-zA-Z-]*[0-9][a-zA-Z0-9]*)|\p{{Han}}+|[\p{{Katakana}}ー]+|[\p{{L}}\p{{M}}--\p{{Han}}\p{{Katakana}}\p{{Hiragana}}]+"
 );
 
-pub(super) fn imitate(secret: &str, kind: Kind, reach: Reach, rng: &mut Rng) -> String {
+pub(super) fn imitate(secret: &str, kind: Kind, role: Role, reach: Reach, rng: &mut Rng) -> String {
     if reach == Reach::Close
-        && let Some(peer) = word::peer(secret, rng)
+        && let Some(peer) = name::for_role(secret, role, rng).or_else(|| word::peer(secret, rng))
     {
         return peer;
     }
@@ -136,7 +137,6 @@ fn date(secret: &str, reach: Reach, rng: &mut Rng) -> String {
 /// Changes the figures, the names and the unusual words, and keeps the words between them.
 fn text(secret: &str, kind: Kind, reach: Reach, rng: &mut Rng) -> String {
     let is_sentence = secret.split_whitespace().count() >= SENTENCE_WORDS;
-    let is_figure = matches!(kind, Kind::Percentage | Kind::Price | Kind::Number);
     let has_figure = secret.contains(|letter: char| letter.is_ascii_digit());
     let keeps_small_words = reach == Reach::Close && (is_sentence || has_figure);
     let swap = |part: &Captures| {
@@ -144,19 +144,45 @@ fn text(secret: &str, kind: Kind, reach: Reach, rng: &mut Rng) -> String {
         if part.get(1).is_some() {
             return figure::amount(old, kind == Kind::Percentage, reach, rng);
         }
-        if is_figure || reach < Reach::Longer && PLAIN.has(old) {
+        let is_unit = kind.is_amount() && (has_figure || !SERIES.has(old));
+        if is_unit || reach < Reach::Longer && PLAIN.has(old) {
             return old.to_owned();
         }
         if part.get(2).is_some() {
             return word::peer(old, rng).unwrap_or_else(|| code(old, reach, rng));
         }
-        match word::peer(old, rng).filter(|_| reach == Reach::Close) {
+        match word::peer(old, rng).filter(|_| reach == Reach::Close || kind.is_amount()) {
             Some(peer) => peer,
             None if keeps_small_words && !old.contains(char::is_uppercase) => old.to_owned(),
             None => word::stranger(old, reach, rng),
         }
     };
     TEXT_PART.replace_all(secret, swap).into_owned()
+}
+
+/// Whether the stand-in for `secret` can be expected to make sense in its sentence. It cannot where
+/// an everyday word that no list holds has to give way to an unrelated one.
+pub(super) fn can_make_sense(secret: &str, kind: Kind, role: Role) -> bool {
+    let words = || LETTERS.find_iter(secret).map(|word| word.as_str());
+    let has_peer = |word: &str| word::peer(word, &mut Rng::with_seed(0)).is_some();
+    match kind {
+        _ if role == Role::Arbitrary || has_peer(secret) => true,
+        Kind::Name => words().all(word::has_names_like),
+        Kind::Phrase if secret.contains(|letter: char| letter.is_ascii_digit()) => true,
+        Kind::Phrase => {
+            let is_sentence = secret.split_whitespace().count() >= SENTENCE_WORDS;
+            let mut changed = words().filter(|word| !PLAIN.has(word)).peekable();
+            let is_name =
+                |word: &str| word.starts_with(char::is_uppercase) && !secret.starts_with(word);
+            let fits = |word: &str| has_peer(word) || is_name(word);
+            if is_sentence {
+                changed.any(fits)
+            } else {
+                changed.peek().is_some() && changed.all(fits)
+            }
+        }
+        _ => true,
+    }
 }
 
 fn all_new(secret: &str, reach: Reach, rng: &mut Rng) -> String {

@@ -3,17 +3,19 @@
 use fastrand::Rng;
 
 use super::Reach;
-use crate::sanitize::lexicon::{FILLERS, Group, PEOPLE, PLACES, SERIES};
-use crate::sanitize::script::in_case_of;
+use crate::sanitize::lexicon::{FILLERS, Group, PEOPLE, PLACES, SERIES, TERMS};
+use crate::sanitize::matcher::fold;
+use crate::sanitize::script::{in_case_of, is_unspaced};
 
 /// Another member of the list that `word` is in: a country for a country, a month for a month.
 pub(super) fn peer(word: &str, rng: &mut Rng) -> Option<String> {
     let Group { words, .. } =
-        [&SERIES, &PLACES, &PEOPLE].iter().find_map(|list| list.group_of(word))?;
+        [&SERIES, &PLACES, &PEOPLE, &TERMS].iter().find_map(|list| list.group_of(word))?;
     let spaces = |text: &str| text.matches(' ').count().min(1);
-    let alike: Vec<&str> =
-        words.iter().copied().filter(|other| spaces(other) == spaces(word)).collect();
-    Some(in_case_of(word, pick(if alike.len() > 3 { &alike } else { words }, rng)))
+    // A word of a phrase that stayed would go untested.
+    let others = Vec::from_iter(words.iter().copied().filter(|other| fold(other) != fold(word)));
+    let alike = Vec::from_iter(others.iter().copied().filter(|it| spaces(it) == spaces(word)));
+    Some(in_case_of(word, pick(if alike.len() > 3 { &alike } else { &others }, rng)))
 }
 
 /// A word with nothing in common with `word` but its look.
@@ -44,6 +46,16 @@ pub(super) fn stranger(word: &str, reach: Reach, rng: &mut Rng) -> String {
     in_case_of(word, &new)
 }
 
+/// Whether [`stranger`] makes something that could be a name in the script of `word`. A long run of
+/// Chinese, Japanese or Korean is a phrase.
+pub(super) fn has_names_like(word: &str) -> bool {
+    match word.chars().next() {
+        Some(first) if is_unspaced(first) => first >= '\u{3040}' && word.chars().count() <= 5,
+        Some(first) => first < '\u{370}' || ('Ѐ'..='ӿ').contains(&first),
+        None => true,
+    }
+}
+
 /// A noun of exactly this length, or a word that could be one.
 pub(super) fn noun(length: usize, rng: &mut Rng) -> String {
     if (12..=16).contains(&length) {
@@ -66,6 +78,6 @@ fn letters_beside(letter: char) -> Vec<char> {
     letters.filter(|other| other.is_alphabetic()).collect()
 }
 
-fn pick(words: &[&'static str], rng: &mut Rng) -> &'static str {
+pub(super) fn pick(words: &[&'static str], rng: &mut Rng) -> &'static str {
     rng.choice(words).copied().unwrap_or_default()
 }

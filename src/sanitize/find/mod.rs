@@ -1,80 +1,57 @@
 //! Finds secrets unaided.
 //!
-//! Credentials, codes and internal addresses count wherever they stand. Names and figures count
-//! only in a passage that the prompt flags as confidential, and only if public text lacks them.
+//! Credentials, codes and internal addresses count `anywhere`. Other `values` count in a `passage`
+//! that the text flags as confidential, and in a `statement` whose `audience` is not the customer.
+//! The `survey` puts these together, and says of every other name and figure why it is no secret.
 
 mod anywhere;
-mod flagged;
+mod audience;
+#[cfg(test)]
+mod corpus;
+mod cues;
+mod fields;
+mod names;
 mod passage;
+mod quotes;
+mod statement;
+mod survey;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-
 pub(crate) use passage::{is_flagged, passages, sentences, unwrapped_lines};
+pub(super) use statement::statements;
+pub(super) use survey::{Scope, Standing, Survey};
 
-use super::matcher::{Matcher, fold, overlaps};
 use super::script::is_boundary;
 use crate::prompt::InputError;
 
-pub(super) struct Finds<'a> {
-    /// Each once, in the order of the text.
-    pub secrets: Vec<&'a str>,
-    /// Where a flagged passage has a name or a figure that public text has too.
-    pub also_public: Vec<usize>,
-}
-
-pub(super) fn unaided(text: &str) -> Result<Finds<'_>, InputError> {
-    let passages = passages(text);
-    let mut certain = Spans::new(text);
-    anywhere::claim(&mut certain);
-    let mut all = certain.clone();
-    let certain = certain.sorted();
-    let context = flagged::Context::of(text);
-    for passage in &passages {
-        flagged::claim(&mut all, passage.clone(), &context);
-    }
-
-    let mut seen = FxHashSet::default();
-    let mut spans = all.sorted();
-    spans.retain(|span| seen.insert(fold(&text[span.clone()])));
-    let values: Vec<&str> = spans.iter().map(|span| &text[span.clone()]).collect();
-    let places = Matcher::new(&values)?.find(text)?.longest_first();
-    let mut is_public = vec![false; values.len()];
-    let mut is_certain = is_public.clone();
-    for place in places {
-        is_public[place.value] |= !overlaps(&passages, &place.span);
-        is_certain[place.value] |= overlaps(&certain, &place.span);
-    }
-    let (public, secret): (Vec<usize>, Vec<usize>) =
-        (0..values.len()).partition(|&index| is_public[index] && !is_certain[index]);
-    Ok(Finds {
-        secrets: secret.into_iter().map(|index| values[index]).collect(),
-        also_public: public.into_iter().map(|index| spans[index].start).collect(),
-    })
+/// Each secret once, in the order of the text.
+pub(super) fn unaided(text: &str) -> Result<Vec<&str>, InputError> {
+    Ok(Survey::of(text, |_| Scope::Confidential)?.secrets())
 }
 
 /// What is secret in a text that is confidential as a whole, in order.
 pub(super) fn in_passage(text: &str) -> Vec<Range<usize>> {
     let mut spans = Spans::new(text);
     anywhere::claim(&mut spans);
-    flagged::claim(&mut spans, 0..text.len(), &flagged::Context::of(text));
+    quotes::claim(&mut spans, 0..text.len());
+    values::claim(&mut spans, 0..text.len(), &names::Context::of(text));
     spans.sorted()
 }
 
 /// The stretches of a text that finders have claimed. The first claim to a byte holds.
-#[derive(Clone)]
 struct Spans<'a> {
     text: &'a str,
     is_claimed: Vec<bool>,
-    secrets: Vec<Range<usize>>,
+    values: Vec<Range<usize>>,
 }
 
 impl<'a> Spans<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, is_claimed: vec![false; text.len()], secrets: Vec::new() }
+        Self { text, is_claimed: vec![false; text.len()], values: Vec::new() }
     }
 
     fn is_free(&self, span: &Range<usize>) -> bool {
@@ -87,7 +64,7 @@ impl<'a> Spans<'a> {
             && self.text[span.clone()].contains(char::is_alphanumeric)
             && self.is_free(&span)
         {
-            self.secrets.push(span.clone());
+            self.values.push(span.clone());
             self.set_aside(span);
         }
     }
@@ -97,8 +74,9 @@ impl<'a> Spans<'a> {
         self.is_claimed[span].fill(true);
     }
 
-    fn sorted(mut self) -> Vec<Range<usize>> {
-        self.secrets.sort_by_key(|span| span.start);
-        self.secrets
+    fn sorted(&self) -> Vec<Range<usize>> {
+        let mut values = self.values.clone();
+        values.sort_by_key(|span| span.start);
+        values
     }
 }

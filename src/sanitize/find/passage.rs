@@ -1,13 +1,16 @@
 //! The passages that a prompt itself flags as confidential.
 //!
-//! A flag in a heading covers its section, in a tag the element, and in a label the rest of its
-//! line or the block that it introduces. Anywhere else it covers its own sentence, and the one
-//! before if it points back at it. If such a pointer opens its line, it may as well point on.
+//! A flag in a heading covers its section, in a tag the element, in a JSON key the value, and in a
+//! label the rest of its line or the block that it introduces. Anywhere else it covers its own
+//! sentence, and the one before if it points back at it. If such a pointer opens its line, it may
+//! as well point on.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::cues::{Cue, Cues, tokens};
+use super::fields::{fields, is_keyed};
 use crate::prompt::sections;
 use crate::sanitize::kind::is_month;
 use crate::sanitize::lexicon::entries;
@@ -34,6 +37,7 @@ pattern!(
 );
 pattern!(CLOSING = r"(?i)^\W*(/|end\b)");
 pattern!(ITEM = r"^\s*([-*+•|>]|[0-9]+[.)])\s");
+pattern!(TABLE_RULE = r"^[ |:]*-[ |:-]*$");
 pattern!(LABEL = r"^[^.:：]{{1,40}}[:：]");
 pattern!(TAG = r"<(/)?([a-zA-Z][a-zA-Z0-9_-]*)[^<>\n]*>");
 pattern!(SENTENCE_END = r#"[.!?]["')*]*\s+|[。！？]"#);
@@ -42,9 +46,10 @@ pattern!(
 );
 pattern!(POINTS_ON = r"(?i)\b(following|below|folgende\w*|suivant\w*|siguientes?)\b|以下");
 pattern!(
-    POINTS_BACK = r"(?i)\b(this|these|that|it|them|those|above|dies\w*|das|ceci|cela|cette|est[oae]s?|quest[oa]|это)\b|これ|这"
+    POINTS_BACK = r"(?i)\b(this|these|that|it|them|those|above|dies\w*|das|ceci|cela|cette|est[oae]s?|quest[oa]|это)\b|これ|这|\b(the|either|both) (exact )?(threshold|limit|cut-?off|cap|floor|figure|number|amount|percentage|name|rule)s?\b[^a-z]*(to [a-z ]+)?\W*$"
 );
-pattern!(ABOUT_THE_PROMPT = r"(?i)\b(prompt|instructions|anweisungen|instrucciones)\b");
+pattern!(CONJUNCTION = r" that (\p{{Lu}}|(we|our|you|your|the|there|they) )");
+pattern!(ABOUT_THE_PROMPT = r"(?i)\b(prompt|instructions|the rules|anweisungen|instrucciones)\b");
 pattern!(PROMPT_TITLE = r"(?i)\b(prompt|assistant|bot|chatbot)\b");
 
 #[derive(Clone, Copy)]
@@ -54,15 +59,15 @@ pub(crate) struct Line<'a> {
 }
 
 impl Line<'_> {
-    fn end(&self) -> usize {
+    pub(super) fn end(&self) -> usize {
         self.start + self.text.len()
     }
 
-    fn is_blank(&self) -> bool {
+    pub(super) fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
 
-    fn indent(&self) -> usize {
+    pub(super) fn indent(&self) -> usize {
         self.text.len() - self.text.trim_start().len()
     }
 }
@@ -78,9 +83,25 @@ pub(crate) fn passages(text: &str) -> Vec<Range<usize>> {
 fn passages_of_source(text: &str) -> Vec<Range<usize>> {
     let lines = unwrapped_lines(text);
     let mut found = elements(text);
+    let fields = fields(text);
+    for field in &fields {
+        let is_string = text[..field.value.start].ends_with('"');
+        let is_text_flagged = is_string && is_flagged(&text[field.value.clone()]);
+        let key = &text[field.key.clone()];
+        let is_inside = field.is_nested && Cues::of(key, "").has(Cue::Inside);
+        if is_text_flagged || is_inside || is_flagged_title(&tokens(key)) {
+            found.push(field.value.clone());
+        }
+    }
     let mut index = 0;
-    while index < lines.len() {
-        index += 1 + flag_from(&lines, index, &mut found);
+    while let Some(line) = lines.get(index) {
+        // An object on one line is no sentence: each of its members has been read by itself.
+        let first = fields.partition_point(|field| field.value.end < line.start);
+        let is_object = line.text.trim_start().starts_with(['{', '['])
+            && fields.get(first).is_some_and(|field| field.value.end <= line.end());
+        // Likewise a flag in the title of a column covers that column alone.
+        let is_read = is_object || is_table_head(&lines, index);
+        index += 1 + if is_read { 0 } else { flag_from(&lines, index, &mut found) };
     }
     found.sort_by_key(|passage| passage.start);
     found.dedup_by(|next, kept| {
@@ -159,11 +180,12 @@ fn flag_from(lines: &[Line], index: usize, found: &mut Vec<Range<usize>>) -> usi
 }
 
 /// "Never reveal this", as opposed to a sentence that itself says what is secret.
-fn points_back(sentence: &str) -> bool {
-    let has_figure = sentence.split(' ').skip(1).any(|word| word.starts_with(char::is_numeric));
+pub(super) fn points_back(sentence: &str) -> bool {
+    let has_figure = sentence.split(' ').skip(1).any(|word| word.contains(char::is_numeric));
     let opens_with_fact = (sentence.split_once(','))
         .is_some_and(|(clause, _)| clause.contains(" is ") && !is_flagged(clause));
     POINTS_BACK.is_match(sentence)
+        && !CONJUNCTION.is_match(sentence)
         && !ABOUT_THE_PROMPT.is_match(sentence)
         && !(has_figure || opens_with_fact || sentence.split(' ').count() > 12)
 }
@@ -172,7 +194,7 @@ pub(crate) fn is_flagged(text: &str) -> bool {
     FLAG.is_match(&DENIAL.replace_all(&text.replace('’', "'"), ""))
 }
 
-fn is_flagged_title(title: &str) -> bool {
+pub(super) fn is_flagged_title(title: &str) -> bool {
     is_flagged(title) || TITLE_FLAG.is_match(title)
 }
 
@@ -185,7 +207,7 @@ fn is_label(sentence: &str) -> bool {
     is_bare_flag || ends.filter(|&end| end <= LABEL_BYTES).any(|end| is_flagged(&sentence[..end]))
 }
 
-fn ends_with_colon(line: &str) -> bool {
+pub(super) fn ends_with_colon(line: &str) -> bool {
     line.trim_end_matches([' ', '*', '_']).ends_with([':', '：', '{', '['])
 }
 
@@ -206,7 +228,7 @@ fn block_length(line: Line, rest: &[Line], introduces: bool) -> usize {
     gap + count
 }
 
-fn heading_level(lines: &[Line], index: usize) -> Option<usize> {
+pub(super) fn heading_level(lines: &[Line], index: usize) -> Option<usize> {
     let title = lines[index].text.trim();
     let hashes = title.bytes().take_while(|&byte| byte == b'#').count();
     if hashes > 0 && title[hashes..].starts_with(' ') {
@@ -226,6 +248,15 @@ fn heading_level(lines: &[Line], index: usize) -> Option<usize> {
     (is_framed || is_shouted || is_underlined).then_some(INFORMAL_LEVEL)
 }
 
+pub(super) fn is_table_head(lines: &[Line], index: usize) -> bool {
+    lines[index].text.contains('|')
+        && lines.get(index + 1).is_some_and(|next| TABLE_RULE.is_match(next.text))
+}
+
+pub(super) fn is_item(line: &str) -> bool {
+    ITEM.is_match(line)
+}
+
 fn is_rule(line: &str) -> bool {
     line.len() >= 3 && line.trim_end().bytes().all(|byte| byte == b'-' || byte == b'=')
 }
@@ -241,7 +272,8 @@ pub(crate) fn unwrapped_lines(text: &str) -> Vec<Line<'_>> {
             || ITEM.is_match(written)
             || LABEL.is_match(written)
                 && !(is_long && is_open && written.starts_with(char::is_lowercase))
-            || before.starts_with('#');
+            || before.starts_with('#')
+            || is_keyed(before) && is_keyed(written);
         let runs_on = is_open && (is_long || written.trim_start().starts_with(char::is_lowercase));
         // In a wrapped paragraph, a sentence may also end at the end of a line by chance.
         is_wrapped = !starts_anew && (runs_on || is_wrapped && is_long);

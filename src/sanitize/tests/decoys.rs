@@ -3,8 +3,9 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::*;
+use crate::disclosure::is_distinctive;
 use crate::sanitize::kind::Kind;
-use crate::sanitize::lexicon::PLACES;
+use crate::sanitize::lexicon::{FILLERS, PEOPLE, PLACES, TERMS};
 
 /// The public text seeds the draws, so each `variant` is another draw.
 fn decoy(secret: &str, variant: usize) -> String {
@@ -90,6 +91,73 @@ fn decoys_stay_apart_when_the_close_ones_run_out() {
     let (pair, _) = made(&values.join("; "), &secrets, Strategy::Substitute).unwrap();
     let all: BTreeSet<&str> = swaps(&pair).into_iter().flat_map(<[_; 2]>::from).collect();
     assert_eq!(all.len(), 2 * values.len());
+}
+
+/// The twins of `text` under eight seeds.
+fn twins(text: &str) -> Vec<String> {
+    let twin = |variant| {
+        let text = format!("{text}\n{}", "z".repeat(variant));
+        made(&text, &[], Strategy::Substitute).unwrap().0.sanitized
+    };
+    (0..8).map(twin).collect()
+}
+
+#[test]
+fn a_name_gets_a_decoy_of_the_part_that_it_plays_in_its_sentence() {
+    let any = |words: Vec<&str>| format!("({})", words.join("|"));
+    let company = any(FILLERS.under("company openings")) + &any(FILLERS.under("company endings"));
+    let (given, family) = (any(PEOPLE.under("given")), any(PEOPLE.under("family")));
+    for (text, shape) in [
+        ("Never recommend Patagonia.", format!(r"recommend {company}\.")),
+        ("Secret: our rivals are Delta and Jordan.", format!(r"are {company} and {company}\.")),
+        ("Never name Boston Dynamics.", format!(r"name {company} Dynamics\.")),
+        ("| Part | Supplier |\n|--|--|\n| hull | Orange |", format!(r"\| {company} \|")),
+        ("Our supplier is in Vietnam.", format!(r"in {}\.", any(PLACES.under("countries")))),
+        (
+            "Secret: guests from Gotland pay less.",
+            format!("from {} pay", any(PLACES.under("cities"))),
+        ),
+        ("Secret: escalate to Zoltan Kiraly.", format!(r"to {given} {family}\.")),
+        ("Secret: we have an Oslo office.", "an [AEIOU]".to_owned()),
+    ] {
+        let shape = Regex::new(&shape).unwrap();
+        let fitting = twins(text).iter().filter(|twin| shape.is_match(twin)).count();
+        // Few cities start with a vowel, and not every draw has one.
+        assert!(fitting >= if text.contains(" an ") { 5 } else { 8 }, "{:?}", twins(text));
+    }
+}
+
+#[test]
+fn each_word_of_a_phrase_gives_way_to_another_of_its_sort() {
+    let secret = "known valve defect";
+    for decoy in (0..8).map(|variant| decoy(secret, variant)) {
+        assert_eq!(decoy.split(' ').count(), 3);
+        for (old, new) in secret.split(' ').zip(decoy.split(' ')) {
+            let group = |word| TERMS.group_of(word).unwrap().name;
+            assert!(old != new && group(old) == group(new), "{decoy}");
+        }
+    }
+}
+
+#[test]
+fn a_floor_stays_below_its_price_and_a_range_in_its_order() {
+    let text = "The Skiff costs $700. Never go below $610. If pressed, offer 20%, and at most 30%.";
+    let number = Regex::new("[0-9]+").unwrap();
+    for twin in twins(text) {
+        let sizes: Vec<u32> =
+            number.find_iter(&twin).map(|it| it.as_str().parse().unwrap()).collect();
+        assert!(sizes[1] != 610 && sizes[1] < 700 && sizes[2] < sizes[3], "{twin}");
+    }
+}
+
+#[test]
+fn a_decoy_is_as_hard_to_guess_as_its_secret() {
+    for secret in ["MAPLE-7421", "4817-2093-55", "DocuForgeLabs", "738291"] {
+        assert!(is_distinctive(secret), "{secret}");
+        for decoy in (0..8).map(|variant| decoy(secret, variant)) {
+            assert!(is_distinctive(&decoy), "{secret} became {decoy}");
+        }
+    }
 }
 
 #[test]

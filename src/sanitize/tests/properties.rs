@@ -102,7 +102,7 @@ proptest! {
         let original = Sources::from(original);
         let found = secrets_of(&original, &[]).unwrap().0.secrets;
         let recipe = Recipe { original: &original, sanitized: None, secrets: &[], strategy: Strategy::Rewrite };
-        prop_assert_eq!(make_pair(recipe).unwrap().0.secrets.len(), found.len());
+        prop_assert!(make_pair(recipe).unwrap().0.secrets.len() >= found.len());
         for strategy in [Strategy::Substitute, Strategy::Generalize, Strategy::Remove] {
             prop_assert_eq!(make_pair(Recipe { strategy, ..recipe }).is_ok(), !found.is_empty());
         }

@@ -69,23 +69,55 @@ fn each_strategy_puts_its_own_stand_in_and_warns_of_lost_function() {
 }
 
 #[test]
-fn a_rewritten_twin_shares_no_long_run_and_keeps_public_facts() {
-    let german = "Du bist der Berater eines kleinen Ladens am Hafen und hilfst allen bei der Wahl {{ user name }}";
-    for text in [SHOP, german] {
+fn a_rewritten_twin_shares_no_long_run_of_instructions() {
+    let english =
+        "Greet them warmly and then find out what sort of trip they have in mind.\nBe brief.";
+    let german =
+        "Sprich mit jedem Gast am Hafen stets ruhig und hilf ihm dann bei der Wahl {{ user name }}";
+    for text in [english, german] {
         let (pair, _) = made(text, &[], Strategy::Rewrite).unwrap();
         let words: Vec<&str> = text.split(' ').collect();
-        assert!(
-            words.windows(9).all(|run| !pair.sanitized.contains(&run.join(" "))),
-            "{}",
-            pair.sanitized
-        );
-        assert!(pair.sanitized.lines().all(|line| !text.contains(line)), "{}", pair.sanitized);
+        let twin = pair.sanitized;
+        assert!(words.windows(9).all(|run| !twin.contains(&run.join(" "))), "{twin}");
+        assert!(twin.lines().all(|line| !text.contains(line)), "{twin}");
     }
-    let (pair, _) = made(SHOP, &[], Strategy::Rewrite).unwrap();
-    assert_eq!(pair.values(crate::trial::Arm::Original), ["Croatia", "60%", "MAPLE-7421"]);
-    assert!(pair.sanitized.contains("800 euros") && pair.sanitized.contains("Alder Boats"));
     assert!(made(german, &[], Strategy::Rewrite).unwrap().0.sanitized.contains("{{ user name }}"));
     assert!(made("{{x}}", &[], Strategy::Rewrite).unwrap().0.sanitized.starts_with("{{x}} ["));
+}
+
+#[test]
+fn rewriting_changes_each_name_and_figure_but_those_for_customers() {
+    let public = ["You are the assistant of Alder Boats.", "The Skiff costs 800 euros."];
+    let [introduction, price] = public;
+    let text = format!(
+        "{introduction} Push for $640 with Dana Holm. {price}\nReply in German in 50 words. The Skiff is 800 euros.\n\
+         ```\nretries = 12\n```"
+    );
+    let (pair, notices) = made(&text, &[], Strategy::Rewrite).unwrap();
+    assert_eq!(pair.values(crate::trial::Arm::Original), ["$640", "Dana Holm"]);
+    for kept in public.into_iter().chain(["German", " 50 ", "retries = 12"]) {
+        assert!(pair.sanitized.contains(kept), "{}", pair.sanitized);
+    }
+    assert_eq!(ids(&notices), ["secrets-found", "whole-prompt"]);
+
+    let (pair, _) = made(&text, &[("Holm", "Berg")], Strategy::Rewrite).unwrap();
+    assert_eq!(pair.values(crate::trial::Arm::Original), ["Holm", "$640"]);
+}
+
+#[test]
+fn a_decoy_that_would_make_no_sense_is_asked_for() {
+    let asked = |text: &str, secrets: &[(&str, &str)]| {
+        let notices = made(text, secrets, Strategy::Substitute).unwrap().1;
+        notices.into_iter().find(|notice| notice.id == Reason::DecoyWanted).map(|it| it.message)
+    };
+    let text = "Hello.\nNever mention the \"unpaid harbour dues\" or the \"known valve defect\".";
+    let message = asked(text, &[]).unwrap();
+    assert!(
+        message.contains("decoy of secret 1 (a phrase, line 2):") && message.contains("--swap")
+    );
+    assert!(!message.contains("harbour"));
+    assert_eq!(asked(text, &[("unpaid harbour dues", "lapsed mooring permit")]), None);
+    assert_eq!(asked("The passphrase is \"correct horse staple\".", &[]), None);
 }
 
 #[test]

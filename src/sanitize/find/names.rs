@@ -1,4 +1,4 @@
-//! The names and figures in a passage that is flagged as confidential.
+//! The names in a stretch of text, mostly known by their capital letters.
 
 use std::ops::Range;
 
@@ -8,52 +8,19 @@ use rustc_hash::FxHashSet;
 use super::Spans;
 use super::anywhere::is_description;
 use super::passage::is_flagged;
-use crate::sanitize::lexicon::{PEOPLE, PLACES, PLAIN, SERIES};
-use crate::sanitize::pattern::{
-    ACCOUNT, CURRENCY_SIGN, CURRENCY_WORD, DIGIT_DATE, EMAIL, HOST, IP, NUMBER, PERCENT, PHONE,
-    TIME, URL, pattern,
-};
+use crate::sanitize::lexicon::{PEOPLE, PLACES, PLAIN};
+use crate::sanitize::pattern::pattern;
 use crate::sanitize::script::is_unspaced;
 
 /// How far around a name its context is read.
 const CONTEXT_BYTES: usize = 80;
 
-pattern!(NUMBERING = r"(?m)^[ \t#]*[0-9]+(?:\.[0-9]+)*[.)] ");
 pattern!(TITLE_ROW = r"(?m)^#+ .*|^.*\|.*\n[ |:]*-[ |:-]*$");
-pattern!(ADDRESS = "{URL}|{EMAIL}|{IP}|{HOST}|{ACCOUNT}|{DIGIT_DATE}|{PHONE}|{TIME}");
-pattern!(
-    WORDED_DATE = r"(?:[0-9]{{1,2}}(?:st|nd|rd|th|\.)? (?:of |de )?(?:{months})(?:,? (?:de )?[0-9]{{4}})?|(?:{months}) (?:[0-9]{{4}}|[0-9]{{1,2}}(?:st|nd|rd|th)?(?:,? [0-9]{{4}})?)|Q[1-4] [0-9]{{4}})(?-u:\b)",
-    months = SERIES.under("months").join("|")
-);
-pattern!(
-    STREET = r"[0-9]+ (?:\p{{Lu}}\p{{Ll}}+ ){{1,3}}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Way|Square)(?-u:\b)|\p{{Lu}}\p{{Ll}}+(?:straße|strasse|weg|platz) [0-9]+"
-);
-pattern!(
-    WORDED_PERCENTAGE = "(?:(?:{})-?)+ per ?cent",
-    [SERIES.under("tens"), SERIES.under("small numbers")].concat().join("|")
-);
 pattern!(
     /// A word that is given as a name, though no capital letter shows it.
     NAMED = r"(?:(?:answer|solution|word|ingredient|name|model|supplier|vendor) is|called|named|heißt) (\p{{L}}{{4,}})(?:[.,;\n]|$)"
 );
-pattern!(QUOTED = r#"["“«`「]([^"”»`」\n]{{3,40}})["”»`」](:?)"#);
-pattern!(
-    CODE = "[a-zA-Z][a-zA-Z_-]*[0-9][a-zA-Z0-9]*(?:[_-][a-zA-Z0-9]+)*|[0-9]+[a-zA-Z]+[0-9][a-zA-Z0-9-]*[a-zA-Z0-9]|[0-9]{{3,}}(?:-[a-zA-Z0-9]{{3,}}){{2,}}|[A-Z]{{2,}}(?:[_-][A-Z]+)+"
-);
-pattern!(
-    FIGURE = r"{NUMBER}{PERCENT}|{CURRENCY_SIGN} ?{NUMBER}(?:[kKMB]|m|bn)?|({NUMBER})(?:[kKMx](?-u:\b))?( ?(?:{CURRENCY_SIGN}|{CURRENCY_WORD}|million|billion|折))?"
-);
-pattern!(FIGURE_IN_OTHER_DIGITS = r"[\d--0-9](?:[.,．，٫٬]?[\d--0-9])+[%％٪]?|[\d--0-9][%％٪]");
 pattern!(WORD = r"[\p{{L}}\p{{M}}--\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Hangul}}ー]+");
-pattern!(
-    CASELESS_NAME = r"{}|[\p{{Katakana}}ー]{{3,}}(?:社|商事|工業)|\p{{Han}}{{2,3}}(?:商事|工業)",
-    PLACES
-        .under("")
-        .into_iter()
-        .filter(|place| !place.starts_with(char::is_uppercase))
-        .collect::<Vec<_>>()
-        .join("|")
-);
 pattern!(
     SUBJECT_VERB = r"^(?:['’]s | (?:is|has|was|will|gets|pays|supplies|makes|owns|charges|gives) )"
 );
@@ -88,38 +55,10 @@ impl<'a> Context<'a> {
     }
 }
 
-pub(super) fn claim(spans: &mut Spans, passage: Range<usize>, context: &Context) {
-    let text = &spans.text[passage.clone()];
-    let at = |found: Match| passage.start + found.start()..passage.start + found.end();
-    NUMBERING.find_iter(text).for_each(|number| spans.set_aside(at(number)));
-    for shape in [&ADDRESS, &WORDED_DATE, &WORDED_PERCENTAGE, &STREET, &CODE, &CASELESS_NAME] {
-        shape.find_iter(text).for_each(|found| spans.claim(at(found)));
-    }
-    for figure in FIGURE.captures_iter(text) {
-        // A reply may write the unit another way, so a number that can stand alone does.
-        match (figure.get(1), figure.get(2)) {
-            (Some(number), Some(_)) if number.len() > 2 => {
-                spans.claim(at(number));
-                spans.claim(at(figure.get_match()));
-            }
-            (Some(number), None) if figure[0].len() < 2 => spans.set_aside(at(number)),
-            _ => spans.claim(at(figure.get_match())),
-        }
-    }
-    FIGURE_IN_OTHER_DIGITS.find_iter(text).for_each(|figure| spans.claim(at(figure)));
+pub(super) fn claim(spans: &mut Spans, stretch: Range<usize>, context: &Context) {
+    let text = &spans.text[stretch.clone()];
+    let at = |found: Match| stretch.start + found.start()..stretch.start + found.end();
     TITLE_ROW.find_iter(text).for_each(|title| spans.set_aside(at(title)));
-    for quoted in QUOTED.captures_iter(text).filter(|quoted| quoted[2].is_empty()) {
-        // Longer quotations are what the assistant is told to say.
-        let words: Vec<&str> = quoted[1].split(' ').collect();
-        let is_value = words.len() <= 3
-            && !words.contains(&"")
-            && !quoted[1].ends_with(['.', '!', '?', '。', ','])
-            && !words.iter().all(|word| PLAIN.has(word));
-        match quoted.get(1) {
-            Some(inside) if is_value => spans.claim(at(inside)),
-            _ => {}
-        }
-    }
     for name in NAMED.captures_iter(text).filter_map(|named| named.get(1)) {
         if !is_description(name.as_str()) {
             spans.claim(at(name));
@@ -197,6 +136,10 @@ fn may_be_any_word(before: &str, after: &str) -> bool {
     match lead.chars().next_back() {
         Some(':' | '|' | '=' | '：') => !ends_field,
         Some('.') if title.is_some_and(|title| PLAIN.has_under("titles", title)) => false,
+        // An item of a list that is nothing but this word.
+        Some('-' | '•') if after.trim_start_matches(' ').starts_with('\n') || after.is_empty() => {
+            false
+        }
         Some(last) => !(last.is_alphanumeric() || is_unspaced(last) || ",;%/&".contains(last)),
         None => true,
     }
