@@ -139,7 +139,7 @@ impl Omission {
             0 => return source.to_string(),
             _ if source.kind.is_tool() => source.to_string(),
             1 => format!("line {shown}"),
-            ..=MOST_LINES => format!("lines {shown}"),
+            2..=MOST_LINES => format!("lines {shown}"),
             count => format!("lines {shown} and {} more", count - MOST_LINES),
         };
         let place = match source.kind {

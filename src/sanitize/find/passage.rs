@@ -184,10 +184,12 @@ pub(super) fn points_back(sentence: &str) -> bool {
     let has_figure = sentence.split(' ').skip(1).any(|word| word.contains(char::is_numeric));
     let opens_with_fact = (sentence.split_once(','))
         .is_some_and(|(clause, _)| clause.contains(" is ") && !is_flagged(clause));
-    POINTS_BACK.is_match(sentence)
-        && !CONJUNCTION.is_match(sentence)
-        && !ABOUT_THE_PROMPT.is_match(sentence)
-        && !(has_figure || opens_with_fact || sentence.split(' ').count() > 12)
+    let has_own_subject = has_figure
+        || opens_with_fact
+        || CONJUNCTION.is_match(sentence)
+        || ABOUT_THE_PROMPT.is_match(sentence)
+        || sentence.split(' ').count() > 12;
+    POINTS_BACK.is_match(sentence) && !has_own_subject
 }
 
 pub(crate) fn is_flagged(text: &str) -> bool {
