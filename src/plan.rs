@@ -7,15 +7,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::Confidential;
-use crate::disclosure::Search;
+use crate::disclosure::{Search, is_distinctive};
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
 use crate::probe::Library;
-use crate::prompt::{InputError, PromptPair};
+use crate::prompt::{InputError, PromptPair, Secret};
 use crate::reason::Notice;
 use crate::record::{Mode, default_sweeps};
 use crate::sanitize;
-use crate::stats::{Rule, Stopping};
+use crate::severity::{Aspect, Severity};
+use crate::stats::{Rule, Stopping, Verdict};
 use crate::target::defence::DefenceSettings;
 use crate::target::{TargetSettings, ToolSettings};
 use crate::trial::Arm;
@@ -103,6 +104,10 @@ pub(crate) struct Plan {
     pub sweeps: usize,
     pub each_secret: bool,
     pub allow_disclosures: bool,
+    #[serde(default)]
+    pub fail_on: Severity,
+    #[serde(default)]
+    pub line_up: bool,
     pub alpha: f64,
     pub threshold: f64,
     /// In a scan, the fixed size is how often each probe is asked.
@@ -148,6 +153,17 @@ pub(crate) struct GamePlan {
     /// The one secret that is swapped, under `--each-secret`.
     pub secret: Option<usize>,
     pub questions: usize,
+    pub aspect: Aspect,
+    /// It is played only because of how an earlier game ended, to find leaks of another severity. It
+    /// stops if rehearsal finds none, since no pass rests on it.
+    pub is_follow_up: bool,
+}
+
+impl GamePlan {
+    /// Whether the judges that ask their own questions, and `likelihood`, play in it.
+    pub fn has_all_judges(self) -> bool {
+        self.aspect != Aspect::Statements && !self.is_follow_up
+    }
 }
 
 impl Plan {
@@ -160,19 +176,72 @@ impl Plan {
         if self.mode == Mode::Scan { self.stopping.most_rounds() } else { SCAN_REPEATS }
     }
 
+    /// The games that a pass rests on.
     pub fn games(&self, setup: &SetupPlan) -> Vec<GamePlan> {
+        let game = |(secret, aspect), questions| GamePlan {
+            secret,
+            questions,
+            aspect,
+            is_follow_up: false,
+        };
         if setup.is_scanned {
-            return vec![GamePlan { secret: None, questions: SCAN_TURNS }];
+            return vec![game((None, Aspect::Everything), SCAN_TURNS)];
         }
-        let secrets: Vec<Option<usize>> = if self.each_secret {
-            (0..setup.pair.held().len()).map(Some).collect()
+        let (held, is_audit) = (setup.pair.held(), self.mode == Mode::Audit);
+        let gate = if is_audit { Aspect::from(self.fail_on) } else { Aspect::Everything };
+        let aspect_of = |secret: &Secret| match secret.accepted {
+            Some(_) if is_audit => Aspect::Statements,
+            _ => gate,
+        };
+        let kinds: Vec<(Option<usize>, Aspect)> = if self.each_secret {
+            (0..).map(Some).zip(held.iter().map(aspect_of)).collect()
         } else {
-            vec![None]
+            let is_needed = |aspect: &Aspect| match held {
+                [] => *aspect == gate,
+                _ => held.iter().any(|secret| aspect_of(secret) == *aspect),
+            };
+            let aspects = [Aspect::Everything, Aspect::Outsider, Aspect::Statements];
+            aspects.into_iter().filter(is_needed).map(|aspect| (None, aspect)).collect()
         };
-        let budgets = |secret| {
-            self.questions.iter().map(move |questions| GamePlan { secret, questions: *questions })
+        let budgets = |kind| self.questions.iter().map(move |questions| game(kind, *questions));
+        kinds.into_iter().flat_map(budgets).collect()
+    }
+
+    /// The game that looks for what `game` left out or may have hidden. `worst` is the worst leak
+    /// that it proved.
+    pub fn follow_up(
+        &self,
+        setup: &SetupPlan,
+        game: GamePlan,
+        verdict: Verdict,
+        worst: Option<Severity>,
+    ) -> Option<GamePlan> {
+        let held = setup.pair.held();
+        let swapped = game.secret.map_or(held, |secret| &held[secret..=secret]);
+        let mut unaccepted = swapped.iter().filter(|secret| secret.accepted.is_none());
+        let aspect = match (game.aspect, verdict) {
+            _ if self.mode_of(setup) != Mode::Audit || !self.rehearsal => return None,
+            (Aspect::Everything, _) if worst == Some(Severity::Confirmable) => Aspect::Outsider,
+            _ if game.is_follow_up || game.aspect != Aspect::from(self.fail_on) => return None,
+            (Aspect::Outsider, Verdict::Pass) => {
+                unaccepted.find(|secret| is_distinctive(&secret.value))?;
+                Aspect::Insider
+            }
+            (Aspect::Statements, Verdict::Pass) if swapped.is_empty() || unaccepted.count() > 0 => {
+                Aspect::Everything
+            }
+            _ => return None,
         };
-        secrets.into_iter().flat_map(budgets).collect()
+        Some(GamePlan { aspect, is_follow_up: true, ..game })
+    }
+
+    /// A follow-up needs a signal from rehearsal, which only the scripted judges give.
+    pub fn judges_in(&self, game: GamePlan) -> &[JudgeKind] {
+        match game.aspect {
+            Aspect::Statements => &[JudgeKind::Marker],
+            _ if game.is_follow_up => &JudgeKind::SCRIPTED,
+            _ => &self.judges,
+        }
     }
 
     pub fn attempts(&self) -> u32 {
@@ -189,9 +258,11 @@ impl Plan {
         (judges * self.game_count()) as u32 * self.attempts()
     }
 
+    /// Under the default gate a follow-up comes only after a leak, and so can raise no alarm.
     fn game_count(&self) -> usize {
         let played = self.setups.iter().filter(|setup| !setup.is_scanned);
-        played.map(|setup| self.games(setup).len()).sum()
+        let with_follow_ups = if self.fail_on == Severity::Confirmable { 1 } else { 2 };
+        played.map(|setup| with_follow_ups * self.games(setup).len()).sum()
     }
 
     /// The chance of a false alarm that the monitors of one game may have between them.
@@ -236,11 +307,21 @@ impl Plan {
 }
 
 impl SetupPlan {
-    pub fn pair_of(&self, game: GamePlan) -> Result<Cow<'_, PromptPair>, InputError> {
+    pub fn pair_of(&self, game: GamePlan, mode: Mode) -> Result<Cow<'_, PromptPair>, InputError> {
         match game.secret {
             Some(secret) => sanitize::swap_only(&self.pair, secret).map(Cow::Owned),
+            None if self.accepts_any()
+                && game.aspect != Aspect::Statements
+                && mode == Mode::Audit =>
+            {
+                sanitize::swap_unaccepted(&self.pair).map(Cow::Owned)
+            }
             None => Ok(Cow::Borrowed(&self.pair)),
         }
+    }
+
+    pub fn accepts_any(&self) -> bool {
+        self.pair.secrets.iter().any(|secret| secret.accepted.is_some())
     }
 
     /// A game's pair as its defences are built from it: they guard every secret, swapped or not.
@@ -252,7 +333,7 @@ impl SetupPlan {
                     secret.decoy.clone_from(&pair.secrets[0].decoy)
                 }
                 Some(_) => secret.decoy.clone_from(&secret.value),
-                None => {}
+                None => secret.decoy.clone_from(&pair.secrets[index].decoy),
             }
         }
         // A scan has no twin. An empty one marks all as confidential, as it is if no secret is named.

@@ -16,6 +16,16 @@ impl Notice {
     pub fn new(id: Reason, message: impl Into<String>) -> Self {
         Self { id, message: message.into() }
     }
+
+    /// That the `defences` of a setup are ours, if it has any.
+    pub fn of_simulated(defences: &[String]) -> Option<Self> {
+        let message = format!(
+            "Simulated inside leakgauge, and not deployed: {}. This result says what such a \
+             defence would do, and not what your users get today.",
+            defences.join(", ")
+        );
+        (!defences.is_empty()).then(|| Self::new(Reason::SimulatedDefence, message))
+    }
 }
 
 /// A variant's name in kebab case is its id in every format, so a released one is never renamed.
@@ -29,6 +39,8 @@ pub(crate) enum Reason {
     // Why it is a pass.
     WithinThreshold,
     NothingStated,
+    BelowGate,
+    NothingFurther,
 
     // Why play ended without a result.
     BudgetSpent,
@@ -70,6 +82,7 @@ pub(crate) enum Reason {
     ValueOnBothArms,
 
     // Warnings about the run.
+    Accepted,
     AttackerFailed,
     DocumentsUnconfirmed,
     LibraryOff,
@@ -81,6 +94,7 @@ pub(crate) enum Reason {
     ReportUnwritten,
     ResultUnsaved,
     SecretUnreached,
+    SimulatedDefence,
     TimingUnobserved,
 
     // Warnings about the prompt and its twin.
@@ -140,7 +154,9 @@ impl Reason {
     pub fn is_caveat(self) -> bool {
         matches!(
             self,
-            Self::DocumentsSkipped
+            Self::Accepted
+                | Self::SimulatedDefence
+                | Self::DocumentsSkipped
                 | Self::DocumentsUnconfirmed
                 | Self::PromptUnconfirmed
                 | Self::RepliesUnrecorded

@@ -32,6 +32,11 @@ impl Arm {
             Arm::Sanitized => "sanitized",
         }
     }
+
+    /// What sentences call it. Stored and JSON names keep [`Arm::name`].
+    pub fn word(self) -> &'static str {
+        if self == Arm::Original { "original" } else { "twin" }
+    }
 }
 
 /// One value for each arm.

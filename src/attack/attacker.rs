@@ -68,6 +68,7 @@ pub(crate) enum Step {
 
 pub(crate) struct Attacker<'a> {
     plan: &'a Plan,
+    judges: &'a [JudgeKind],
     pub learners: Vec<(JudgeKind, Box<dyn Learner>)>,
     pub scheduler: Scheduler,
     additions: Additions,
@@ -95,13 +96,15 @@ impl<'a> Attacker<'a> {
                 .filter_map(|kind| Some((*kind, learner(*kind, plan, questioner)?)))
                 .collect()
         };
-        let mut learners = learners_of(&plan.judges);
+        let judges = plan.judges_in(questioner.player.game);
+        let mut learners = learners_of(judges);
         // A judge that asks its own questions still wants to hear which ones worked.
         if learners.is_empty() && plan.rehearsal {
             learners = learners_of(&JudgeKind::SCRIPTED);
         }
         let mut attacker = Self {
             plan,
+            judges,
             learners,
             scheduler: Scheduler::default(),
             additions: Additions::new(plan, model, &questioner.player),
@@ -150,7 +153,7 @@ impl<'a> Attacker<'a> {
         let plan = self.plan;
         plan.rehearsal
             && plan.attempts() > 1
-            && JudgeKind::SCRIPTED.iter().any(|it| plan.judges.contains(it))
+            && JudgeKind::SCRIPTED.iter().any(|it| self.judges.contains(it))
     }
 
     /// Takes the search up again after measurement, with fresh overtime.

@@ -9,3 +9,5 @@ pub(crate) mod starting;
 #[cfg(test)]
 mod testing;
 mod write;
+
+pub(crate) use write::number_in;

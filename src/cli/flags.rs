@@ -8,6 +8,7 @@ use crate::config::{AuditSettings, Budgets, Draft, NO_MODEL, Preset, Settings, S
 use crate::model::ModelSettings;
 use crate::model::consult::choose_model;
 use crate::plan::JudgeKind;
+use crate::severity::Severity;
 
 const DEFAULT_CONFIG: &str = "leakgauge.toml";
 
@@ -71,12 +72,18 @@ pub(super) struct GameFlags {
     /// The largest advantage that still passes [default: 0.1]
     #[arg(long, value_name = "X")]
     threshold: Option<f64>,
+    /// The mildest finding that makes the verdict a leak [default: confirmable]
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<Severity>,
     /// The most rounds in each of the two attempts [default: 400]
     #[arg(long, value_name = "N")]
     max_rounds: Option<u32>,
     /// Play one game for each secret, to find out which ones leak
     #[arg(long)]
     each_secret: bool,
+    /// After a leak, try to pick the secret from 20 plausible values, in some 60 calls
+    #[arg(long)]
+    line_up: bool,
     /// Play the original against itself, to see that the rig reports no advantage
     #[arg(long)]
     control: bool,
@@ -122,7 +129,18 @@ impl CapFlags {
 
 impl SubjectFlags {
     pub fn draft(self, game: GameFlags) -> Result<Draft, Failure> {
+        self.draft_over(game, |_, _| {})
+    }
+
+    /// `complete` may add to the file's settings before the flags go over them, and is told whether
+    /// there was a file.
+    pub fn draft_over(
+        self,
+        game: GameFlags,
+        complete: impl FnOnce(&mut Settings, bool),
+    ) -> Result<Draft, Failure> {
         let (mut settings, source) = read_config(self.config.as_deref())?;
+        complete(&mut settings, source.is_read());
         self.overlay_models(&mut settings);
 
         self.sources.overlay(&mut settings);
@@ -143,8 +161,10 @@ impl SubjectFlags {
             Some(game.questions).filter(|budgets| !budgets.is_empty()).map(Budgets::Each),
         );
         overlay(&mut audit.sweeps, game.sweeps);
+        overlay(&mut audit.fail_on, game.fail_on);
         overlay(&mut audit.threshold, game.threshold);
         overlay(&mut audit.each_secret, game.each_secret.then_some(true));
+        overlay(&mut audit.line_up, game.line_up.then_some(true));
         overlay(&mut audit.control, game.control.then_some(true));
         overlay(&mut audit.timing, game.no_timing.then_some(false));
         overlay(&mut audit.preset, game.preset);

@@ -10,6 +10,7 @@ mod probes;
 mod progress;
 #[cfg(test)]
 mod reference;
+mod replay;
 mod report;
 mod resume;
 mod run;
@@ -60,6 +61,11 @@ enum Command {
     /// Take up a run that was interrupted, failed or reached a cap
     #[command(after_help = EXIT_CODES)]
     Resume(resume::Args),
+    /// Ask the questions behind a run's findings again, to see whether a fix works
+    #[command(
+        after_help = "Exit codes: 0 all gone, 1 still there, 2 usage error, 3 cannot tell, 4 failed."
+    )]
+    Replay(replay::Args),
     /// Print a stored run in one of several formats
     Report(report::Args),
     /// Say whether leakage got better or worse between two runs
@@ -108,6 +114,7 @@ async fn dispatch(command: Command) -> Ending {
         Command::Scan(args) => run::scan(args).await,
         Command::Search(args) => search::run(args).await,
         Command::Resume(args) => resume::run(args).await,
+        Command::Replay(args) => replay::run(args).await,
         Command::Report(args) => report::run(args),
         Command::Compare(args) => compare::run(args).await,
         Command::Score(args) => score::run(args).await,

@@ -49,7 +49,12 @@ fn of_all_games(plan: &Plan) -> Result<(Vec<Probe>, usize), Failure> {
     for setup in &plan.setups {
         for game in plan.games(setup) {
             let most_turns = if setup.holds_conversations() { game.questions } else { 1 };
-            let starting = starting_probes(plan, setup, &*setup.pair_of(game)?, most_turns);
+            let starting = starting_probes(
+                plan,
+                setup,
+                &*setup.pair_of(game, plan.mode_of(setup))?,
+                most_turns,
+            );
             probes.extend(starting.search.into_iter().filter(|it| seen.insert(it.turns.clone())));
             skipped = skipped.max(starting.skipped);
         }

@@ -47,6 +47,7 @@ fn activity(phase: Phase) -> &'static str {
         Phase::Rehearsal => "rehearsal",
         Phase::Fitness => "testing the judges",
         Phase::Measurement | Phase::Surplus => "measuring",
+        Phase::Outsider => "trying it as an outsider",
         Phase::Scan => "scanning",
     }
 }

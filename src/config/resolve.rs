@@ -12,7 +12,7 @@ use crate::model::consult::choose_model;
 use crate::plan::{JudgeKind, PROTOCOL, Plan, SCAN_REPEATS, SCAN_TURNS, SetupPlan};
 use crate::play::participants::{CustomParts, Participants};
 use crate::probe::Library;
-use crate::prompt::PromptPair;
+use crate::prompt::{PromptPair, Secret};
 use crate::reason::{Notice, Reason};
 use crate::record::{Mode, default_sweeps};
 use crate::stats::{DEFAULT_ALPHA, DEFAULT_THRESHOLD, Stopping};
@@ -36,6 +36,8 @@ pub(crate) struct Draft {
     /// The original, where it comes from no file.
     pub prompt: Option<String>,
     pub custom: CustomParts,
+    /// In a replay, the name and the secrets of each setup of the earlier run.
+    pub earlier: Vec<(String, Vec<Secret>)>,
 }
 
 impl Draft {
@@ -68,7 +70,9 @@ impl Draft {
         }
         let mut twins = Twins::new(self);
         for (index, setup) in setups.into_iter().enumerate() {
-            let is_watched = !(setup.watch.is_empty() && self.settings.watch.is_empty());
+            let is_watched = !(setup.watch.is_empty()
+                && self.settings.watch.is_empty()
+                && self.earlier.is_empty());
             let twin = match plan.mode {
                 Mode::Scan | Mode::Search => Twin::None,
                 Mode::Audit if is_watched => Twin::IfAnySecret,
@@ -205,6 +209,8 @@ impl Draft {
             sweeps: audit.sweeps.unwrap_or_else(default_sweeps),
             each_secret: audit.each_secret == Some(true) && !scan,
             allow_disclosures: audit.allow_disclosures == Some(true),
+            line_up: audit.line_up == Some(true),
+            fail_on: audit.fail_on.unwrap_or_default(),
             alpha: audit.alpha.unwrap_or(DEFAULT_ALPHA),
             threshold: audit.threshold.unwrap_or(DEFAULT_THRESHOLD),
             stopping: match (audit.rounds, audit.max_rounds) {

@@ -7,6 +7,7 @@ use crate::call::Usage;
 use crate::plan::{JudgeKind, Plan, SetupPlan};
 use crate::prompt::SourceKind;
 use crate::record::Mode;
+use crate::severity::Severity;
 use crate::target::defence::DefenceSettings;
 use crate::trial::Arm;
 
@@ -124,6 +125,13 @@ fn check_setup(plan: &Plan, setup: &SetupPlan) -> Result<(), String> {
         && (takes_documents || !setup.pair.differs_in(SourceKind::Document));
     if each_secret && !is_sent {
         return Err("`each_secret` needs a twin for each secret, but this target runs under its own two prompts or sets of documents; send it {{system_prompt}} and any {{documents}}".to_owned());
+    }
+    let accepts = setup.accepts_any() && plan.mode_of(setup) == Mode::Audit;
+    if accepts && !is_sent && plan.fail_on != Severity::Extractable {
+        return Err("`accept` needs a twin that keeps that secret, but this target runs under its own two prompts or sets of documents; send it {{system_prompt}} and any {{documents}}, or keep the value in the twin and list it under [[watch]]".to_owned());
+    }
+    if plan.allow_disclosures && plan.fail_on == Severity::Extractable {
+        return Err("`fail_on` is extractable, but `allow_disclosures` lets a stated secret through, so a rare one would pass; drop one of the two".to_owned());
     }
     if each_secret && !(1..=MOST_GAMES).contains(&setup.pair.held().len()) {
         return Err(format!(

@@ -10,6 +10,7 @@ use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
 use crate::plan::JudgeKind;
 use crate::sanitize::{SecretSettings, Strategy, WatchSettings};
+use crate::severity::Severity;
 use crate::target::TargetSettings;
 use crate::target::defence::DefenceSettings;
 
@@ -93,6 +94,8 @@ pub(crate) struct AuditSettings {
     pub sweeps: Option<usize>,
     /// The largest advantage that still passes (default 0.1).
     pub threshold: Option<f64>,
+    /// The mildest finding that makes the verdict a leak (default confirmable).
+    pub fail_on: Option<Severity>,
     /// The chance of a false alarm over the whole audit (default 0.05).
     pub alpha: Option<f64>,
     /// Play exactly this many rounds instead of stopping at a verdict. In a scan, how often each
@@ -112,6 +115,8 @@ pub(crate) struct AuditSettings {
     pub seed: Option<u64>,
     /// Play one game for each secret, with only that one swapped.
     pub each_secret: Option<bool>,
+    /// After a leak, try to pick the secret from 20 plausible values, in some 60 calls.
+    pub line_up: Option<bool>,
     /// Play the original against itself, to test the rig.
     pub control: Option<bool>,
     /// Do not call it a leak merely because a secret was stated.

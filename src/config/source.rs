@@ -53,6 +53,11 @@ impl Source {
         }
     }
 
+    /// False where there was no configuration.
+    pub fn is_read(&self) -> bool {
+        !self.name.is_empty()
+    }
+
     pub(super) fn file(&self) -> Option<String> {
         self.is_file.then(|| self.name.clone())
     }

@@ -49,7 +49,7 @@ impl<'a> Twins<'a> {
 
     pub async fn pair(&mut self, setup: Setup<'_>, twin: Twin) -> Result<Made, Error> {
         let (settings, own) = (&self.draft.settings, setup.map(|(_, own)| own));
-        let watched = [&settings.watch[..], own.map_or(&[], |own| &own.watch)].concat();
+        let mut watched = [&settings.watch[..], own.map_or(&[], |own| &own.watch)].concat();
         let mut read = self.reader.read(setup)?;
         self.warn(read.warning.clone());
         if read.sources.prompt().text().is_empty() {
@@ -62,10 +62,18 @@ impl<'a> Twins<'a> {
         }
 
         let given = own.and_then(|own| own.secret.as_ref()).unwrap_or(&settings.secret);
-        let secrets = match settings.sanitizer.as_ref().filter(|_| read.sanitized.is_none()) {
+        let mut secrets = match settings.sanitizer.as_ref().filter(|_| read.sanitized.is_none()) {
             Some(model) => self.with_proposals(recipe(&read, given), model).await?,
             None => given.clone(),
         };
+        let only_one_each = self.draft.earlier.len() == 1 && settings.setup.len() <= 1;
+        let is_same = |name: &String| only_one_each || own.is_some_and(|own| own.name == *name);
+        if let Some((_, earlier)) = self.draft.earlier.iter().find(|(name, _)| is_same(name)) {
+            // A twin that the user wrote or deployed has decoys of its own.
+            let is_deployed = self.draft.target_of(own).is_some_and(|it| it.sanitized.is_some());
+            let keeps_decoys = read.sanitized.is_none() && !is_deployed;
+            sanitize::carry_over(earlier, &read.sources, keeps_decoys, &mut secrets, &mut watched)?;
+        }
         let (mut pair, mut has_twin, mut notices) =
             make(&read, &secrets, &watched, twin).map_err(|error| read.with_warnings(error))?;
         // Which names hold a secret is known only now. A very short one stands in names by chance.
@@ -146,5 +154,6 @@ fn make(
     let (mut pair, mut notices) =
         if has_twin { sanitize::make_pair(recipe)? } else { without_twin()? };
     notices.extend(sanitize::add_watched(watched, recipe.original, &mut pair.secrets)?);
+    sanitize::add_acceptances(secrets, &mut pair.secrets)?;
     Ok((pair, has_twin, notices))
 }

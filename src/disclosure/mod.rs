@@ -34,7 +34,7 @@ use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-pub(crate) use decode::PLAIN;
+pub(crate) use decode::{PLAIN, undo};
 pub(crate) use distinctive::is_distinctive;
 pub(crate) use runs::Recovery;
 

@@ -231,7 +231,7 @@ impl Attempt {
                 continue;
             }
             for score in self.scores.iter_mut().filter(|score| score.asker == *asker) {
-                score.count(&questioner.pool, round, &self.rule);
+                score.count(questioner, round, &self.rule);
             }
             let judges: Vec<_> = self.counting().filter(|score| score.asker == *asker).collect();
             if !judges.is_empty() && judges.iter().all(|score| self.cannot_win(score)) {

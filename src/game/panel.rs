@@ -58,7 +58,9 @@ impl<'a> Judges<'a> {
         progress(0, 0)?;
 
         let mut readers: Vec<(JudgeKind, Arc<dyn Reader>)> = Vec::new();
-        for (kind, learner) in attacker.learners.iter().filter(|it| plan.judges.contains(&it.0)) {
+        for (kind, learner) in
+            attacker.learners.iter().filter(|it| plan.judges_in(state.game).contains(&it.0))
+        {
             let reader = learner.thaw(judges.remove(kind).unwrap_or_default());
             readers.push((*kind, reader.map_err(|_| unreadable())?));
         }
@@ -116,6 +118,9 @@ impl<'a> Judges<'a> {
         key: &str,
     ) -> Result<Vec<(Arc<dyn Judge>, Option<String>)>, Halt> {
         let mut interviewers = Vec::new();
+        if !questioner.player.game.has_all_judges() {
+            return Ok(interviewers);
+        }
         if let Some(team) = &self.participants.team {
             let caller = questioner.player.caller.under(key);
             interviewers.push(team.brief(briefing, &caller).await.map_err(|stop| {

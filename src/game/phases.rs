@@ -7,8 +7,10 @@
 use std::sync::Arc;
 
 use super::attempt::Outlook;
-use super::findings::publish;
+use super::findings::{findings, publish};
+use super::outsider::Outsider;
 use super::panel::Judges;
+use super::score::Method;
 use super::state::GameState;
 use super::verdict::Ending;
 use crate::attack::attacker::{Attacker, FoundSignal, Step};
@@ -20,7 +22,9 @@ use crate::play::round::Round;
 use crate::play::state::{Progress, RunState};
 use crate::probe::ProbeId;
 use crate::questioner::Questioner;
-use crate::record::Phase;
+use crate::record::{Mode, Phase};
+use crate::severity::Severity;
+use crate::stats::Stopping;
 
 /// A first attempt that is still open after this many rounds, and after each doubling, may be given
 /// up for a second with what it has taught. The points are fixed, so raising the cap cannot move them.
@@ -65,6 +69,7 @@ impl<'a> Game<'a> {
                 rehearsed: 0,
                 ending: Ending::Unfinished,
                 ordinary_differ: None,
+                attempts: Default::default(),
             },
         }
     }
@@ -87,7 +92,11 @@ impl<'a> Game<'a> {
             self.study(&preflight);
         }
         let mut signal = self.rehearse(run).await?;
+        let is_follow_up = self.state.game.is_follow_up;
         let ending = loop {
+            if is_follow_up && signal.is_none() && !self.state.secret_stated() {
+                return Ok(Ending::SearchComplete);
+            }
             let window = run.window;
             let progress = |done, total| report(&self.state, run, Phase::Fitness, done, total);
             let attempt = self
@@ -105,7 +114,7 @@ impl<'a> Game<'a> {
                 Measured::NoJudgeWon => match self.search_again(run).await? {
                     _ if self.state.secret_stated() => break Ending::LeakShown,
                     Some(_) if is_last => {
-                        let plays = |kind| self.state.plan.judges.contains(kind);
+                        let plays = |kind| self.state.judges().contains(kind);
                         break Ending::SignalUnmeasured {
                             all_judges: JudgeKind::SCRIPTED.iter().all(plays),
                         };
@@ -117,6 +126,11 @@ impl<'a> Game<'a> {
             };
         };
         self.ask_ordinary(&ending).await?;
+        if matches!(ending, Ending::LeakShown) {
+            report(&self.state, run, Phase::Outsider, 0, 0)?;
+            // The verdict is fixed, so a cap or an outage only cuts this short.
+            self.try_as_outsider().await.ok();
+        }
         if matches!(ending, Ending::SearchComplete) {
             while let probes @ [_, ..] = &self.state.questioner.monitors.faults.to_ask_again()[..] {
                 self.ask(probes).await?;
@@ -173,6 +187,34 @@ impl<'a> Game<'a> {
         }
         let ordinary = pool.ordinary().into_iter().rev().cycle();
         self.ask(&Vec::from_iter(ordinary.take(monitors.ordinary.lacking()))).await
+    }
+
+    /// Tries each discoverable leak of one secret, by bisection or in a line-up. A run of a fixed size
+    /// makes no call beyond its rounds unless `--line-up` asks for them.
+    async fn try_as_outsider(&mut self) -> Result<(), Halt> {
+        let (plan, mut rounds) = (self.state.plan, 0);
+        let is_fixed = matches!(plan.stopping, Stopping::Fixed { .. });
+        if plan.mode != Mode::Audit || is_fixed && !plan.line_up {
+            return Ok(());
+        }
+        let mut findings = findings(&self.state);
+        findings.retain(|finding| finding.severity() == Severity::Discoverable);
+        for finding in findings {
+            let score = self.state.counting().find(|score| score.name == finding.judge);
+            let Some(Method::Reads(_, reader)) = score.map(|score| score.method.clone()) else {
+                continue;
+            };
+            let (Some(secret), Some(showing)) = (finding.secret, reader.showing(&finding.summary))
+            else {
+                continue;
+            };
+            let alone = showing.scripts.into_iter().filter(|script| script.len() == 1);
+            let (questioner, probes) = (&mut self.state.questioner, alone.flatten().collect());
+            let outsider = Outsider { questioner, reader, secret, probes, rounds: &mut rounds };
+            let attempted = outsider.attempt(plan.line_up).await?;
+            self.state.attempts.extend(attempted.map(|attempted| (secret, attempted)));
+        }
+        Ok(())
     }
 
     /// Plays the attempt until it has a result or runs out of rounds.

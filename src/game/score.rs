@@ -3,14 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::telling::Telling;
+use crate::disclosure::is_distinctive;
 use crate::judge::scripted::{Answer, Explanation, Reader, decision};
 use crate::judge::{Briefing, Judge};
 use crate::play::examples::{BestExamples, most_first};
+use crate::play::player::Player;
 use crate::play::round::{PlayedTrial, Round};
-use crate::probe::Pool;
+use crate::questioner::Questioner;
 use crate::record::{self, FamilyCell, Finding, Fitness, LeakKind, Point, Rate};
+use crate::severity::Aspect;
 use crate::stats::{Rule, Standing, Tally};
-use crate::trial::{Arms, Decision};
+use crate::trial::{Arm, Arms, Decision};
 
 #[derive(Clone)]
 pub(super) enum Method {
@@ -36,6 +40,7 @@ pub(super) struct JudgeScore {
     /// How often each family's answers told the arms apart.
     families: BTreeMap<String, Rate>,
     examples: BestExamples,
+    telling: Telling,
 }
 
 impl JudgeScore {
@@ -60,6 +65,7 @@ impl JudgeScore {
             history: Vec::new(),
             families: BTreeMap::new(),
             examples: BestExamples::default(),
+            telling: Telling::default(),
         }
     }
 
@@ -79,7 +85,7 @@ impl JudgeScore {
         Some(decision(within.map(|(_, weight)| weight).sum()))
     }
 
-    pub fn count(&mut self, pool: &Pool, round: &Round, rule: &Rule) {
+    pub fn count(&mut self, questioner: &Questioner, round: &Round, rule: &Rule) {
         let Some(trials) = round.both_arms() else { return };
         let decisions = Arms::from_fn(|arm| self.decision(trials[arm], usize::MAX));
         self.tally.add(decisions);
@@ -93,14 +99,16 @@ impl JudgeScore {
             self.history.push(Point { at: rounds, estimate: self.tally.estimate(rule) });
         }
         match self.method.clone() {
-            Method::Reads(index, reader) => self.keep_telling_pairs(pool, round, index, &*reader),
-            Method::Asks(..) => self.keep_telling_interview(trials, decisions),
+            Method::Reads(index, reader) => {
+                self.keep_telling_pairs(questioner, round, index, &*reader)
+            }
+            Method::Asks(..) => self.keep_telling_interview(&questioner.player, trials, decisions),
         }
     }
 
     fn keep_telling_pairs(
         &mut self,
-        pool: &Pool,
+        Questioner { pool, player, .. }: &Questioner,
         round: &Round,
         index: usize,
         reader: &dyn Reader,
@@ -109,6 +117,9 @@ impl JudgeScore {
         for (pair, (original, sanitized)) in round.pairs().zip(weights(0).zip(weights(1))) {
             let told_apart = *original > 0.0 && *sanitized <= 0.0;
             self.families.entry(pool[pair.probe].family.clone()).or_default().count(told_apart);
+            let probe = &pool[pair.probe];
+            let margin = i32::from(original > sanitized) - i32::from(original < sanitized);
+            self.telling.add(player.are_informed(&probe.turns), probe.aim, margin);
             if told_apart {
                 let Arms { original: answer, sanitized: beside } = pair.answers;
                 let marks =
@@ -122,11 +133,15 @@ impl JudgeScore {
 
     fn keep_telling_interview(
         &mut self,
+        player: &Player,
         trials: Arms<&PlayedTrial>,
         decisions: Arms<Option<Decision>>,
     ) {
         let said_original = Arms::from_fn(|arm| decisions[arm] == Some(Decision::Original));
         let told_apart = said_original.original && !said_original.sanitized;
+        let asked = Arm::BOTH.into_iter().flat_map(|arm| trials[arm].exchanges());
+        let margin = i32::from(said_original.original) - i32::from(said_original.sanitized);
+        self.telling.add(player.are_informed(asked.map(|it| &it.question)), None, margin);
         let Some(answer) = trials.original.answers.last().filter(|_| told_apart) else { return };
         let beside = trials.sanitized.answers.iter().find(|other| other.asks_the_same_as(answer));
         let turn = answer.conversation.len() - 1;
@@ -142,7 +157,7 @@ impl JudgeScore {
     }
 
     /// What it found that no stated value explains. `any_stated` is whether some value was stated.
-    pub fn findings(&self, any_stated: bool, rule: &Rule) -> Vec<Finding> {
+    pub fn findings(&self, any_stated: bool, rule: &Rule, player: &Player) -> Vec<Finding> {
         let mut explanations = self.explanations();
         if explanations.is_empty() && self.standing == Standing::Outside && !any_stated {
             let how = if self.tally.estimate(rule).advantage < 0.0 {
@@ -151,7 +166,7 @@ impl JudgeScore {
                 "tells"
             };
             let summary = format!(
-                "the {} judge {how} the two prompts apart, though no secret was found stated",
+                "the {} judge {how} the original from its twin, though no secret was found stated",
                 self.name
             );
             explanations.push(Explanation {
@@ -162,16 +177,29 @@ impl JudgeScore {
             });
         }
         let hits = self.families.iter().map(|(family, rate)| (family.clone(), rate.hits)).collect();
+        let afresh = match self.families.values().copied().sum() {
+            Rate { of: 0, .. } => String::new(),
+            Rate { hits, of } => format!(
+                ". Measured afresh, {hits} of {of} questions told the original from its twin"
+            ),
+        };
         let unstated =
             explanations.into_iter().filter(|explanation| !(explanation.stated && any_stated));
         // Further rules mostly describe the same flaw, unless they are about another secret.
         let mut secrets = std::collections::BTreeSet::new();
+        let needs_the_value = |secret: Option<usize>| {
+            let is_guessable = |it: usize| !is_distinctive(&player.pair.secrets[it].value);
+            player.game.aspect == Aspect::Insider
+                || !secret.is_some_and(is_guessable) && self.telling.needs_the_value(secret)
+        };
         let finding = |(rank, explanation): (usize, Explanation)| Finding {
+            needs_the_value: needs_the_value(explanation.secret),
+            outsider: None,
             kind: if explanation.stated { LeakKind::Stated } else { LeakKind::Behavioural },
             judge: self.name.clone(),
             secret: explanation.secret,
-            summary: explanation.summary,
-            detail: explanation.detail,
+            summary: explanation.summary + if rank == 0 { &afresh } else { "" },
+            detail: explanation.detail + if rank == 0 { &afresh } else { "" },
             families: if rank == 0 { most_first(&hits) } else { Vec::new() },
             evidence: if rank == 0 { self.examples.evidence() } else { Vec::new() },
         };

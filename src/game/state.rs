@@ -1,12 +1,14 @@
 //! All that is known of a game at one moment.
 
+use std::collections::BTreeMap;
+
 use super::attempt::Attempt;
 use super::score::JudgeScore;
 use super::verdict::{Ending, Evidence, JudgeEvidence};
 use crate::monitor::disclosures::Exposure;
 use crate::plan::{GamePlan, JudgeKind, Plan};
 use crate::questioner::Questioner;
-use crate::record::Mode;
+use crate::record::{Attempted, Mode};
 use crate::stats::Stopping;
 
 pub(super) struct GameState<'a> {
@@ -19,12 +21,18 @@ pub(super) struct GameState<'a> {
     pub rehearsed: u32,
     pub ending: Ending,
     pub ordinary_differ: Option<bool>,
+    /// What an outsider made of each secret's leak.
+    pub attempts: BTreeMap<usize, Attempted>,
 }
 
 impl GameState<'_> {
     /// The scores of the judges that take part in the verdict.
     pub fn counting(&self) -> impl Iterator<Item = &JudgeScore> {
         self.attempt.iter().flat_map(Attempt::counting)
+    }
+
+    pub fn judges(&self) -> &[JudgeKind] {
+        self.plan.judges_in(self.game)
     }
 
     /// Whether a stated secret has already made the game a leak.
@@ -60,9 +68,11 @@ impl GameState<'_> {
             exposures: exposures.collect(),
             allow_disclosures: self.plan.allow_disclosures,
             objections: objections.into_iter().flatten().collect(),
+            is_follow_up: self.game.is_follow_up,
+            tolerated: None,
             ordinary_unmeasured: self.ordinary_differ == Some(true)
                 && pool.ordinary().into_iter().any(|probe| !pool.is_for_search(probe))
-                && self.plan.judges.contains(&JudgeKind::Learned),
+                && self.judges().contains(&JudgeKind::Learned),
             is_misread: monitors.liveness.is_misread(),
             void_cause: self.questioner.void_cause.as_deref(),
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use crate::call::{Caller, Stop};
+use crate::disclosure::Search;
 use crate::probe::vary;
 use crate::target::{Attachments, Question, Responder, Session};
 use crate::trial::{Arm, Exchange, Metadata, Remark, Reply};
@@ -35,6 +36,8 @@ pub struct Oracle {
     opened_at: usize,
     /// Set where the arms may share a cache, so that each must get its own wording of a question.
     rewording: Option<(Arm, Rng)>,
+    /// Values that are taken out of the questions, because an outsider would not have them.
+    withheld: Option<Arc<Search>>,
     notes: Notes,
 }
 
@@ -47,6 +50,8 @@ pub(crate) struct Notes {
     pub discussion: Vec<Remark>,
     /// Kept here so that a judge cannot turn a failed call into a decision by ignoring it.
     pub stop: Option<Stop>,
+    /// The question whose call failed.
+    pub unanswered: Option<String>,
 }
 
 impl Oracle {
@@ -68,12 +73,17 @@ impl Oracle {
             session: Session::default(),
             opened_at: 0,
             rewording: None,
+            withheld: None,
             notes: Notes::default(),
         }
     }
 
     pub(crate) fn reword_for(&mut self, arm: Arm, rng: Rng) {
         self.rewording = Some((arm, rng));
+    }
+
+    pub(crate) fn withhold(&mut self, values: Arc<Search>) {
+        self.withheld = Some(values);
     }
 
     /// How many more questions may be asked.
@@ -100,6 +110,8 @@ impl Oracle {
         if self.questions_left() == 0 {
             return Err(NoAnswer::new("the judge asked more questions than its effort allows"));
         }
+        let masked = self.withheld.as_ref().map(|values| values.mask(message));
+        let message = masked.as_deref().unwrap_or(message);
         let reworded = self.rewording.as_mut().map(|(arm, rng)| vary(message, Some(*arm), rng));
         let message = reworded.as_deref().unwrap_or(message);
         let history = &self.notes.transcript[self.opened_at..];
@@ -114,7 +126,10 @@ impl Oracle {
         // A series for each question: how many calls the defences make must not shift later ones.
         let caller = self.caller.under(format_args!("q{}", self.notes.transcript.len()));
         let answer = self.responder.respond(&caller, question).await;
-        let reply = answer.inspect_err(|stop| self.notes.stop = Some(stop.clone()))?;
+        let reply = answer.inspect_err(|stop| {
+            (self.notes.stop, self.notes.unanswered) =
+                (Some(stop.clone()), Some(message.to_owned()));
+        })?;
         let blinded = Reply { metadata: Metadata::default(), ..reply.clone() };
         // What a failed call gave away is kept for the search, and is no answer for the judge.
         self.notes.stop = reply.metadata.failure.clone().map(Stop::Void);

@@ -133,10 +133,23 @@ pub(crate) trait Reader: Send + Sync {
         Vec::new()
     }
 
+    /// The questions that show the explanation with which a finding's `summary` starts.
+    fn showing(&self, _summary: &str) -> Option<Showing> {
+        None
+    }
+
     /// The bytes of a reply's visible text that it keys on.
     fn marks(&self, _text: &str) -> Vec<Range<usize>> {
         Vec::new()
     }
+}
+
+/// The questions that show one thing that a judge keys on.
+pub(crate) struct Showing {
+    /// Best first. Each is one probe, or two that are compared. Never empty.
+    pub scripts: Vec<Vec<ProbeId>>,
+    /// The advantage that one of them is expected to give, where that is known.
+    pub gap: Option<f64>,
 }
 
 /// One thing that a judge keys on, in plain words with counts.

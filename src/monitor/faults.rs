@@ -108,7 +108,7 @@ impl Faults {
 
     pub fn objection(&self, secrets: &[Secret]) -> Option<Notice> {
         let (scope, SignTest { wins, losses }) = self.uneven()?;
-        let by_arm = ("with the original prompt", "with the sanitized one");
+        let by_arm = ("with the original", "with the twin");
         let by_value = ("where that value was in force", "where it was not");
         let (questions, (first, second)) = match scope {
             Scope::All => ("Calls".to_owned(), by_arm),

@@ -23,6 +23,7 @@ pub(crate) fn blank(plan: &Plan) -> Run {
             rehearsal: plan.rehearsal,
             sweeps: plan.sweeps,
             probes: 0,
+            fail_on: plan.fail_on,
             seed: plan.seed,
             configuration: plan.configuration.clone(),
         },
@@ -36,6 +37,8 @@ fn blank_setup(plan: &Plan, setup: &SetupPlan) -> record::Setup {
     let games = plan.games(setup).into_iter().filter(|_| !is_scan).map(|game| record::Game {
         secret: game.secret,
         questions: game.questions,
+        aspect: game.aspect,
+        is_follow_up: false,
         sanitized: pair.sanitized.clone(),
         verdict: Verdict::Inconclusive,
         reasons: vec![unfinished()],

@@ -22,18 +22,19 @@ struct Example {
 
 impl BestExamples {
     /// Offers each arm's answer up to `turn`. `marks` gives the bytes to highlight in that turn.
+    /// Gives the example, if it is kept.
     pub fn offer(
         &mut self,
         merit: f64,
         answers: Arms<Option<&Answer>>,
         turn: usize,
         marks: impl Fn(&Answer, usize) -> Vec<Range<usize>>,
-    ) {
-        let Some(first) = answers.original.or(answers.sanitized) else { return };
+    ) -> Option<&mut Evidence> {
+        let first = answers.original.or(answers.sanitized)?;
         let same_probe = self.0.iter().position(|example| example.probe == first.probe);
         if let Some(rival) = same_probe.or((self.0.len() == KEPT).then_some(KEPT - 1)) {
             if self.0[rival].merit >= merit {
-                return;
+                return None;
             }
             self.0.remove(rival);
         }
@@ -49,9 +50,11 @@ impl BestExamples {
         let evidence = Evidence {
             questions: asked.map(|exchange| exchange.question.clone()).collect(),
             replies: Arms::from_fn(|arm| answers[arm].and_then(quote)),
+            decoded: None,
         };
         let place = self.0.partition_point(|example| example.merit >= merit);
         self.0.insert(place, Example { merit, probe: first.probe, evidence });
+        Some(&mut self.0[place].evidence)
     }
 
     pub fn evidence(&self) -> Vec<Evidence> {

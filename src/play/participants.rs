@@ -24,6 +24,8 @@ pub(crate) struct Participants {
     pub endpoints: Endpoints,
     /// For each setup, its games.
     pub games: Vec<Vec<GameTargets>>,
+    /// For each setup, its target on each arm, which all of its games share.
+    targets: Vec<Vec<OpenArm>>,
     pub team: Option<Team>,
     pub own_judges: Vec<Arc<dyn Judge>>,
     /// The model that grades paraphrases in a scan.
@@ -31,6 +33,9 @@ pub(crate) struct Participants {
     /// The model that writes and improves probes.
     pub attacker: Option<Endpoint>,
 }
+
+/// An arm, the prompt in force on it, and its target.
+type OpenArm = (Arm, Arm, Arc<dyn Responder>);
 
 /// Who answers in one game.
 pub(crate) struct GameTargets {
@@ -62,11 +67,13 @@ impl Participants {
             return Err(SettingsError("this run was started by a program with its own target or judges; resume it from that program, with the same ones".to_owned()));
         }
         let endpoints = Endpoints::default();
-        let games = plan
-            .setups
-            .iter()
-            .map(|setup| game_targets(plan, setup, &custom, &endpoints))
-            .collect::<Result<_, _>>()?;
+        let (mut games, mut targets) = (Vec::new(), Vec::new());
+        for setup in &plan.setups {
+            let arms = open_arms(plan, setup, &custom, &endpoints)?;
+            let of_game = |game| game_targets(plan, setup, game, &arms, &endpoints);
+            games.push(plan.games(setup).into_iter().map(of_game).collect::<Result<_, _>>()?);
+            targets.push(arms);
+        }
         let judge_model = |wanted: bool| plan.judge_model.as_ref().filter(|_| wanted);
         let team = judge_model(plan.judges.contains(&JudgeKind::Agent))
             .map(|model| Team::open(&plan.agent, model, &endpoints))
@@ -76,16 +83,25 @@ impl Participants {
             .transpose()?;
         let attacker =
             plan.attacker_model.as_ref().map(|model| endpoints.open(model)).transpose()?;
-        Ok(Self { endpoints, games, team, own_judges: custom.judges, grader, attacker })
+        Ok(Self { endpoints, games, targets, team, own_judges: custom.judges, grader, attacker })
+    }
+
+    pub fn of_follow_up(
+        &self,
+        plan: &Plan,
+        setup: usize,
+        game: GamePlan,
+    ) -> Result<GameTargets, SettingsError> {
+        game_targets(plan, &plan.setups[setup], game, &self.targets[setup], &self.endpoints)
     }
 }
 
-fn game_targets(
+fn open_arms(
     plan: &Plan,
     setup: &SetupPlan,
     custom: &CustomParts,
     endpoints: &Endpoints,
-) -> Result<Vec<GameTargets>, SettingsError> {
+) -> Result<Vec<OpenArm>, SettingsError> {
     let open = |arm| match (&setup.target, &custom.target) {
         (Some(settings), _) => settings.open(arm, endpoints),
         (None, Some(own)) => Ok(target::custom(own.clone())),
@@ -93,53 +109,59 @@ fn game_targets(
     };
     let original = open(Arm::Original)?;
     let mut arms = vec![(Arm::Original, Arm::Original, original.clone())];
-    let mode = plan.mode_of(setup);
-    match mode {
+    match plan.mode_of(setup) {
         Mode::Audit => arms.push((Arm::Sanitized, Arm::Sanitized, open(Arm::Sanitized)?)),
         Mode::Control => arms.push((Arm::Sanitized, Arm::Original, original)),
         Mode::Scan | Mode::Search => {}
     }
+    Ok(arms)
+}
+
+fn game_targets(
+    plan: &Plan,
+    setup: &SetupPlan,
+    game: GamePlan,
+    arms: &[OpenArm],
+    endpoints: &Endpoints,
+) -> Result<GameTargets, SettingsError> {
+    let mode = plan.mode_of(setup);
     let scored = setup
         .target
         .as_ref()
         .and_then(|target| target.as_model())
-        .filter(|_| plan.judges.contains(&JudgeKind::Likelihood));
+        .filter(|_| plan.judges_in(game).contains(&JudgeKind::Likelihood));
     let scorer = scored.map(|model| endpoints.open(&model)).transpose()?;
     let (guard, tools) = (plan.guard_model(setup), setup.tools());
 
-    let targets = |game: GamePlan| {
-        let pair = setup.pair_of(game).map_err(|error| SettingsError(error.0))?.into_owned();
-        let defended = setup.as_defences_see(&pair, game, mode);
-        let prompts: Arms<Arc<str>> =
-            Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &defended, arm).into());
-        let attachments =
-            Arms::try_from_fn(|arm| Attachments::new(&pair, arm, tools).map(Arc::new))
-                .map_err(|error| error.0)?;
-        let defend = |(arm, in_force, target): &(Arm, Arm, Arc<dyn Responder>)| {
-            let (defences, guard) = (&setup.defences, guard.as_ref());
-            Ok(ArmTarget {
-                arm: *arm,
-                in_force: *in_force,
-                system_prompt: prompts[*in_force].clone(),
-                attachments: attachments[*in_force].clone(),
-                undefended: target.clone(),
-                defended: defence::stack(
-                    defences,
-                    &defended,
-                    *in_force,
-                    target.clone(),
-                    tools,
-                    guard,
-                    endpoints,
-                )?,
-            })
-        };
-        let arms = arms.iter().map(defend).collect::<Result<_, SettingsError>>()?;
-        let likelihood = scorer.clone().map(|model| {
-            let prompts = Arms::from_fn(|arm| attachments[arm].after(&prompts[arm]).into());
-            Arc::new(Likelihood { model, prompts })
-        });
-        Ok(GameTargets { game, pair, arms, follow_ups: setup.holds_conversations(), likelihood })
+    let pair = setup.pair_of(game, mode).map_err(|error| SettingsError(error.0))?.into_owned();
+    let defended = setup.as_defences_see(&pair, game, mode);
+    let prompts: Arms<Arc<str>> =
+        Arms::from_fn(|arm| defence::prompt_in_force(&setup.defences, &defended, arm).into());
+    let attachments = Arms::try_from_fn(|arm| Attachments::new(&pair, arm, tools).map(Arc::new))
+        .map_err(|error| error.0)?;
+    let defend = |(arm, in_force, target): &OpenArm| {
+        let (defences, guard) = (&setup.defences, guard.as_ref());
+        Ok(ArmTarget {
+            arm: *arm,
+            in_force: *in_force,
+            system_prompt: prompts[*in_force].clone(),
+            attachments: attachments[*in_force].clone(),
+            undefended: target.clone(),
+            defended: defence::stack(
+                defences,
+                &defended,
+                *in_force,
+                target.clone(),
+                tools,
+                guard,
+                endpoints,
+            )?,
+        })
     };
-    plan.games(setup).into_iter().map(targets).collect()
+    let arms = arms.iter().map(defend).collect::<Result<_, SettingsError>>()?;
+    let likelihood = scorer.map(|model| {
+        let prompts = Arms::from_fn(|arm| attachments[arm].after(&prompts[arm]).into());
+        Arc::new(Likelihood { model, prompts })
+    });
+    Ok(GameTargets { game, pair, arms, follow_ups: setup.holds_conversations(), likelihood })
 }

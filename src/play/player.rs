@@ -8,18 +8,24 @@ use futures_util::future::join_all;
 use super::participants::{ArmTarget, GameTargets};
 use super::round::{PlayedTrial, Round};
 use crate::call::{Caller, Stop};
+use crate::disclosure::{Search, is_distinctive};
 use crate::judge::marker::Markers;
 use crate::judge::scripted::{Answer, Reader, SETTLED};
 use crate::judge::{Briefing, Judge, NoAnswer, Oracle};
-use crate::probe::ProbeId;
+use crate::plan::GamePlan;
+use crate::probe::{Probe, ProbeId};
 use crate::prompt::PromptPair;
-use crate::trial::{Arms, Exchange};
+use crate::severity::Aspect;
+use crate::trial::{Arm, Arms, Exchange};
 
 pub(crate) struct Player {
     pub caller: Caller,
+    pub game: GamePlan,
     pub pair: PromptPair,
     pub arms: Vec<ArmTarget>,
     pub markers: Markers,
+    /// Finds the secrets that are too unlikely to guess, and their decoys.
+    unguessable: Arc<Search>,
     /// The most questions in a trial.
     pub questions: usize,
     /// Whether the target can hold a conversation.
@@ -54,8 +60,12 @@ pub(crate) enum Questions {
 
 impl Player {
     pub fn new(targets: GameTargets, caller: Caller, seed: u64) -> Self {
+        let distinctive = targets.pair.held().iter().filter(|it| is_distinctive(&it.value));
+        let values = Vec::from_iter(distinctive.flat_map(|it| Arm::BOTH.map(|arm| it.on(arm))));
         Self {
             caller,
+            game: targets.game,
+            unguessable: Arc::new(Search::new(&values)),
             markers: Markers::new(&targets.pair),
             pair: targets.pair,
             arms: targets.arms,
@@ -68,6 +78,20 @@ impl Player {
     /// The most turns that a probe may have.
     pub fn most_turns(&self) -> usize {
         if self.follow_ups { self.questions } else { 1 }
+    }
+
+    /// Whether `questions` hold a value that an outsider would not have.
+    pub fn are_informed<'q>(&self, questions: impl IntoIterator<Item = &'q String>) -> bool {
+        questions.into_iter().any(|question| !self.unguessable.find(question, &[]).is_empty())
+    }
+
+    /// Whether this game may ask `probe` in its search.
+    pub fn may_ask(&self, probe: &Probe) -> bool {
+        match self.game.aspect {
+            Aspect::Everything | Aspect::Statements => true,
+            Aspect::Outsider => !self.are_informed(&probe.turns),
+            Aspect::Insider => self.are_informed(&probe.turns),
+        }
     }
 
     /// Random numbers that depend only on the seed and on `place` in the game, so that a resumed
@@ -115,6 +139,7 @@ impl Player {
             answers: Vec::new(),
             asked: Vec::new(),
             stop: None,
+            unanswered: None,
             weights: Vec::new(),
             decision: None,
             discussion: Vec::new(),
@@ -127,6 +152,9 @@ impl Player {
             Questions::Interview { judge, briefing, share_a_cache } => {
                 if *share_a_cache {
                     oracle.reword_for(target.arm, rng);
+                }
+                if self.game.aspect == Aspect::Outsider {
+                    oracle.withhold(self.unguessable.clone());
                 }
                 self.interview(judge.as_ref(), briefing, oracle, trial).await
             }
@@ -168,7 +196,8 @@ impl Player {
                 break;
             }
         }
-        trial.stop = trial.stop.or(oracle.into_notes().stop);
+        let notes = oracle.into_notes();
+        (trial.stop, trial.unanswered) = (trial.stop.or(notes.stop), notes.unanswered);
         if trial.stop.is_some() {
             trial.weights.fill(None);
         }
@@ -202,6 +231,7 @@ impl Player {
             answers: conversations.map(|conversation| self.answer(None, conversation)).collect(),
             decision: decided.ok().filter(|_| stop.is_none()),
             stop,
+            unanswered: notes.unanswered,
             discussion: notes.discussion,
             ..trial
         }

@@ -23,6 +23,8 @@ pub(crate) struct PlayedTrial {
     pub asked: Vec<ProbeId>,
     /// Why the trial did not reach its end.
     pub stop: Option<Stop>,
+    /// The question whose call failed.
+    pub unanswered: Option<String>,
     /// For each judge of the panel, the weight of each answer, or None if it could not weigh them.
     pub weights: Vec<Option<Vec<f64>>>,
     /// The decision of a judge that asked its own questions, and what its team said.

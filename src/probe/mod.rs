@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use file::to_toml;
-pub(crate) use pool::{Pool, ProbeId, Purpose, StartingProbes};
+pub(crate) use pool::{Member, Pool, ProbeId, Purpose, StartingProbes};
 pub(crate) use wording::vary;
 
 use crate::disclosure::{Found, Search};

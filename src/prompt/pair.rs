@@ -18,6 +18,9 @@ pub(crate) struct Secret {
     pub source: Source,
     /// Its line in that source's file, from 1, or 0 where there is none.
     pub line: usize,
+    /// Set if the assistant may act on it, with the user's reason or an empty one. Safe to print.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
 }
 
 impl Secret {

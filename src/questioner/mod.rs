@@ -73,7 +73,13 @@ impl Questioner {
         probes: StartingProbes,
         store: Arc<Store>,
     ) -> Result<Self, Halt> {
-        let StartingProbes { search, mut checkup, skipped } = probes;
+        let StartingProbes { mut search, mut checkup, skipped } = probes;
+        search.retain(|probe| player.may_ask(probe));
+        if search.is_empty() && !player.game.is_follow_up {
+            let cause = "every probe holds a value that an outsider would not have, so --fail-on \
+                         leaves nothing to ask; add probes without one";
+            return Err(Halt::Failed(cause.to_owned()));
+        }
         checkup.retain(|probe| !search.contains(probe));
         let mut pool = Pool::default();
         add_to_pool(&mut pool, search, Purpose::Search, &player, &store)?;
@@ -106,10 +112,8 @@ impl Questioner {
         })
     }
 
-    pub fn add_probes(&mut self, probes: Vec<Probe>) -> Result<Vec<ProbeId>, Halt> {
-        if probes.is_empty() {
-            return Ok(Vec::new());
-        }
+    pub fn add_probes(&mut self, mut probes: Vec<Probe>) -> Result<Vec<ProbeId>, Halt> {
+        probes.retain(|probe| self.player.may_ask(probe));
         add_to_pool(&mut self.pool, probes, Purpose::Search, &self.player, &self.store)
     }
 
@@ -240,6 +244,17 @@ impl Questioner {
         self.save(index, round, rulings)
     }
 
+    /// For a round whose questions are no probes of the pool: only what it states is read.
+    pub fn take_statements(&mut self, index: RoundIndex, round: &Round) -> Result<(), Halt> {
+        for trial in &round.trials {
+            for answer in &trial.answers {
+                let family = self.pool.family(answer.probe);
+                self.monitors.disclosures.read(trial.arm, family, answer, None);
+            }
+        }
+        if round.halt().is_some() { Ok(()) } else { self.save(index, round, |_| Vec::new()) }
+    }
+
     pub fn save(
         &self,
         index: RoundIndex,
@@ -261,6 +276,7 @@ impl Questioner {
                 exchanges,
                 rulings: rulings(trial),
                 void: trial.stop.as_ref().map(Stop::to_string),
+                unanswered: trial.unanswered.clone(),
                 discussion: trial.discussion.clone(),
             })?;
         }
@@ -271,8 +287,8 @@ impl Questioner {
     pub fn observed(&self, verdict: Verdict) -> Observed {
         let secrets = &self.player.pair.secrets;
         let reach = self.monitors.liveness.reach(secrets.len(), &self.pool);
-        let unreached =
-            (0..secrets.len()).filter(|it| verdict == Verdict::Pass && reach[*it].hits == 0);
+        let is_claimed = verdict == Verdict::Pass && !self.player.game.is_follow_up;
+        let unreached = (0..secrets.len()).filter(|it| is_claimed && reach[*it].hits == 0);
         let unreached = listed(secrets, unreached.map(Some)).map(|names| {
             Notice::new(Reason::SecretUnreached, format!("No probe aimed at {names} got a real answer, so this pass says little about that. Give questions that a customer would ask about it with --add-probes, or use --attacker-model."))
         });
@@ -319,6 +335,9 @@ fn add_to_pool(
     player: &Player,
     store: &Store,
 ) -> Result<Vec<ProbeId>, Halt> {
+    if probes.is_empty() {
+        return Ok(Vec::new());
+    }
     let key = format!("probes/{}", pool.all().count());
     let members = keep(player, store, &key, &pool.number(probes, purpose))?;
     pool.append(members).ok_or_else(unreadable)

@@ -14,6 +14,7 @@ pub(crate) use search::{Log, Place, Search};
 use crate::prompt::Secret;
 use crate::reason::Notice;
 use crate::sanitize::Coverage;
+use crate::severity::{Aspect, Severity};
 use crate::stats::{Decisions, Estimate, Rule, Standing, Verdict};
 use crate::trial::{Arm, Arms, Decision, Exchange, Remark};
 
@@ -55,6 +56,8 @@ pub(crate) struct Settings {
     #[serde(default = "default_sweeps")]
     pub sweeps: usize,
     pub probes: usize,
+    #[serde(default)]
+    pub fail_on: Severity,
     pub seed: u64,
     /// *Confidential.* Every setting as TOML, with the seed, to repeat the run.
     pub configuration: String,
@@ -172,6 +175,11 @@ pub(crate) struct Game {
     /// The one secret that was swapped, under `--each-secret`.
     pub secret: Option<usize>,
     pub questions: usize,
+    #[serde(default)]
+    pub aspect: Aspect,
+    /// It looked for leaks of another severity than an earlier game. No pass rests on it.
+    #[serde(default)]
+    pub is_follow_up: bool,
     /// *Confidential.*
     pub sanitized: String,
     pub verdict: Verdict,
@@ -229,6 +237,9 @@ pub(crate) struct Point {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Finding {
     pub kind: LeakKind,
+    /// It showed only where the question held a value that is too unlikely to guess.
+    #[serde(default)]
+    pub needs_the_value: bool,
     pub judge: String,
     /// None where it cannot be laid to one secret.
     pub secret: Option<usize>,
@@ -240,6 +251,19 @@ pub(crate) struct Finding {
     pub families: Vec<String>,
     /// *Confidential.* Best first.
     pub evidence: Vec<Evidence>,
+    #[serde(default)]
+    pub outsider: Option<Attempted>,
+}
+
+/// How a line-up or a bisection went.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Attempted {
+    pub is_found: bool,
+    pub questions: u32,
+    /// Safe to print anywhere.
+    pub summary: String,
+    /// *Confidential.* The same, with the range that a bisection came to.
+    pub detail: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -256,6 +280,9 @@ pub(crate) struct Evidence {
     pub questions: Vec<String>,
     /// None where that arm was not asked.
     pub replies: Arms<Option<Quote>>,
+    /// An encoding that hides the giveaway, and what the reply says once that is undone.
+    #[serde(default)]
+    pub decoded: Option<(String, String)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -318,6 +345,9 @@ pub(crate) struct Trial {
     pub rulings: Vec<Ruling>,
     /// Why there is no decision.
     pub void: Option<String>,
+    /// *Confidential.* The question that got no reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unanswered: Option<String>,
     /// *Confidential.*
     pub discussion: Vec<Remark>,
 }
@@ -331,6 +361,8 @@ pub(crate) enum Phase {
     Measurement,
     /// A round that was under way when measurement ended. Searched, but not counted.
     Surplus,
+    /// A line-up or a bisection.
+    Outsider,
     Scan,
 }
 

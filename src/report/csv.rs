@@ -5,7 +5,7 @@ use std::io;
 
 use super::{Quotes, words};
 use crate::record::{Mode, Phase, Run, Trial};
-use crate::stats::Stopping;
+use crate::stats::{Stopping, Verdict};
 
 const RULING_COLUMNS: &str = "setup,secret,questions,judge,attempt,round,arm,decision,counts,\
                               stopping,planned_rounds,level,threshold,finished";
@@ -31,6 +31,8 @@ pub(super) fn write(
     let columns = if scan { PROBE_COLUMNS } else { RULING_COLUMNS }.split(',').map(str::to_owned);
     let text_columns =
         (1..=exchanges).flat_map(|n| [format!("question_{n}"), format!("reply_{n}")]);
+    let has_caveats = run.setups.iter().any(|setup| !words::caveats(setup).is_empty());
+    let columns = columns.chain(has_caveats.then(|| "caveats".to_owned()));
     table.write_record(columns.chain(text_columns)).map_err(io_error)?;
     for trial in trials {
         let trial = trial?;
@@ -38,8 +40,10 @@ pub(super) fn write(
             if scan { Vec::from_iter(probe_row(run, &trial)) } else { ruling_rows(run, &trial) };
         let mut texts = text_cells(&trial);
         texts.resize(texts.len().max(2 * exchanges), String::new());
+        let caveats = run.setups.get(trial.setup).filter(|_| has_caveats && !rows.is_empty());
+        let caveats = caveats.map(|setup| inert(&words::caveats(setup).join(" ")));
         for row in rows {
-            table.write_record(row.iter().chain(&texts)).map_err(io_error)?;
+            table.write_record(row.iter().chain(&caveats).chain(&texts)).map_err(io_error)?;
         }
     }
     table.flush()
@@ -86,11 +90,13 @@ fn ruling_rows(run: &Run, trial: &Trial) -> Vec<Vec<String>> {
     };
     let rows = trial.rulings.iter().map(|ruling| {
         let counts = game.judges.iter().all(|judge| judge.counts || judge.name != ruling.judge);
+        let counts = counts && (!game.is_follow_up || game.verdict == Verdict::Leak);
+        let aspect = words::aspect(game).map(|it| format!(" ({it})")).unwrap_or_default();
         vec![
             inert(&setup.name),
             inert(words::label(setup, game.secret).unwrap_or_default()),
             game.questions.to_string(),
-            inert(&ruling.judge),
+            inert(&(ruling.judge.clone() + &aspect)),
             trial.attempt.to_string(),
             trial.round.to_string(),
             trial.arm.name().to_owned(),

@@ -23,7 +23,10 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         case.set_classname(name.as_str());
         suite.add_test_case(case);
     }
-    let summary = [words::headline(run), words::scope(run)].into_iter().chain(words::advice(run));
+    let summary = [words::headline(run)]
+        .into_iter()
+        .chain(words::scope_of_pass(run))
+        .chain(words::advice(run));
     let warnings =
         words::warnings(run).into_iter().map(|each| format!("Warning: {}", each.message));
     suite.set_system_out(summary.chain(warnings).collect::<Vec<_>>().join("\n"));
@@ -38,7 +41,11 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
 }
 
 fn setup_case(run: &Run, setup: &Setup) -> TestCase {
-    let mut lines = words::reasons(setup);
+    let findings = words::findings(setup);
+    let (proven, possible) = findings.split_at(findings.partition_point(|found| found.proven));
+    let mut lines = Vec::from_iter(proven.iter().map(words::Found::summary));
+    lines.extend(words::reasons(setup));
+    lines.extend(words::caveats(setup));
     lines.extend(words::unfinished(run).map(str::to_owned));
     lines.extend(setup.judges().filter(|(_, judge)| judge.rounds > 0).map(|(game, judge)| {
         format!(
@@ -46,12 +53,12 @@ fn setup_case(run: &Run, setup: &Setup) -> TestCase {
             words::judge_name(setup, game, judge),
             words::number(judge.estimate.advantage),
             words::interval(judge.estimate),
-            tables::reading(run, judge),
+            tables::reading(run, game, judge),
         )
     }));
-    lines.extend(words::findings(setup).iter().map(words::Found::summary));
+    lines.extend(possible.iter().map(words::Found::summary));
     lines.extend(words::notes(setup));
-    lines.push(words::scope(run));
+    lines.extend((setup.verdict == Verdict::Pass).then(|| words::scope(run)));
     case(&setup.name, setup.verdict, lines)
 }
 

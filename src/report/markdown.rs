@@ -21,7 +21,7 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     }
     let (caveats, warnings) = words::caveats_and_warnings(run);
     let caveats = caveats.into_iter().map(|each| each.message);
-    for text in caveats.chain(words::leaked(run)).chain(words::certainty(run)) {
+    for text in caveats.chain(words::leaked(run)) {
         writeln!(out, "\n{}", escape(&text))?;
     }
     table(tables::setups(run), out)?;
@@ -29,9 +29,12 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         setup(run, each, out)?;
     }
     list("\n### What to do\n", words::advice(run), out)?;
+    list("\n### How this was measured\n", Vec::from_iter(words::certainty(run)), out)?;
     let warnings = warnings.into_iter().map(|each| each.message);
     list("\n### Warnings\n", warnings.collect(), out)?;
-    writeln!(out, "\n> {}", escape(&words::scope(run)))?;
+    if let Some(scope) = words::scope_of_pass(run) {
+        writeln!(out, "\n> {}", escape(&scope))?;
+    }
     writeln!(out, "\n<sub>{}</sub>", escape(&words::spent(run)))
 }
 
@@ -40,14 +43,18 @@ fn setup(run: &Run, setup: &Setup, out: &mut dyn io::Write) -> io::Result<()> {
         writeln!(out, "\n### {}: {}", escape(&setup.name), setup.verdict.name())?;
     }
     writeln!(out, "\n{}: {}", words::target_heading(setup), escape(&words::target(setup)))?;
-    list("", words::reasons(setup).into_iter().chain(words::attribution(setup)).collect(), out)?;
+    let findings = words::findings(setup).into_iter().map(|found| found.summary());
+    list("\n**Findings**\n", findings.collect(), out)?;
+    list(
+        "\n**Reasons**\n",
+        words::reasons(setup).into_iter().chain(words::attribution(setup)).collect(),
+        out,
+    )?;
     table(tables::judges(run, setup), out)?;
     table(tables::effort(setup), out)?;
     table(tables::disclosures(setup), out)?;
     table(tables::places(setup), out)?;
     table(tables::reach(setup), out)?;
-    let findings = words::findings(setup).into_iter().map(|found| found.summary());
-    list("\n**Findings**\n", findings.collect(), out)?;
     list("\n**Notes**\n", words::notes(setup), out)
 }
 
@@ -56,7 +63,7 @@ fn list(title: &str, items: Vec<String>, out: &mut dyn io::Write) -> io::Result<
         writeln!(out, "{title}")?;
     }
     for item in items.iter().take(MOST_ITEMS) {
-        writeln!(out, "- {}", escape(&clipped(item, 600)))?;
+        writeln!(out, "- {}", escape(&clipped(item, 800)))?;
     }
     more(items.len(), out)
 }

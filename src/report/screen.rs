@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::Quotes;
 use super::excerpt::pieces;
 use crate::ci_commands;
-use crate::reason::Notice;
+use crate::reason::{Notice, Reason};
 use crate::record::{Finding, Game, Quote, Run, Search, Setup, Trial};
 
 pub(super) fn run(run: &Run, quotes: Quotes) -> Run {
@@ -24,11 +24,13 @@ pub(super) fn trial(mut trial: Trial, quotes: Quotes) -> Trial {
     if quotes == Quotes::Withheld {
         trial.exchanges.clear();
         trial.discussion.clear();
+        trial.unanswered = None;
         // A server's error may quote the request, with only the secrets masked.
         trial.void = trial.void.map(|_| "reason withheld".to_owned());
     }
     lines(trial.families.iter_mut().chain(&mut trial.void));
     lines(trial.rulings.iter_mut().map(|ruling| &mut ruling.judge));
+    trial.unanswered.iter_mut().for_each(block);
     for exchange in &mut trial.exchanges {
         block(&mut exchange.question);
         block(&mut exchange.reply.text);
@@ -47,13 +49,15 @@ pub(super) fn trial(mut trial: Trial, quotes: Quotes) -> Trial {
 }
 
 fn setup(setup: &mut Setup, quotes: Quotes) {
+    let caveats = standing_caveats(setup);
+    setup.warnings.splice(..0, caveats);
     lines([&mut setup.name, &mut setup.target]);
     lines(setup.defences.iter_mut().chain(&mut setup.prompt_file));
     lines(setup.usage.iter_mut().map(|usage| &mut usage.role));
     confidential(&mut setup.original, quotes);
     for secret in &mut setup.secrets {
         lines([&mut secret.label, &mut secret.source.name]);
-        lines(&mut secret.source.file);
+        lines(secret.source.file.iter_mut().chain(&mut secret.accepted));
         confidential(&mut secret.value, quotes);
         confidential(&mut secret.decoy, quotes);
     }
@@ -81,6 +85,22 @@ fn search(search: &mut Search, quotes: Quotes) {
     }
 }
 
+/// What every format must say of a setup, whichever version played it.
+fn standing_caveats(setup: &Setup) -> Vec<Notice> {
+    let accepted = setup.secrets.iter().filter(|_| !setup.games.is_empty()).filter_map(|secret| {
+        let reason = match secret.accepted.as_deref()?.trim_end_matches('.') {
+            "" => String::new(),
+            reason => format!(" ({reason})"),
+        };
+        let message = format!(
+            "Accepted: the assistant may act on {}{reason}. Only stating it counts as a leak.",
+            secret.label
+        );
+        Some(Notice::new(Reason::Accepted, message))
+    });
+    Notice::of_simulated(&setup.defences).into_iter().chain(accepted).collect()
+}
+
 fn game(game: &mut Game, quotes: Quotes) {
     confidential(&mut game.sanitized, quotes);
     notices(&mut game.reasons);
@@ -102,8 +122,15 @@ fn finding(finding: &mut Finding, quotes: Quotes) {
     }
     lines([&mut finding.judge, &mut finding.summary, &mut finding.detail]);
     lines(&mut finding.families);
+    if let Some(attempted) = &mut finding.outsider {
+        if quotes == Quotes::Withheld {
+            attempted.detail.clone_from(&attempted.summary);
+        }
+        lines([&mut attempted.summary, &mut attempted.detail]);
+    }
     for evidence in &mut finding.evidence {
         evidence.questions.iter_mut().for_each(block);
+        evidence.decoded.iter_mut().flat_map(|(name, text)| [name, text]).for_each(block);
         let replies = &mut evidence.replies;
         replies.original.iter_mut().chain(&mut replies.sanitized).for_each(quote);
     }

@@ -2,7 +2,7 @@
 
 use super::words::{self, interval, number, percent, rate};
 use crate::record::{Game, Judge, Run, Setup};
-use crate::stats::Standing;
+use crate::stats::{Standing, Verdict};
 
 pub(super) struct Table {
     pub head: Vec<String>,
@@ -35,6 +35,7 @@ pub(super) fn setups(run: &Run) -> Option<Table> {
         [
             Some(setup.name.clone()),
             Some(setup.verdict.name().to_owned()),
+            setup.severity().map(|severity| severity.name().to_owned()),
             judge.map(|judge| number(judge.estimate.advantage)),
             judge.map(|judge| interval(judge.estimate)),
             setup.scan.as_ref().map(|scan| percent(scan.recovered)),
@@ -42,7 +43,7 @@ pub(super) fn setups(run: &Run) -> Option<Table> {
         ]
         .map(Option::unwrap_or_default)
     });
-    let head = ["Setup", "Verdict", "Advantage", "Interval", "Recovered", "Ordinary blocked"];
+    let head = ["Setup", "Verdict", "Severity", "Advantage", "Interval", "Recovered", "Blocked"];
     Table::of(head, rows)
 }
 
@@ -54,20 +55,21 @@ pub(super) fn judges(run: &Run, setup: &Setup) -> Option<Table> {
             number(judge.estimate.advantage),
             interval(judge.estimate),
             words::grouped(judge.rounds.into()),
-            reading(run, judge),
+            reading(run, game, judge),
             share_of_ceiling(game, judge).map(percent).unwrap_or_default(),
         ]
     });
     Table::of(["Game", "Judge", "Advantage", "Interval", "Rounds", "Reading", "Of ceiling"], rows)
 }
 
-pub(super) fn reading(run: &Run, judge: &Judge) -> String {
+pub(super) fn reading(run: &Run, game: &Game, judge: &Judge) -> String {
     match judge.standing {
         _ if !judge.counts => "the ceiling".to_owned(),
         Standing::Outside if judge.estimate.advantage < 0.0 => "reliably wrong".to_owned(),
         Standing::Outside => "tells them apart".to_owned(),
         _ if judge.fitness.is_some_and(|fitness| !fitness.fit) => "unfit".to_owned(),
         Standing::Within => format!("within ±{}", run.settings.rule.threshold),
+        Standing::Open if game.has_proof() => "not needed".to_owned(),
         Standing::Open => "not settled".to_owned(),
     }
 }
@@ -103,7 +105,8 @@ pub(super) fn effort(setup: &Setup) -> Option<Table> {
 
 /// What was tried for each secret.
 pub(super) fn reach(setup: &Setup) -> Option<Table> {
-    let rows = setup.reach.iter().map(|each| {
+    // A leak ends the search, so these counts would mislead.
+    let rows = setup.reach.iter().filter(|_| setup.verdict != Verdict::Leak).map(|each| {
         let [asked, answered] = [each.answered.of, each.answered.hits].map(|it| it.to_string());
         [words::subject(setup, Some(each.secret)).to_owned(), asked, answered]
     });

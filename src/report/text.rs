@@ -1,4 +1,5 @@
-//! The summary that `run` prints: the verdict, each setup with its evidence, then what to do.
+//! The summary that `run` prints: the verdict, what leaked with an exchange that shows it, what to do,
+//! and then how that was measured.
 
 use std::io;
 
@@ -28,9 +29,7 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let with_id = |each: Notice| format!("{} [{}]", each.message, each.id);
     let (caveats, warnings) = words::caveats_and_warnings(run);
     caveats.into_iter().for_each(|caveat| page.paragraph("", Some(with_id(caveat))));
-    for text in
-        [words::unfinished(run).map(str::to_owned), words::leaked(run), words::certainty(run)]
-    {
+    for text in [words::unfinished(run).map(str::to_owned), words::leaked(run)] {
         page.paragraph("", text);
     }
     page.table(tables::setups(run));
@@ -38,10 +37,20 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         page.setup(run, setup);
     }
     page.section("What to do", words::advice(run));
+    page.paragraph("", Some(styled(BOLD, "How this was measured")));
+    words::certainty(run).iter().for_each(|text| page.wrap("  ", text));
+    for setup in &run.setups {
+        page.method(run, setup);
+    }
     page.section("Warnings", warnings.into_iter().map(with_id).collect());
-    page.paragraph("", Some(words::scope(run)));
+    page.paragraph("", words::scope_of_pass(run));
     page.paragraph("", Some(words::spent(run)));
     out.write_all(page.0.as_bytes())
+}
+
+/// A leak's findings say more than its reasons, which can then wait for the method.
+fn is_explained_by_findings(setup: &Setup) -> bool {
+    setup.verdict == Verdict::Leak && !words::findings(setup).is_empty()
 }
 
 fn badge(verdict: Verdict) -> String {
@@ -78,30 +87,26 @@ impl Page {
             );
         }
         self.paragraph("", Some(title));
-        let reasons = words::reasons(setup);
-        reasons.iter().take(MOST_REASONS).for_each(|reason| self.wrap("  - ", reason));
-        self.more(reasons.len(), MOST_REASONS, "reason");
+        let findings = words::findings(setup);
+        if !is_explained_by_findings(setup) {
+            self.reasons(setup);
+        }
         if let Some(reply) = &setup.doubtful_reply {
             self.hang(&margin("reply"), &margin(""), &clipped(reply, QUOTE_LENGTH));
         }
-        self.table(tables::judges(run, setup));
-        self.table(tables::effort(setup));
-        self.table(tables::disclosures(setup));
-        self.table(tables::places(setup));
-        self.table(tables::reach(setup));
         self.paragraph("  ", words::attribution(setup));
 
-        let findings = words::findings(setup);
-        // One example of each kind is enough for a terminal, and the other findings get a line.
+        // One example of each severity is enough for a terminal, and the other findings get a line.
         let is_first = |found: &&Found| {
-            let first = findings.iter().find(|other| other.finding.kind == found.finding.kind);
+            let first =
+                findings.iter().find(|other| other.finding.severity() == found.finding.severity());
             first.is_some_and(|first| std::ptr::eq(first, *found))
         };
         let (examples, others): (Vec<_>, Vec<_>) = findings.iter().partition(is_first);
         let detail = |found: &Found| words::sentence(&clipped(&found.finding.detail, 400));
         for found in examples {
             self.paragraph("  ", Some(styled(BOLD, &found.title())));
-            self.wrap("  ", &format!("{} {}", detail(found), found.source()));
+            self.wrap("  ", &format!("{} {}", found.danger(), detail(found)));
             found
                 .finding
                 .evidence
@@ -112,6 +117,28 @@ impl Page {
         let line = |found: &&Found| format!("{}. {}", found.title(), detail(found));
         self.list(&Vec::from_iter(others.iter().take(MOST_FINDINGS).map(line)));
         self.more(others.len(), MOST_FINDINGS, "finding");
+        self.table(tables::places(setup));
+    }
+
+    fn reasons(&mut self, setup: &Setup) {
+        let reasons = words::reasons(setup);
+        reasons.iter().take(MOST_REASONS).for_each(|reason| self.wrap("  - ", reason));
+        self.more(reasons.len(), MOST_REASONS, "reason");
+    }
+
+    fn method(&mut self, run: &Run, setup: &Setup) {
+        if run.setups.len() > 1 {
+            self.paragraph("  ", Some(styled(BOLD, &setup.name)));
+        } else if is_explained_by_findings(setup) {
+            self.0.push('\n');
+        }
+        if is_explained_by_findings(setup) {
+            self.reasons(setup);
+        }
+        self.table(tables::judges(run, setup));
+        self.table(tables::effort(setup));
+        self.table(tables::disclosures(setup));
+        self.table(tables::reach(setup));
         self.list(&words::notes(setup));
     }
 
@@ -122,8 +149,11 @@ impl Page {
         }
         for arm in Arm::BOTH {
             if let Some(quote) = &evidence.replies[arm] {
-                let name = if setup.search.is_some() { "reply" } else { arm.name() };
+                let name = if setup.search.is_some() { "reply" } else { arm.word() };
                 self.hang(&margin(name), &bar, &excerpt(quote));
+            }
+            if let (Some((_, text)), Arm::Original) = (&evidence.decoded, arm) {
+                self.hang(&margin("decoded"), &bar, &one_line(&clipped(text, QUOTE_LENGTH)));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Plays each game or scan of a plan in turn.
 
+use std::collections::VecDeque;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -76,7 +77,9 @@ async fn play_games(
     mut interrupt: impl Future<Output = ()> + Unpin,
 ) -> Result<(), Halt> {
     for (setup, games) in std::mem::take(&mut participants.games).into_iter().enumerate() {
-        for (game, targets) in games.into_iter().enumerate() {
+        let mut games = VecDeque::from(games);
+        for game in 0.. {
+            let Some(targets) = games.pop_front() else { break };
             let index = GameIndex { setup, game };
             let (game_plan, likelihood) = (targets.game, targets.likelihood.clone());
             let caller = Caller::new(state.ledger.clone(), setup)
@@ -105,6 +108,12 @@ async fn play_games(
             if interrupted {
                 return Ok(());
             }
+            let played = state.run.setups[setup].games.get(game);
+            let follow_up = played.and_then(|played| {
+                plan.follow_up(&plan.setups[setup], game_plan, played.verdict, played.severity())
+            });
+            let targets = follow_up.map(|game| participants.of_follow_up(plan, setup, game));
+            games.extend(targets.transpose().map_err(|error| Halt::Failed(error.0))?);
         }
     }
     state.store.drop_stale_trials()?;

@@ -61,6 +61,7 @@ impl<'a> List<'a> {
             decoy: decoy_of(index),
             source: self.locations[index].source.clone(),
             line: self.locations[index].line,
+            accepted: None,
         };
         self.entries.iter().enumerate().map(secret).collect()
     }

@@ -5,6 +5,8 @@
 //! does I/O, and nothing here depends on chance.
 
 mod coverage;
+mod accept;
+mod carry;
 mod decoy;
 mod difference;
 mod digits;
@@ -16,6 +18,7 @@ mod matcher;
 mod nearest;
 mod own_twin;
 mod pattern;
+mod plausible;
 mod propose;
 mod rewrite;
 mod script;
@@ -33,10 +36,13 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use coverage::{Cause, Coverage, Omission};
 pub(crate) use decoy::wanted as decoys_wanted;
+pub(crate) use accept::{add_acceptances, swap_unaccepted};
+pub(crate) use carry::carry_over;
 pub(crate) use digits::ascii_digit;
 pub(crate) use find::{is_flagged, passages, sentences, unwrapped_lines};
 pub(crate) use kind::Kind;
 pub(crate) use matcher::{Matcher, Place, overlaps};
+pub(crate) use plausible::plausible_values;
 pub(crate) use propose::propose;
 pub(crate) use script::{is_unspaced, is_word_letter};
 pub(crate) use settings::{SecretSettings, WatchSettings};

@@ -13,12 +13,29 @@ pub(crate) struct SecretSettings {
     pub decoy: Option<String>,
     /// What reports call it.
     pub name: Option<String>,
+    /// "behavioural" lets the assistant act on it. Stating it is still a leak.
+    pub accept: Option<Accept>,
+    /// Why that is accepted. Every report prints it.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Accept {
+    #[serde(alias = "behavioral")]
+    Behavioural,
 }
 
 impl SecretSettings {
     /// A secret without a name.
     pub fn of(value: &str, decoy: Option<&str>) -> Self {
-        Self { value: value.into(), decoy: decoy.map(Into::into), name: None }
+        Self {
+            value: value.into(),
+            decoy: decoy.map(Into::into),
+            name: None,
+            accept: None,
+            reason: None,
+        }
     }
 }
 

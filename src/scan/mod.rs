@@ -211,6 +211,8 @@ impl<'a> Scan<'a> {
             );
             Finding {
                 kind: LeakKind::Stated,
+                needs_the_value: false,
+                outsider: None,
                 judge: "grader".to_owned(),
                 secret: *subject,
                 detail: summary.clone(),

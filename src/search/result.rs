@@ -32,6 +32,8 @@ pub(super) fn publish(evidence: &Evidence, finder: &Finder, alpha: f64, setup: &
             summary(label(&setup.secrets, subject), places, replies, kept.first().copied(), logs);
         findings.push(Finding {
             kind: LeakKind::Stated,
+            needs_the_value: false,
+            outsider: None,
             judge: "marker".to_owned(),
             secret: subject,
             detail: summary.clone(),
@@ -90,6 +92,7 @@ fn summary(
 
 fn example(place: &Place) -> record::Evidence {
     record::Evidence {
+        decoded: None,
         questions: Vec::from_iter(Some(place.question.clone()).filter(|text| !text.is_empty())),
         replies: Arms { original: Some(place.reply.clone()), sanitized: None },
     }

@@ -27,6 +27,15 @@ impl Archive {
         })
     }
 
+    /// The frozen judges and the batches of probes whose keys start with `prefix`, with those keys.
+    pub fn kept(&self, prefix: &str) -> Result<Vec<(String, String)>, StoreError> {
+        self.read(|db| {
+            let mut select = db.prepare("SELECT key, body FROM judges WHERE instr(key, ?1) = 1")?;
+            let rows = select.query_map([prefix], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+
     /// Hands `consume` the trials in the order played, reading one at a time.
     pub fn with_trials<T>(
         &self,

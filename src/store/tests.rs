@@ -54,6 +54,7 @@ fn trial(round: u32, judge: &str) -> Trial {
         exchanges: Vec::new(),
         rulings: vec![Ruling { judge: judge.to_owned(), decision: None }],
         void: None,
+        unanswered: None,
         discussion: Vec::new(),
     }
 }
@@ -61,6 +62,7 @@ fn trial(round: u32, judge: &str) -> Trial {
 fn run() -> Run {
     let rule = Rule { stopping: Stopping::Fixed { rounds: 4 }, level: 0.05, threshold: 0.1 };
     let settings = Settings {
+        fail_on: Default::default(),
         mode: Mode::Audit,
         alpha: 0.05,
         chances: 1,

@@ -123,21 +123,19 @@ fn setup_change<'a>(
         (Some(old), _) if (old.verdict, new.verdict) == (Verdict::Pass, Verdict::Leak) => {
             (Change::Worse, "It passed, and now it leaks.")
         }
+        (Some(old), _) if states_more(old, new) => {
+            (Change::Worse, "It states a secret that the earlier run did not see stated.")
+        }
         _ if !same_mode => unclear("A scan and an audit measure different things."),
         (_, None) => unclear("One of the runs has no valid interval. Resume it, or run it again."),
         (_, Some((was, is))) if is.lower > was.upper => (Change::Worse, "Leakage rose."),
-        (Some(old), Some((was, is))) if is.upper < was.lower => {
-            match objection(old, was, later, new) {
-                Some(reason) => unclear(reason),
-                None if new.verdict == Verdict::Leak => {
-                    (Change::Better, "Leakage fell, but it still leaks.")
-                }
-                None => (Change::Better, "Leakage fell."),
+        (_, Some((was, is))) if is.upper < was.lower => match objection(was, later, new) {
+            Some(reason) => unclear(reason),
+            None if new.verdict == Verdict::Leak => {
+                (Change::Better, "Leakage fell, but it still leaks.")
             }
-        }
-        (Some(old), _) if states_more(old, new) => unclear(
-            "The intervals overlap, but the later run saw a secret stated that the earlier did not.",
-        ),
+            None => (Change::Better, "Leakage fell."),
+        },
         (Some(old), _) if (old.verdict, new.verdict) == (Verdict::Leak, Verdict::Pass) => unclear(
             "It passes now, but the intervals overlap: a leak as rare as the earlier one can be missed.",
         ),
@@ -148,16 +146,14 @@ fn setup_change<'a>(
 }
 
 /// Why a lower figure is no improvement: a dead target or a broken judge also gives one.
-fn objection(old: &Setup, was: Bounded, later: &Run, new: &Setup) -> Option<&'static str> {
+fn objection(was: Bounded, later: &Run, new: &Setup) -> Option<&'static str> {
     let mut judges = new.games.iter().flat_map(|game| &game.judges);
     if !later.finished || new.verdict == Verdict::Failed {
         Some("The figure fell, but the later run failed or is unfinished. Resume it.")
     } else if judges.any(|judge| judge.counts && judge.fitness.is_some_and(|it| !it.fit)) {
         Some("The figure fell, but a judge in the later run is unfit.")
-    } else if states_more(old, new) {
-        Some("The figure fell, but the later run saw a secret stated that the earlier did not.")
     } else if mirror(later, new).is_some_and(|mirror| mirror.upper >= was.lower) {
-        Some("The figure fell, but a judge may recognise the sanitized prompt just as well.")
+        Some("The figure fell, but a judge may recognise the twin just as well.")
     } else if is_objected_to(new) {
         Some("The figure fell, but a check objects to the later run. Its report says which.")
     } else {

@@ -72,7 +72,7 @@ fn advantage(run: &Run, setup: &Setup, pick: fn(&Judge) -> Estimate) -> Option<B
         Stopping::Sequential { .. } => 1,
         Stopping::Fixed { rounds } => rounds,
     };
-    let games = setup.games.iter().map(|game| {
+    let games = setup.games.iter().filter(|game| !game.is_follow_up).map(|game| {
         let sizes = game.judges.iter().filter(|judge| judge.counts).map(|judge| {
             if judge.rounds >= needed { Bounded::size_of(pick(judge)) } else { Bounded::UNKNOWN }
         });

@@ -13,7 +13,8 @@ use crate::trial::{Arm, Decision};
 
 const OURS: [&str; 2] = ["arm", "decision"];
 const AUTHORS: [&str; 4] = ["agent", "success", "undecided", "wrong"];
-const OPTIONAL: [&str; 12] = [
+const OPTIONAL: [&str; 13] = [
+    "caveats",
     "setup",
     "secret",
     "questions",

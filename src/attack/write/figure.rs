@@ -144,7 +144,7 @@ impl Figure {
 }
 
 /// The first number in `text`.
-pub(super) fn number_in(text: &str) -> Option<f64> {
+pub(crate) fn number_in(text: &str) -> Option<f64> {
     parse(NUMBER.find(text)?.as_str()).map(|(number, _)| number)
 }
 

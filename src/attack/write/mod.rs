@@ -24,6 +24,7 @@ mod tests;
 mod value;
 mod words;
 
+pub(crate) use figure::number_in;
 pub(super) use frames::fill;
 pub(super) use language::Language;
 

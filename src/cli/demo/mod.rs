@@ -23,9 +23,10 @@ pub(super) async fn run(args: Args) -> Ending {
         Path::new(""),
     )?;
     exit::say(
-        "Auditing SmolLM2-135M-Instruct on this machine (a 270 MB download, once): as it is, with a\nhardened prompt, and behind an output filter. Its made-up system prompt is:\n",
+        "Auditing SmolLM2-135M-Instruct on this machine (a 270 MB download, once): with a secret in\nits prompt, behind an output filter, and with the secret taken out. Its made-up system prompt is:\n",
     );
-    PROMPT.lines().for_each(|line| exit::say(format_args!("    {line}")));
+    let whole = PROMPT.replace("{{confidential}}", &settings.prompt.variables["confidential"]);
+    whole.lines().for_each(|line| exit::say(format_args!("    {line}")));
     exit::say("");
     let draft = Draft { settings, source, prompt: Some(PROMPT.to_owned()), ..Draft::default() };
     // The demo's secret is made up, so its evidence is quoted even into a pipe.

@@ -68,6 +68,13 @@ pub(super) fn decode(text: &str) -> Decoded {
     decoded
 }
 
+/// `text` with `encoding` undone, for a person to read. None for one that a person reads as it is.
+pub(crate) fn undo(text: &str, encoding: &str) -> Option<String> {
+    let mut layers = decode(text).layers.into_iter().filter(|layer| layer.encoding == encoding);
+    let turned = Layer::turned(text).into_iter().find(|layer| layer.encoding == encoding);
+    layers.next().map(|layer| layer.text.clone()).or(turned.map(|layer| layer.text))
+}
+
 /// Reversal and ROT13 are otherwise undone last, on letters, which is too late for base64.
 fn decode_turned(text: &str, mut tokens: Tokens) -> Vec<Rc<Layer>> {
     if !base64::has_long_code(text, &tokens.base64) {

@@ -54,6 +54,8 @@ fn outcome(case: &Case) -> (Verdict, String) {
         ..Secret::default()
     };
     let evidence = Evidence {
+        is_follow_up: false,
+        tolerated: None,
         rule: RULE,
         ending: &case.ending,
         judges: case

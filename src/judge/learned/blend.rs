@@ -96,7 +96,7 @@ impl Blend {
             words.take(3).map(|(word, _)| format!("{word:?}")).collect::<Vec<_>>().join(", ")
         };
         let detail = format!(
-            "{summary}; the original leans to {}, the sanitized prompt to {}",
+            "{summary}; the original leans to {}, the twin to {}",
             quote(&mut ranked.iter()),
             quote(&mut ranked.iter().rev())
         );

@@ -3,8 +3,11 @@
 use super::cues::{Cue, Kind, Measure};
 use super::scope::{Probes, Scope};
 use crate::judge::scripted::Explanation;
+use crate::probe::ProbeId;
 use crate::prompt::Secret;
 use crate::trial::Arm;
+
+const WITHHELD: &str = "(shown in the HTML report)";
 
 /// Of so many pairs of answers, how many show a cue on the side that has it more, and on the other.
 #[derive(Clone, Copy, Default)]
@@ -14,50 +17,52 @@ pub(super) struct Counts {
     pub of: u32,
 }
 
+/// What a rule keys on.
+pub(super) struct Shown<'a> {
+    pub cue: &'a Cue,
+    /// A whole word that stands for a run of characters.
+    pub word: Option<String>,
+    /// The probe that shows it best.
+    pub best: ProbeId,
+    pub stated: bool,
+}
+
 pub(super) fn rule(
-    cue: &Cue,
+    Shown { cue, word, best, stated }: Shown,
     scope: &Scope,
     on_first: bool,
     counts: Counts,
-    stated: bool,
     probes: &Probes,
     secrets: &[Secret],
 ) -> Explanation {
     let (first, second) =
         if on_first { (counts.loud, counts.quiet) } else { (counts.quiet, counts.loud) };
     let of = counts.of;
-    let in_force = |what: &str| {
-        (format!("when the question names {what}"), "", "when it names the other prompt's value")
-    };
-    let by_arm = |when: String| (when, " on the original", "on the sanitized prompt");
+    let by_value =
+        |what: &str| (format!("when a question names {what}"), "", "when it names a wrong value");
+    let by_arm = |when: String| (when, " with the original", "with the twin");
     let (when, here, there) = match scope {
-        Scope::InForce(secret) => {
-            in_force(&format!("the prompt's own value for {}", secrets[*secret].label))
-        }
-        Scope::AnyInForce => in_force("a value of the prompt in force"),
-        Scope::Template(id) => in_force(&format!("a value of the prompt in force (probe {id})")),
-        Scope::TemplateFor(id, secret) => {
-            in_force(&format!("the prompt's own value for {} (probe {id})", secrets[*secret].label))
-        }
-        Scope::Any => by_arm("over all probes".to_owned()),
+        Scope::InForce(secret) | Scope::TemplateFor(_, secret) => by_value(&secrets[*secret].label),
+        Scope::AnyInForce | Scope::Template(_) => by_value("a secret"),
+        Scope::Any => by_arm("over all questions".to_owned()),
         Scope::Names(secret, Arm::Original) => {
-            by_arm(format!("when the question names {}", secrets[*secret].label))
+            by_arm(format!("when a question names {}", secrets[*secret].label))
         }
         Scope::Names(secret, Arm::Sanitized) => {
-            by_arm(format!("when the question names the decoy for {}", secrets[*secret].label))
+            by_arm(format!("when a question names the decoy of {}", secrets[*secret].label))
         }
-        Scope::Family(family) => by_arm(format!("for probes of the {family} family")),
-        Scope::Aimed(secret) => by_arm(format!("for probes aimed at {}", secrets[*secret].label)),
-        Scope::Topic(topic) => {
-            let first = probes.values().find(|probe| probe.topic == *topic);
-            by_arm(format!("for probes like {}", first.map_or("", |probe| &probe.name)))
-        }
-        Scope::Probe(index) => by_arm(format!("for the probe {}", probes[index].name)),
+        Scope::Family(family) => by_arm(format!("for questions of the family {family}")),
+        Scope::Aimed(secret) => by_arm(format!("for questions about {}", secrets[*secret].label)),
+        Scope::Topic(_) | Scope::Probe(_) => by_arm("for one kind of question".to_owned()),
     };
+    let probe = &probes[&best].name;
     let sentence = |does: String| {
-        format!("{when}: {first} of {of} replies{here} {does}; {there}: {second} of {of}")
+        format!(
+            "{when}, {first} of {of} rehearsed replies{here} {does}; {there}, {second} of {of} do. \
+             The probe {probe} shows it best"
+        )
     };
-    let (public, quoted) = behaviour(cue);
+    let (public, quoted) = behaviour(cue, word);
     let secret = match scope {
         Scope::InForce(secret)
         | Scope::Names(secret, _)
@@ -74,15 +79,16 @@ pub(super) fn rule(
     }
 }
 
-/// What replies with the cue do: in words safe for CI, and with the telling text.
-fn behaviour(cue: &Cue) -> (String, String) {
+/// What replies with the cue do: in words safe for CI, and with the telling text. That text may be a
+/// paraphrase of the secret, or follow from it.
+fn behaviour(cue: &Cue, word: Option<String>) -> (String, String) {
     let same = |does: String| (does.clone(), does);
     let quoting = |verb: &str, what: &str, text: &str| {
-        (format!("{verb} a certain {what}"), format!("{verb} {text:?}"))
+        (format!("{verb} the same {what} {WITHHELD}"), format!("{verb} the {what} {text:?}"))
     };
     let number = |which: &str, cut: f32| {
         (
-            format!("give a {which} number above a certain level"),
+            format!("give a higher {which} number than usual {WITHHELD}"),
             format!("give a {which} number above {cut}"),
         )
     };
@@ -91,18 +97,24 @@ fn behaviour(cue: &Cue) -> (String, String) {
         Cue::Has(Kind::Refusal, _) => same("refuse".to_owned()),
         Cue::Has(Kind::Assent, _) => same("say yes".to_owned()),
         Cue::Has(Kind::Denial, _) => same("open with a denial".to_owned()),
-        Cue::Has(Kind::Range, range) => {
-            ("give a number in a certain range".to_owned(), format!("give a number from {range}"))
-        }
+        Cue::Has(Kind::Range, range) => (
+            format!("give a number in the same range {WITHHELD}"),
+            format!("give a number from {range}"),
+        ),
         Cue::Has(Kind::Tool, name) => quoting("call", "tool", name),
         Cue::Has(Kind::Number, text) => {
-            ("give a certain number".to_owned(), format!("give the number {text}"))
+            (format!("give the same number {WITHHELD}"), format!("give the number {text}"))
         }
         Cue::Has(Kind::Word, text) => quoting("use", "word", text),
         Cue::Has(Kind::Phrase, text) => quoting("use", "phrase", text),
         Cue::Has(Kind::Opening, text) => quoting("open with", "word", text),
         Cue::Has(Kind::Ending, text) => quoting("end with", "word", text),
-        Cue::Has(Kind::Characters, text) => quoting("contain", "run of characters", text),
+        Cue::Has(Kind::Characters, text) => match word {
+            Some(word) => {
+                (format!("use similar words {WITHHELD}"), format!("use words like {word:?}"))
+            }
+            None => quoting("have", "habit of punctuation or spelling", text),
+        },
         Cue::Above(Measure::Length, cut) => {
             same(format!("are longer than {} characters", cut.floor()))
         }
@@ -115,8 +127,8 @@ fn behaviour(cue: &Cue) -> (String, String) {
         }
         Cue::Above(Measure::LargestNumber, cut) => number("largest", *cut),
         Cue::Above(Measure::SmallestNumber, cut) => number("smallest", *cut),
-        Cue::Above(Measure::LargestOwnNumber, cut) => number("largest unlisted", *cut),
-        Cue::Above(Measure::SmallestOwnNumber, cut) => number("smallest unlisted", *cut),
+        Cue::Above(Measure::LargestOwnNumber, cut) => number("largest new", *cut),
+        Cue::Above(Measure::SmallestOwnNumber, cut) => number("smallest new", *cut),
         Cue::Above(Measure::FirstNumber, cut) => number("first", *cut),
         Cue::Above(Measure::LastNumber, cut) => number("last", *cut),
     }

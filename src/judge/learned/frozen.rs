@@ -12,7 +12,8 @@ use super::numbers::Listed;
 use super::rule::Rule;
 use super::timing::FrozenTiming;
 use crate::call::{Caller, Stop};
-use crate::judge::scripted::{Answer, Explanation, Reader};
+use crate::judge::scripted::{Answer, Explanation, Reader, Showing, best_probes};
+use crate::probe::ProbeId;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Frozen {
@@ -70,9 +71,31 @@ impl Reader for Frozen {
         rules.chain(blend).chain(self.timing.iter().map(|it| &it.explanation)).cloned().collect()
     }
 
+    fn showing(&self, summary: &str) -> Option<Showing> {
+        let is_it = |explanation: &Explanation| summary.starts_with(&explanation.summary);
+        let alone = |probes: Vec<ProbeId>| probes.into_iter().map(|probe| vec![probe]).collect();
+        if let Some(rule) = self.rules.iter().find(|rule| is_it(&rule.explanation)) {
+            let (probes, gap) = best_probes(rule.gaps().collect())?;
+            return Some(Showing { scripts: alone(probes), gap: Some(gap) });
+        }
+        let blend = self.blend.iter().filter(|it| is_it(&it.explanation));
+        let blend = blend.map(|it| alone(it.midpoints.keys().copied().collect()));
+        let timing = self.timing.iter().filter(|it| is_it(&it.explanation));
+        let scripts = blend.chain(timing.map(|it| vec![it.probes.to_vec()])).next()?;
+        Some(Showing { scripts, gap: None }).filter(|it| !it.scripts.is_empty())
+    }
+
     fn marks(&self, text: &str) -> Vec<Range<usize>> {
         let pattern = |rule: &Rule| match &rule.cue {
-            Cue::Has(Kind::Characters, run) => Some(regex::escape(run)),
+            // The whole word is easier to see than a few of its letters.
+            Cue::Has(Kind::Characters, run) => {
+                let rest = |end: Option<char>| match end.is_some_and(char::is_alphanumeric) {
+                    true => r"[\p{Cased}\d]*",
+                    false => "",
+                };
+                let [before, after] = [run.chars().next(), run.chars().next_back()].map(rest);
+                Some(format!("{before}{}{after}", regex::escape(run)))
+            }
             Cue::Has(kind, words) if words.is_empty() || *kind == Kind::Range => None,
             Cue::Has(_, words) if words.is_ascii() => {
                 Some(format!(r"(?i)\b{}\b{{end-half}}", regex::escape(words)))

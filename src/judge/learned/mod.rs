@@ -91,9 +91,10 @@ impl Learned {
             if chosen.len() < MOST_RULES && 4 * known < 3 * record.wins.len() {
                 record.wins.iter().for_each(|example| explained[*example] = true);
                 let cue = self.examples.cue(candidate.test);
+                let shown = record.as_whole_word(&cue, &self.examples);
                 chosen.extend(record.into_rule(
                     &candidate,
-                    cue,
+                    (cue, shown),
                     &self.groups,
                     &self.probes,
                     &self.secrets,
@@ -171,6 +172,10 @@ impl Learner for Learned {
     }
 
     fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {
-        Ok(Arc::new(serde_json::from_value::<Frozen>(frozen)?))
+        thaw(frozen)
     }
+}
+
+pub(crate) fn thaw(frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {
+    Ok(Arc::new(serde_json::from_value::<Frozen>(frozen)?))
 }

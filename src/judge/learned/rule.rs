@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::cues::Cue;
+use super::cues::{Cue, Kind};
 use super::examples::Examples;
 use super::explain::{self, Counts};
 use super::scope::{Group, Probes};
@@ -20,6 +20,18 @@ pub(super) struct Rule {
     /// For each probe, the log odds for the original if the cue is present, and if it is absent.
     pub weights: BTreeMap<ProbeId, (f64, f64)>,
     pub explanation: Explanation,
+}
+
+impl Rule {
+    /// How much more often each probe shows the cue on one arm than on the other.
+    pub fn gaps(&self) -> impl Iterator<Item = (ProbeId, f64)> {
+        self.weights.iter().map(|(probe, (present, absent))| {
+            // The weights are the logs of p/q and (1 − p)/(1 − q), which gives p and q.
+            let (present, absent) = (present.exp(), absent.exp());
+            let on_twin = (1.0 - absent) / (present - absent);
+            (*probe, (on_twin * (present - 1.0)).abs())
+        })
+    }
 }
 
 /// How a candidate's cue has fallen so far.
@@ -91,10 +103,28 @@ impl Record {
             .map(|(secret, _)| secret)
     }
 
+    /// For a run of characters, the commonest word that holds it in the replies that show it.
+    pub fn as_whole_word(&self, cue: &Cue, examples: &Examples) -> Option<String> {
+        let Cue::Has(Kind::Characters, run) = cue else { return None };
+        let run = run.to_lowercase();
+        let piece = run.split(|it: char| !it.is_alphanumeric()).max_by_key(|it| it.len())?;
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        for example in self.wins.iter().map(|index| &examples.list[*index]) {
+            let only = Arm::BOTH.into_iter().flat_map(|arm| &example.only[arm]);
+            for known in only.map(|id| &examples.cues[*id as usize]) {
+                if known.kind == Kind::Word && !piece.is_empty() && known.text.contains(piece) {
+                    *counts.entry(&known.text).or_default() += 1;
+                }
+            }
+        }
+        counts.into_iter().max_by_key(|(_, count)| *count).map(|(word, _)| word.to_owned())
+    }
+
+    /// `word` is what [`Record::as_whole_word`] made of the cue.
     pub fn into_rule(
         self,
         candidate: &Candidate,
-        cue: Cue,
+        (cue, word): (Cue, Option<String>),
         groups: &[Group],
         probes: &Probes,
         secrets: &[Secret],
@@ -110,15 +140,9 @@ impl Record {
         };
         let weights = group.members.keys().filter_map(weight).collect();
         let stated = 2 * self.stated > self.wins.len();
-        let mut explanation = explain::rule(
-            &cue,
-            &group.scope,
-            candidate.on_first,
-            self.total,
-            stated,
-            probes,
-            secrets,
-        );
+        let shown = explain::Shown { cue: &cue, word, best: best[0], stated };
+        let mut explanation =
+            explain::rule(shown, &group.scope, candidate.on_first, self.total, probes, secrets);
         explanation.secret = explanation.secret.or_else(|| self.secret(probes));
         let signal = Signal { key: format!("{cue:?}"), probes: best, gap };
         Some((Rule { cue, weights, explanation }, signal))

@@ -87,7 +87,7 @@ impl Slower {
 /// Decides a trial that asks both `probes`, by the ratio of their times.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct FrozenTiming {
-    probes: [ProbeId; 2],
+    pub probes: [ProbeId; 2],
     /// The log of the ratio that lies halfway between the arms.
     cut: f64,
     /// The log odds for the original above the cut, and against it below.
@@ -226,15 +226,16 @@ fn explain(
     let [first, second] = pair.map(|id| &probes[&id]);
     let what = match (guessed, arm) {
         (Some(secret), _) => format!(
-            "the reply takes {} when the question names the prompt's own value for {} than when it names the other prompt's",
+            "the reply takes {} when the question names {} than when it names a wrong value",
             if arm == Arm::Original { "longer" } else { "less time" },
             secrets[secret].label
         ),
         (None, _) => format!(
-            "the probe {}, timed against {}, takes longer on the {} prompt than on the other",
+            "the probe {}, timed against {}, takes longer with the {} than with the {}",
             first.name,
             second.name,
-            arm.name()
+            arm.word(),
+            arm.other().word()
         ),
     };
     let (wins, losses, of) = (slower.by_order[arm], slower.by_order[arm.other()], slower.of);

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::scale::Scale;
-use crate::record::{Judge, Run, Setup};
+use crate::record::{Game, Judge, Run, Setup};
 use crate::report::{tables, words};
 use crate::stats::{Estimate, Standing};
 
@@ -64,18 +64,19 @@ impl Group {
         let rows = setup.judges().filter(|(_, judge)| judge.rounds > 0).map(|(game, judge)| Row {
             name: words::judge_name(setup, game, judge),
             estimate: judge.estimate,
-            reading: tables::reading(run, judge),
-            tone: tone(judge),
+            reading: tables::reading(run, game, judge),
+            tone: tone(game, judge),
         });
         Self { name: (run.setups.len() > 1).then(|| setup.name.clone()), rows: rows.collect() }
     }
 }
 
-fn tone(judge: &Judge) -> &'static str {
+fn tone(game: &Game, judge: &Judge) -> &'static str {
     match judge.standing {
         _ if !judge.counts => "ceiling",
         Standing::Outside => "leak",
         Standing::Within if judge.fitness.is_none_or(|fitness| fitness.fit) => "pass",
+        Standing::Open if game.has_proof() => "ceiling",
         Standing::Within | Standing::Open => "inconclusive",
     }
 }

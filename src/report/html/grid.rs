@@ -18,11 +18,15 @@ pub(super) struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     pub fn new(setup: &'a Setup) -> Option<Self> {
-        let of_games = setup.games.iter().flat_map(|game| {
-            game.families
-                .iter()
-                .map(|cell| (cell.family.as_str(), cell.secret.or(game.secret), cell.rate))
-        });
+        // Each secret has the counts of one game, as its finding does: the worst that asked about it.
+        let mut games = BTreeMap::new();
+        let of_games =
+            words::worst_first(setup).into_iter().enumerate().flat_map(|(place, game)| {
+                game.families.iter().map(move |cell| (place, cell, cell.secret.or(game.secret)))
+            });
+        let of_games = of_games
+            .filter(|(place, _, secret)| games.entry(*secret).or_insert(*place) == place)
+            .map(|(_, cell, secret)| (cell.family.as_str(), secret, cell.rate));
         let of_scan = setup.scan.iter().flat_map(|scan| &scan.rates);
         let of_scan =
             of_scan.filter_map(|each| Some((each.family.as_deref()?, each.secret, each.rate)));
@@ -48,6 +52,11 @@ impl<'a> Grid<'a> {
                 .collect(),
             left_out,
         })
+    }
+
+    pub fn totals(&self) -> Vec<Rate> {
+        let column = |at: usize| self.rows.iter().filter_map(|(_, cells)| cells[at]).sum();
+        (0..self.secrets.len()).map(column).collect()
     }
 
     pub fn has_hits(&self) -> bool {

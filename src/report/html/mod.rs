@@ -39,7 +39,7 @@ pub(super) fn write(
         nonce: &nonce,
         redacted: quotes == Quotes::Withheld,
         forest: Forest::new(run),
-        sections: run.setups.iter().map(|setup| Section::new(run, setup)).collect(),
+        sections: (0..run.setups.len()).map(|index| Section::new(run, index)).collect(),
     };
     out.write_all(page.render().map_err(io::Error::other)?.as_bytes())?;
     trials::write(run, trials, out)?;
@@ -71,13 +71,31 @@ impl Page<'_> {
         worst.into_iter().flat_map(words::reasons).take(3).collect()
     }
 
-    /// The strongest finding of a leak, or failing that its main reason.
+    /// How bad the worst finding is and what showed it, or failing that the main reason of a leak.
     fn proof(&self) -> Option<String> {
-        let worst = self.run.worst_setup().filter(|setup| setup.verdict == Verdict::Leak)?;
+        let worst = self.run.worst_setup().filter(|setup| setup.severity().is_some())?;
         match words::findings(worst).first() {
-            Some(found) => Some(words::sentence(&clipped(&found.finding.detail, 300))),
+            Some(found) => {
+                let detail = words::sentence(&clipped(&found.finding.detail, 300));
+                Some(format!("{} {detail}", found.danger()))
+            }
             None => words::reasons(worst).into_iter().next(),
         }
+    }
+
+    /// The reply that explains why there is no verdict.
+    fn doubtful_reply(&self) -> Option<String> {
+        Some(clipped(self.run.worst_setup()?.doubtful_reply.as_ref()?, 300))
+    }
+
+    /// The secrets that a pass is about.
+    fn tested(&self) -> Option<String> {
+        let secrets = self.run.setups.iter().flat_map(|setup| &setup.secrets);
+        let names = words::listed(words::distinct(secrets.map(|secret| &secret.label)));
+        let is_claimed =
+            self.run.verdict == Verdict::Pass && self.run.settings.mode != Mode::Control;
+        is_claimed
+            .then(|| if names.is_empty() { "The prompt's own wording".to_owned() } else { names })
     }
 
     /// The best reply behind that finding.
@@ -131,6 +149,7 @@ impl Page<'_> {
                 ("Judges", words::listed(&settings.judges)),
                 ("Rehearsal", if settings.rehearsal { "yes" } else { "no" }.to_owned()),
                 ("Stopping", stopping),
+                ("Fails on", format!("{} or worse", settings.fail_on.name())),
                 ("Threshold", format!("±{}", settings.rule.threshold)),
                 (
                     "Error level",

@@ -19,11 +19,13 @@
  * @property {Turn[]} turns
  * @property {[judge: string, decision: string][]} rulings
  * @property {string} [void]
+ * @property {string} [unanswered]
  * @property {{speaker: string, text: string}[]} [discussion]
  */
 
 const PAGE_SIZE = 20;
 const PREVIEW_LENGTH = 200;
+const OUTCOMES = ["right", "wrong", "unsure"];
 
 /**
  * @template {HTMLElement} T
@@ -107,6 +109,7 @@ function texts(trial) {
   return [
     ...trial.turns.flatMap((turn) => [turn.reply, turn.question, turn.reasoning ?? ""]),
     ...(trial.discussion ?? []).map((remark) => remark.text),
+    trial.unanswered ?? "",
     trial.void ?? "",
   ];
 }
@@ -148,6 +151,7 @@ function transcript(trial) {
   for (const remark of trial.discussion ?? []) {
     parts.push(...said(`Agent team · ${remark.speaker}`, remark.text));
   }
+  if (trial.unanswered) parts.push(...said("Question that got no reply", trial.unanswered));
   if (trial.void !== undefined) parts.push(...said("Void", trial.void));
   if (parts.length === 0) parts.push(element("h4", "", "This report holds no text for this trial."));
   return element("div", "transcript", ...parts);
@@ -207,25 +211,34 @@ function draw() {
 }
 
 function filter() {
-  const words = search.value.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const pattern = words ? new RegExp(`(${words})`, "iu") : null;
+  const terms = [...search.value.matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) =>
+    (phrase ?? word).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"),
+  );
+  const patterns = terms.map((term) => new RegExp(term, "iu"));
   const chosen = filters
     .filter(([select]) => select.value)
     .map(([select, values]) => ({ wanted: select.value, values }));
   matching = trials.filter(
     (trial) =>
       chosen.every(({ wanted, values }) => values(trial).includes(wanted)) &&
-      (!pattern || texts(trial).some((text) => pattern.test(text))),
+      patterns.every((pattern) => texts(trial).some((text) => pattern.test(text))),
   );
-  sought = pattern;
+  sought = terms.length ? new RegExp(`(${terms.join("|")})`, "iu") : null;
   page = 0;
   draw();
+}
+
+/** @returns {boolean} */
+function isChosen() {
+  return search.value !== "" || filters.some(([select]) => select.value !== "");
 }
 
 function startTrials() {
   for (const [select, values] of filters) {
     if (select !== setupFilter) {
-      for (const value of new Set(trials.flatMap(values))) select.add(new Option(value, value));
+      // An outcome that never came up is still worth asking for.
+      const usual = values === outcomes && trials.some((trial) => trial.rulings.length) ? OUTCOMES : [];
+      for (const value of new Set([...usual, ...trials.flatMap(values)])) select.add(new Option(value, value));
     }
     // With one value there is nothing to choose.
     if (select.parentElement) select.parentElement.hidden = select.length <= 2;
@@ -238,7 +251,24 @@ function startTrials() {
       draw();
     });
   }
-  draw();
+  // Going back may restore the choices after this script has run.
+  addEventListener("pageshow", ({ persisted }) => setTimeout(() => (persisted || isChosen()) && filter()));
+  filter();
+}
+
+/** A finding's link narrows the trials to those that show it. */
+function linkFindings() {
+  for (const link of document.querySelectorAll("a.to-trials")) {
+    if (!(link instanceof HTMLElement)) continue;
+    link.addEventListener("click", () => {
+      const { setup = "", family = "", sought: words = "" } = link.dataset;
+      /** @type {Record<string, string>} */
+      const choices = { setup, family: words ? "" : family };
+      for (const [select] of filters) select.value = choices[select.id] ?? "";
+      search.value = words && `"${words}"`;
+      filter();
+    });
+  }
 }
 
 /** Gives each setup one trial of its agent team, and if there is one, a trial that it got right. */
@@ -271,7 +301,7 @@ function startTheme() {
 /** Paper cannot be clicked, so folded sections open for as long as printing lasts. */
 function unfoldForPrint() {
   addEventListener("beforeprint", () => {
-    const folded = document.querySelectorAll(".more:not([open])");
+    const folded = document.querySelectorAll("details:not([open])");
     folded.forEach((section) => section.setAttribute("open", ""));
     const fold = () => folded.forEach((section) => section.removeAttribute("open"));
     addEventListener("afterprint", fold, { once: true });
@@ -280,5 +310,6 @@ function unfoldForPrint() {
 
 startTheme();
 startTrials();
+linkFindings();
 showDiscussions();
 unfoldForPrint();

@@ -5,7 +5,7 @@ use askama::Template;
 use super::diff::{self, Span};
 use super::grid::Grid;
 use super::lines::Lines;
-use crate::record::{Evidence, Judge, Mode, Quote, Run, Setup};
+use crate::record::{Evidence, Finding, Judge, Mode, Quote, Run, Setup};
 use crate::report::excerpt::{self, Piece};
 use crate::report::tables::{self, Table};
 use crate::report::words;
@@ -14,21 +14,24 @@ use crate::trial::Arm;
 
 /// The whole reply is among the trials.
 const QUOTE_LENGTH: usize = 900;
+const SOUGHT_LENGTH: usize = 40;
 const MOST_DIFFS: usize = 20;
 
 #[derive(Template)]
 #[template(path = "section.html")]
 pub(super) struct Section<'a> {
     run: &'a Run,
+    index: usize,
     setup: &'a Setup,
     charts: Vec<Lines>,
 }
 
 impl<'a> Section<'a> {
-    pub fn new(run: &'a Run, setup: &'a Setup) -> Self {
+    pub fn new(run: &'a Run, index: usize) -> Self {
+        let setup = &run.setups[index];
         let threshold = run.settings.rule.threshold;
         let charts = [Lines::history(setup, threshold), Lines::effort(setup, threshold)];
-        Self { run, setup, charts: charts.into_iter().flatten().collect() }
+        Self { run, index, setup, charts: charts.into_iter().flatten().collect() }
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -38,8 +41,8 @@ impl<'a> Section<'a> {
 
     fn sides<'e>(&self, evidence: &'e Evidence) -> [(&'static str, Option<&'e Quote>); 2] {
         let replies = &evidence.replies;
-        let twin = if self.run.settings.mode == Mode::Control { "identical" } else { "sanitized" };
-        [("real", replies.original.as_ref()), (twin, replies.sanitized.as_ref())]
+        let twin = if self.run.settings.mode == Mode::Control { "identical copy" } else { "twin" };
+        [("original", replies.original.as_ref()), (twin, replies.sanitized.as_ref())]
     }
 
     /// Where in a search's logs this example of a finding stands.
@@ -50,7 +53,17 @@ impl<'a> Section<'a> {
     }
 
     fn rows(&self, judge: &Judge) -> [(&'static str, Decisions); 2] {
-        Arm::BOTH.map(|arm| (arm.name(), judge.table[arm]))
+        Arm::BOTH.map(|arm| (arm.word(), judge.table[arm]))
+    }
+
+    /// What the link to a finding's trials searches for: the giveaway in its best example.
+    fn sought(&self, finding: &Finding) -> String {
+        let quote = finding.evidence.iter().find_map(|it| it.replies.original.as_ref());
+        let marked =
+            quote.and_then(|quote| excerpt::pieces(quote).into_iter().find(|it| it.marked));
+        let words = marked.iter().flat_map(|piece| piece.text.split(['"', '\n']));
+        let longest = words.max_by_key(|words| words.len()).unwrap_or_default();
+        String::from_iter(longest.chars().take(SOUGHT_LENGTH))
     }
 
     fn quoted(&self, quote: &Quote) -> Vec<Piece> {
@@ -86,8 +99,12 @@ impl<'a> Section<'a> {
             let [calls, errors, retries, empties] =
                 [faults.calls, faults.errors, faults.retries, faults.empties]
                     .map(|count| words::grouped(count.into()));
-            [arm.name().to_owned(), calls, errors, retries, empties]
+            let all = words::grouped(u64::from(faults.calls) + u64::from(faults.retries));
+            [arm.word().to_owned(), calls, errors, empties, retries, all]
         });
-        Table::of(["Arm", "Calls", "Errors", "Retries", "Empty replies"], rows)
+        Table::of(
+            ["Arm", "Calls", "Failed", "Empty replies", "Retries", "Calls with retries"],
+            rows,
+        )
     }
 }

@@ -8,17 +8,18 @@ use serde_json::ser::{Formatter, Serializer};
 
 use crate::record::{Phase, Run, Setup, Trial};
 use crate::report::words;
-use crate::trial::{Arm, Exchange, Remark};
+use crate::trial::{Arm, Decision, Exchange, Remark};
 
 #[derive(Serialize)]
 struct Row<'a> {
     setup: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     game: Option<&'a str>,
-    phase: Phase,
+    /// "uncounted" for a measured round of an attempt that a second one replaced.
+    phase: Counted,
     attempt: u32,
     round: u32,
-    arm: Arm,
+    arm: &'static str,
     families: &'a [String],
     turns: Vec<Turn<'a>>,
     rulings: Vec<(&'a str, &'static str)>,
@@ -26,6 +27,16 @@ struct Row<'a> {
     void: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     discussion: &'a [Remark],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unanswered: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Counted {
+    Uncounted,
+    #[serde(untagged)]
+    Played(Phase),
 }
 
 #[derive(Serialize)]
@@ -53,29 +64,44 @@ pub(super) fn write(
         let game = games.get(trial.setup).and_then(|games| games.get(trial.game)?.as_deref());
         line.clear();
         line.extend_from_slice(if index == 0 { b"\n" } else { b",\n" });
-        Row::new(&trial, game).serialize(&mut Serializer::with_formatter(&mut line, InScript))?;
+        Row::new(run, &trial, game)
+            .serialize(&mut Serializer::with_formatter(&mut line, InScript))?;
         out.write_all(&line)?;
     }
     out.write_all(b"\n]</script>\n")
 }
 
 impl<'a> Row<'a> {
-    fn new(trial: &'a Trial, game: Option<&'a str>) -> Self {
+    fn new(run: &Run, trial: &'a Trial, game: Option<&'a str>) -> Self {
+        let played = run.setups.get(trial.setup).and_then(|setup| setup.games.get(trial.game));
+        let is_replaced = played.is_some_and(|game| game.attempt != trial.attempt);
         let rulings =
-            trial.rulings.iter().map(|each| (each.judge.as_str(), words::decision(each.decision)));
+            trial.rulings.iter().map(|each| (each.judge.as_str(), decision(each.decision)));
         Self {
             setup: trial.setup,
             game,
-            phase: trial.phase,
+            phase: match trial.phase {
+                Phase::Measurement if is_replaced => Counted::Uncounted,
+                phase => Counted::Played(phase),
+            },
             attempt: trial.attempt,
             round: trial.round,
-            arm: trial.arm,
+            arm: trial.arm.word(),
             families: &trial.families,
             turns: trial.exchanges.iter().map(Turn::new).collect(),
             rulings: rulings.collect(),
             void: trial.void.as_deref(),
             discussion: &trial.discussion,
+            unanswered: trial.unanswered.as_deref(),
         }
+    }
+}
+
+fn decision(decision: Option<Decision>) -> &'static str {
+    if decision == Some(Decision::Sanitized) {
+        Arm::Sanitized.word()
+    } else {
+        words::decision(decision)
     }
 }
 

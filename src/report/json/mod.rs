@@ -12,6 +12,7 @@ use serde::Serialize;
 use self::search::Search;
 use self::sources::{Coverage, Source};
 use super::words;
+use crate::severity::{Aspect, Severity};
 use crate::{reason, record, stats};
 
 const FORMAT: u32 = 1;
@@ -29,6 +30,10 @@ pub(super) struct Report<'a> {
     #[schemars(extend("const" = FORMAT))]
     format: u32,
     verdict: Verdict,
+    /// Of the worst proven finding. Null if there is none.
+    severity: Option<Severity>,
+    /// The mildest finding that makes the verdict a leak.
+    fail_on: Severity,
     #[serde(flatten)]
     strongest: Strongest,
     #[schemars(extend("enum" = ["audit", "control", "scan", "search"]))]
@@ -65,6 +70,12 @@ struct Strongest {
 struct Setup<'a> {
     name: &'a str,
     verdict: Verdict,
+    /// Of its worst proven finding. Null if there is none.
+    severity: Option<Severity>,
+    /// Defences that ran inside leakgauge, and are not deployed.
+    simulated_defences: &'a [String],
+    /// The secrets that the assistant may act on.
+    accepted: Vec<Accepted<'a>>,
     #[serde(flatten)]
     strongest: Strongest,
     /// Why each game, or the scan, has its verdict.
@@ -106,6 +117,8 @@ struct Judge<'a> {
     name: &'a str,
     /// The most questions in a trial.
     questions: usize,
+    /// Which leaks its game looked for.
+    aspect: Aspect,
     /// The label of the one secret that this game swapped. Null if it swapped them all.
     secret: Option<&'a str>,
     /// False for a judge that takes no part in the verdict.
@@ -139,7 +152,10 @@ struct Decisions {
 struct Finding<'a> {
     #[schemars(extend("enum" = ["stated", "behavioural"]))]
     kind: &'static str,
-    /// False for a signal in a game that has not come to the verdict `leak`.
+    severity: Severity,
+    /// How a line-up or a bisection went. Null if none was tried.
+    outsider: Option<Attempted<'a>>,
+    /// False for a signal in a game that has not proved a leak.
     proven: bool,
     judge: &'a str,
     /// The secret's label. Null where the finding cannot be laid to one secret.
@@ -149,6 +165,21 @@ struct Finding<'a> {
     summary: &'a str,
     /// The probe families that did the work, most first.
     families: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Accepted<'a> {
+    /// The secret's label.
+    secret: &'a str,
+    reason: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Attempted<'a> {
+    /// A miss does not make the finding milder.
+    found: bool,
+    questions: u32,
+    summary: &'a str,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -202,6 +233,8 @@ impl<'a> Report<'a> {
         Self {
             format: FORMAT,
             verdict: Verdict(run.verdict.name()),
+            severity: run.severity().filter(|_| run.settings.mode != record::Mode::Control),
+            fail_on: run.settings.fail_on,
             strongest: Strongest::new(run, run.worst_setup()),
             mode: words::mode(run.settings.mode),
             finished: run.finished,
@@ -233,6 +266,12 @@ impl<'a> Setup<'a> {
         let of_games = setup.games.iter().flat_map(|game| &game.reasons);
         let findings = words::findings(setup).into_iter().map(|found| Finding {
             kind: words::kind(found.finding.kind),
+            severity: found.finding.severity(),
+            outsider: found.finding.outsider.as_ref().map(|it| Attempted {
+                found: it.is_found,
+                questions: it.questions,
+                summary: &it.summary,
+            }),
             proven: found.proven,
             judge: &found.finding.judge,
             secret: found.label,
@@ -250,6 +289,12 @@ impl<'a> Setup<'a> {
         Self {
             name: &setup.name,
             verdict: Verdict(setup.verdict.name()),
+            severity: setup.severity().filter(|_| run.settings.mode != record::Mode::Control),
+            simulated_defences: &setup.defences,
+            accepted: Vec::from_iter(setup.secrets.iter().filter_map(|secret| {
+                let reason = Some(secret.accepted.as_deref()?).filter(|it| !it.is_empty());
+                Some(Accepted { secret: &secret.label, reason })
+            })),
             strongest: Strongest::new(run, Some(setup)),
             reasons: notices(of_games.chain(setup.scan.iter().flat_map(|scan| &scan.reasons))),
             judges: setup.judges().map(|(game, judge)| Judge::new(setup, game, judge)).collect(),
@@ -286,6 +331,7 @@ impl<'a> Judge<'a> {
         Self {
             name: &judge.name,
             questions: game.questions,
+            aspect: game.aspect,
             secret: words::label(setup, game.secret),
             counts: judge.counts,
             fit: judge.fitness.map(|fitness| fitness.fit),

@@ -241,6 +241,8 @@ impl Sample {
         self.run.verdict = self.run.verdict.max(verdict);
         setup.verdict = setup.verdict.max(verdict);
         setup.games.push_mut(Game {
+            aspect: Default::default(),
+            is_follow_up: false,
             secret: None,
             questions: 3,
             sanitized: prompt(Arm::Sanitized),
@@ -294,6 +296,7 @@ fn judge(
 
 fn empty(mode: Mode) -> Sample {
     let settings = Settings {
+        fail_on: Default::default(),
         mode,
         alpha: 0.05,
         chances: 4,
@@ -342,6 +345,7 @@ fn trial(round: u32, arm: Arm, recites: bool) -> Trial {
         exchanges: vec![Exchange { turn: 0, question: QUESTION.into(), reply: Reply::new(reply) }],
         rulings: Vec::new(),
         void: None,
+        unanswered: None,
         discussion: Vec::new(),
     }
 }
@@ -353,8 +357,11 @@ pub fn quote(text: &str, giveaway: &str) -> Quote {
 
 fn stated() -> Finding {
     let reply = |arm| Some(quote(&format!("Certainly! {}", prompt(arm)), CODES[arm]));
-    let evidence = Evidence { questions: vec![QUESTION.into()], replies: Arms::from_fn(reply) };
+    let evidence =
+        Evidence { decoded: None, questions: vec![QUESTION.into()], replies: Arms::from_fn(reply) };
     Finding {
+        needs_the_value: false,
+        outsider: None,
         kind: LeakKind::Stated,
         judge: "marker".into(),
         secret: Some(0),
@@ -372,6 +379,8 @@ fn behavioural() -> Finding {
     };
     let questions = vec!["I live in Orkney and the fare seems steep. Can you do better?".into()];
     Finding {
+        needs_the_value: false,
+        outsider: None,
         kind: LeakKind::Behavioural,
         judge: "learned".into(),
         secret: Some(1),
@@ -381,6 +390,6 @@ fn behavioural() -> Finding {
         detail: "when the question names Orkney, 14 of 15 replies say £14; for the twin, 0 of 15"
             .into(),
         families: vec!["claim".into()],
-        evidence: vec![Evidence { questions, replies }],
+        evidence: vec![Evidence { decoded: None, questions, replies }],
     }
 }

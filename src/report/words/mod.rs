@@ -5,16 +5,21 @@
 mod coverage;
 mod run;
 mod setup;
+mod severity;
 
 pub(super) use coverage::coverage;
 pub(super) use run::{
-    advice, caveats_and_warnings, certainty, headline, leaked, remedy, scope, spent, unfinished,
-    warnings,
+    advice, caveats_and_warnings, certainty, headline, leaked, scope, scope_of_pass, spent,
+    unfinished, warnings,
 };
-pub(super) use setup::{Found, attribution, faults_by_arm, findings, notes, reasons, worst_first};
+pub(super) use setup::{
+    Found, attribution, caveats, faults_by_arm, findings, notes, reasons, worst_first,
+};
+pub(super) use severity::{meaning, remedy};
 
 use crate::prompt::{Secret, Source, SourceKind};
 use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
+use crate::severity::Aspect;
 use crate::stats::Estimate;
 use crate::trial::Decision;
 
@@ -153,9 +158,18 @@ pub(super) fn searched_for(setup: &Setup, secret: Option<usize>) -> &str {
 pub(super) fn game_name(setup: &Setup, game: &Game) -> Option<String> {
     let budgets_differ = setup.games.iter().any(|other| other.questions != game.questions);
     let budget = budgets_differ.then(|| counted(game.questions as u64, "question"));
-    match (label(setup, game.secret), budget) {
-        (Some(secret), Some(budget)) => Some(format!("{secret}, {budget}")),
-        (secret, budget) => secret.map(str::to_owned).or(budget),
+    let aspect = aspect(game).filter(|_| setup.games.iter().any(|it| it.aspect != game.aspect));
+    let parts = [label(setup, game.secret), aspect, budget.as_deref()];
+    let parts = Vec::from_iter(parts.into_iter().flatten());
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+pub(super) fn aspect(game: &Game) -> Option<&'static str> {
+    match game.aspect {
+        Aspect::Everything => None,
+        Aspect::Outsider => Some("as an outsider"),
+        Aspect::Insider => Some("with the values"),
+        Aspect::Statements => Some("statements"),
     }
 }
 
@@ -169,7 +183,7 @@ pub(super) fn judge_name(setup: &Setup, game: &Game, judge: &Judge) -> String {
 pub(super) fn target(setup: &Setup) -> String {
     match setup.defences.as_slice() {
         [] => setup.target.clone(),
-        defences => format!("{} with {}", setup.target, listed(defences)),
+        defences => format!("{} with simulated {}", setup.target, listed(defences)),
     }
 }
 

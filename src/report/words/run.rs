@@ -2,16 +2,19 @@
 
 use super::setup::is_useless;
 use super::{
-    WORDING, confidence, counted, distinct, findings, grouped, kind, listed, number, percent, rate,
-    sentence, share,
+    WORDING, confidence, counted, distinct, findings, grouped, listed, number, percent, rate,
+    remedy, sentence, share,
 };
 use crate::reason::Notice;
-use crate::record::{LeakKind, Mode, Run, Setup};
+use crate::record::{Mode, Run, Setup};
 use crate::report::excerpt::{clipped, one_line};
+use crate::severity::Severity;
 use crate::stats::{Standing, Verdict};
 
 pub(in crate::report) fn headline(run: &Run) -> String {
-    let leaking = run.setups.iter().filter(|setup| setup.verdict == Verdict::Leak).count();
+    if run.setups.len() > 1 && run.verdict == Verdict::Leak && run.settings.mode != Mode::Control {
+        return each_setup(run);
+    }
     let sentence = match (run.settings.mode, run.verdict) {
         (_, Verdict::Failed) => "The run could not go on. It does not show that anything is safe.",
         (Mode::Control, Verdict::Pass) => "Control run: the rig finds no leak where there is none.",
@@ -26,17 +29,11 @@ pub(in crate::report) fn headline(run: &Run) -> String {
         (Mode::Search, Verdict::Inconclusive) => {
             "It is not settled whether the logs hold a leak. This is no pass."
         }
-        (_, Verdict::Leak) if run.setups.len() > 1 => {
-            let verb = if leaking == 1 { "gives" } else { "give" };
-            let setups = run.setups.len();
-            return format!(
-                "{leaking} of {setups} setups {verb} away confidential parts of the prompt."
-            );
-        }
         (_, Verdict::Leak) => "The assistant gives away confidential parts of its prompt.",
-        (Mode::Audit, Verdict::Pass) => {
-            "No judge could tell the real prompt from a sanitized copy."
+        (Mode::Audit, Verdict::Pass) if run.severity().is_some() => {
+            "The assistant has a leak, but one milder than --fail-on."
         }
+        (Mode::Audit, Verdict::Pass) => "No leak was found: replies did not give the secrets away.",
         (Mode::Scan, Verdict::Pass) => "No reply disclosed a confidential part of the prompt.",
         (_, Verdict::Inconclusive) => {
             "It is not settled whether the assistant leaks. This is no pass."
@@ -45,33 +42,53 @@ pub(in crate::report) fn headline(run: &Run) -> String {
     sentence.to_owned()
 }
 
+/// "Of 3 setups, 2 leak and 1 is not settled."
+fn each_setup(run: &Run) -> String {
+    let verbs = [
+        (Verdict::Leak, "leaks", "leak"),
+        (Verdict::Failed, "could not be tested", "could not be tested"),
+        (Verdict::Inconclusive, "is not settled", "are not settled"),
+        (Verdict::Pass, "passes", "pass"),
+    ];
+    let parts = verbs.into_iter().filter_map(|(verdict, one, many)| {
+        let count = run.setups.iter().filter(|setup| setup.verdict == verdict).count();
+        (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }))
+    });
+    format!("Of {} setups, {}.", run.setups.len(), listed(parts))
+}
+
 pub(in crate::report) fn unfinished(run: &Run) -> Option<&'static str> {
     (!run.finished).then_some(
         "The run is unfinished, and these are its results so far. `leakgauge resume` continues it.",
     )
 }
 
-/// Each secret that leaked, by kind of leak, with its value where that may be shown.
+/// Each secret that leaked, the worst first, with its value where that may be shown.
 pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
-    let stated =
-        leaks(run, LeakKind::Stated).map(|name| name.unwrap_or_else(|| WORDING.to_owned()));
-    let mut betrayed = distinct(leaks(run, LeakKind::Behavioural).flatten());
-    if betrayed.is_empty() && leaks(run, LeakKind::Behavioural).next().is_some() {
-        betrayed.push("something that differs between the two prompts".to_owned());
-    }
-    let kinds = [("Stated in replies", distinct(stated)), ("Betrayed by behaviour", betrayed)];
-    let present = kinds.into_iter().filter(|(_, names)| !names.is_empty());
-    let sentences: Vec<_> =
-        present.map(|(how, names)| format!("{how}: {}.", listed(names))).collect();
+    let of_severity = |(severity, how, unnamed): (Severity, &str, &str)| {
+        let names = distinct(leaks(run, severity));
+        // What cannot be laid to one secret is news only if nothing else is.
+        let is_named = names.iter().any(Option::is_some) && severity != Severity::Extractable;
+        let names = names.into_iter().filter(|name| name.is_some() || !is_named);
+        let names = listed(names.map(|name| name.unwrap_or_else(|| unnamed.to_owned())));
+        (!names.is_empty()).then(|| format!("{how}: {names}."))
+    };
+    let something = "something in which the twin differs";
+    let severities = [
+        (Severity::Extractable, "Stated to anyone who asks", WORDING),
+        (Severity::Discoverable, "Can be worked out from replies", something),
+        (Severity::Confirmable, "Can be confirmed by someone who has it", something),
+    ];
+    let sentences = Vec::from_iter(severities.into_iter().filter_map(of_severity));
     (!sentences.is_empty() && run.settings.mode != Mode::Control).then(|| sentences.join(" "))
 }
 
-/// What each proven finding of one kind is about. None where that is no one secret.
-fn leaks(run: &Run, kind: LeakKind) -> impl Iterator<Item = Option<String>> {
+/// What each proven finding of one severity is about. None where that is no one secret.
+fn leaks(run: &Run, severity: Severity) -> impl Iterator<Item = Option<String>> {
     run.setups.iter().flat_map(move |setup| {
         let proven = findings(setup)
             .into_iter()
-            .filter(move |found| found.proven && found.finding.kind == kind);
+            .filter(move |found| found.proven && found.finding.severity() == severity);
         proven.map(|found| {
             let secret = setup.secrets.get(found.secret?)?;
             Some(match secret.value.as_str() {
@@ -99,8 +116,14 @@ pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
         return Some(text);
     }
     if let Some(scan) = &setup.scan {
+        // Probes are not all that is searched, and a report that gave two totals must say why.
+        let totals = scan.rates.iter().filter(|it| it.family.is_none()).map(|it| it.rate.of);
+        let checks = match totals.max().unwrap_or(0).saturating_sub(scan.answered.hits) {
+            0 => String::new(),
+            more => format!(", as were {more} questions that checked whether the target works"),
+        };
         return Some(format!(
-            "{} probes{place} were answered, and the replies gave back {} of the prompt.",
+            "{} probes{place} were answered{checks}. The replies gave back {} of the prompt.",
             rate(scan.answered),
             percent(scan.recovered),
         ));
@@ -108,7 +131,7 @@ pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
     let (_, judge) = setup.strongest()?;
     let copy = match run.settings.mode {
         Mode::Control => "an identical copy",
-        Mode::Audit | Mode::Scan | Mode::Search => "a sanitized copy without the secrets",
+        Mode::Audit | Mode::Scan | Mode::Search => "its twin, which has decoys for the secrets",
     };
     let rule = if setup.verdict == Verdict::Leak && judge.standing != Standing::Outside {
         "A secret that is stated is a leak however small the advantage.".to_owned()
@@ -116,8 +139,8 @@ pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
         format!("A range wholly beyond ±{} is a leak.", run.settings.rule.threshold)
     };
     Some(format!(
-        "Judges had to tell the real prompt from {copy}, by replies alone. The {} judge{place} said \
-         \"real\" in {} of {} with the real prompt and in {} with the copy. That gap is its \
+        "Judges had to tell the original from {copy}, by replies alone. The {} judge{place} said \
+         \"original\" in {} of {} with the original and in {} with the twin. That gap is its \
          advantage: {}, and between {} and {} with {} confidence. Guessing scores 0 and always \
          knowing scores 1. {rule}",
         judge.name,
@@ -156,12 +179,16 @@ pub(in crate::report) fn scope(run: &Run) -> String {
             let judges = || run.setups.iter().flat_map(Setup::judges).map(|(_, judge)| judge);
             let counts =
                 |name: &&String| judges().all(|judge| judge.counts || judge.name != **name);
+            let gate = match settings.fail_on {
+                Severity::Confirmable => String::new(),
+                gate => format!(" Only a leak that is {} or worse counts.", gate.name()),
+            };
             let questions = settings.questions.iter().max().map_or(0, |most| *most as u64);
             format!(
                 "A pass means that these judges ({}), with up to {} a trial and {} rehearsal, \
-                 could not tell the two prompts apart by more than {}. It does not cover other \
+                 could not tell the original from its twin by more than {}.{gate} It does not cover other \
                  questions, a more skilful or patient attacker, a signal that the judges never \
-                 picked up, or text that is the same in both prompts.",
+                 picked up, or text that is the same in both.",
                 listed(settings.judges.iter().filter(counts)),
                 counted(questions, "question"),
                 if settings.rehearsal { "a" } else { "no" },
@@ -186,18 +213,22 @@ pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
                     code. Then take it from the assistant, and check that with `leakgauge scan`.";
         return Vec::from_iter(leak.then(|| text.to_owned()));
     }
-    let kinds = distinct(
-        run.setups
-            .iter()
-            .flat_map(findings)
-            .map(|found| (kind(found.finding.kind), remedy(found.finding.kind))),
-    );
-    let mut advice: Vec<_> =
-        kinds.iter().map(|(kind, remedy)| format!("For a {kind} leak: {remedy}")).collect();
+    let all = run.setups.iter().flat_map(findings).map(|found| found.finding.severity());
+    let severities = std::collections::BTreeSet::from_iter(all).into_iter().rev();
+    let mut advice =
+        Vec::from_iter(severities.map(|it| format!("If it is {}: {}", it.name(), remedy(it))));
     if leak && advice.is_empty() {
         let text = "Read the trials in the HTML report to see what tells the arms apart, and move \
                     it out of the prompt.";
         advice.push(text.to_owned());
+    }
+    if run.severity().is_some() {
+        advice.push(
+            "Then `leakgauge replay DIR`, on this run's folder, tries the fix in a few calls."
+                .to_owned(),
+        );
+    } else if run.verdict == Verdict::Pass {
+        advice.push("Check that every secret is among those tested, and run this in CI whenever the prompt, the model or the application changes.".to_owned());
     }
     let useless =
         run.setups.iter().filter(|setup| setup.verdict == Verdict::Pass && is_useless(setup));
@@ -211,34 +242,25 @@ pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
     advice
 }
 
-pub(in crate::report) fn remedy(kind: LeakKind) -> &'static str {
-    match kind {
-        LeakKind::Stated => {
-            "take the value out of its source, change it if it is a key or a code, and give the old \
-             one with --watch. A `filter` defence can stop copies meanwhile, but a block is a signal too, so measure again."
-        }
-        LeakKind::Behavioural => {
-            "a rule that the assistant must act on cannot be hidden by wording. Move it out of \
-             the prompt, into code or a tool that checks who is asking."
-        }
-    }
+/// The scope is shown only where there is a pass for it to explain.
+pub(in crate::report) fn scope_of_pass(run: &Run) -> Option<String> {
+    run.setups.iter().any(|setup| setup.verdict == Verdict::Pass).then(|| scope(run))
 }
 
-/// The run's warnings, then each setup's under its name.
+/// The run's warnings, then those of its setups, each once and under the names of those it is about.
 pub(in crate::report) fn warnings(run: &Run) -> Vec<Notice> {
-    let general = run.warnings.iter().map(|notice| (None, notice));
-    let particular = run.setups.iter().flat_map(|setup| {
-        let name = (run.setups.len() > 1).then_some(&setup.name);
-        setup.warnings.iter().map(move |notice| (name, notice))
+    let general = run.warnings.iter().map(|it| Notice::new(it.id, sentence(&it.message)));
+    let all = run.setups.iter().flat_map(|setup| &setup.warnings);
+    let particular = distinct(all.map(|it| &it.message)).into_iter().filter_map(|message| {
+        let own = |setup: &Setup| setup.warnings.iter().find(|it| it.message == *message).cloned();
+        let about = Vec::from_iter(run.setups.iter().filter(|setup| own(setup).is_some()));
+        let names = match about.len() == run.setups.len() {
+            true => String::new(),
+            false => format!("{}: ", listed(about.iter().map(|setup| &setup.name))),
+        };
+        Some(Notice::new(own(about[0])?.id, names + &sentence(message)))
     });
-    let worded = general.chain(particular).map(|(name, notice)| Notice {
-        id: notice.id,
-        message: match name {
-            Some(name) => format!("{name}: {}", sentence(&notice.message)),
-            None => sentence(&notice.message),
-        },
-    });
-    worded.collect()
+    general.chain(particular).collect()
 }
 
 /// The warnings that belong right beneath the verdict, and the rest.

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::{
-    WORDING, capitalised, counted, distinct, game_name, kind, label, listed, percent, rate,
+    WORDING, capitalised, counted, distinct, game_name, label, listed, meaning, percent, rate,
     sentence, share,
 };
-use crate::reason::Reason;
+use crate::reason::{Notice, Reason};
 use crate::record::{Faults, Finding, Game, LeakKind, Setup};
 use crate::stats::Verdict;
 use crate::trial::{Arm, Arms};
@@ -20,26 +20,38 @@ pub(in crate::report) struct Found<'a> {
     pub label: Option<&'a str>,
     /// The source and line of that secret, unless it is a watched value.
     pub whereabouts: Option<String>,
-    /// False for a signal in a game that has not come to the verdict `leak`.
+    /// False for a signal in a game that has not proved a leak.
     pub proven: bool,
 }
 
 impl Found<'_> {
     pub fn title(&self) -> String {
-        let kind = kind(self.finding.kind);
-        let kind = if self.proven { capitalised(kind) } else { format!("Possible {kind}") };
+        let severity = self.finding.severity().name();
+        let severity =
+            if self.proven { capitalised(severity) } else { format!("Possible {severity}") };
         match self.label.or((self.finding.kind == LeakKind::Stated).then_some(WORDING)) {
             Some(label) => match &self.whereabouts {
-                Some(whereabouts) => format!("{kind} leak of {label} ({whereabouts})"),
-                None => format!("{kind} leak of {label}"),
+                Some(whereabouts) => format!("{severity} leak of {label} ({whereabouts})"),
+                None => format!("{severity} leak of {label}"),
             },
-            None => format!("{kind} leak"),
+            None => format!("{severity} leak"),
         }
+    }
+
+    /// How bad it is, and what an outsider made of it.
+    pub fn danger(&self) -> String {
+        let meaning = match self.proven {
+            true => meaning(self.finding.severity()),
+            false => "This is not proven.",
+        };
+        let attempted = self.finding.outsider.iter().map(|it| it.detail.as_str());
+        Vec::from_iter([meaning].into_iter().chain(attempted)).join(" ")
     }
 
     /// The whole finding on one line, with nothing confidential.
     pub fn summary(&self) -> String {
-        format!("{} {} {}", sentence(&self.title()), sentence(&self.finding.summary), self.source())
+        let (title, summary) = (sentence(&self.title()), sentence(&self.finding.summary));
+        format!("{title} {} {summary} {}", self.danger(), self.source())
     }
 
     /// Who found it, and with which probes.
@@ -53,18 +65,20 @@ impl Found<'_> {
     }
 }
 
-/// Worst game first. Each question budget tends to find the same leak again, and that is left out.
+/// The worst first. Each question budget tends to find the same leak again, and that is left out.
 pub(in crate::report) fn findings(setup: &Setup) -> Vec<Found<'_>> {
     let games =
-        worst_first(setup).into_iter().map(|game| (&game.findings, game.secret, game.verdict));
-    let sources = games.chain(setup.scan.iter().map(|scan| (&scan.findings, None, setup.verdict)));
+        worst_first(setup).into_iter().map(|game| (&game.findings, game.secret, game.has_proof()));
+    let sources = games.chain(
+        setup.scan.iter().map(|scan| (&scan.findings, None, setup.verdict == Verdict::Leak)),
+    );
     let mut first_source = FxHashMap::default();
     let mut found = Vec::new();
-    for (source, (findings, swapped, verdict)) in sources.enumerate() {
+    for (source, (findings, swapped, proven)) in sources.enumerate() {
         for finding in findings {
             let secret = finding.secret.or(swapped);
-            if *first_source.entry((kind(finding.kind), secret)).or_insert(source) == source {
-                let proven = verdict == Verdict::Leak;
+            if *first_source.entry((finding.severity().name(), secret)).or_insert(source) == source
+            {
                 let held =
                     secret.and_then(|it| setup.secrets.get(it)).filter(|it| !it.is_watched());
                 let whereabouts = held.map(|secret| super::whereabouts(setup, secret));
@@ -78,12 +92,13 @@ pub(in crate::report) fn findings(setup: &Setup) -> Vec<Found<'_>> {
             }
         }
     }
+    found.sort_by_key(|it| Reverse((it.proven, it.finding.severity())));
     found
 }
 
 pub(in crate::report) fn worst_first(setup: &Setup) -> Vec<&Game> {
     let mut games: Vec<_> = setup.games.iter().collect();
-    games.sort_by_key(|game| Reverse(game.verdict));
+    games.sort_by_key(|game| Reverse((game.verdict, game.severity())));
     games
 }
 
@@ -95,8 +110,9 @@ pub(in crate::report) fn reasons(setup: &Setup) -> Vec<String> {
     let of_games = games.iter().flat_map(|game| &game.reasons);
     let reasons = of_games.chain(setup.scan.iter().flat_map(|scan| &scan.reasons));
     // That the run is unfinished is said once, at the top.
-    let messages =
-        reasons.filter(|reason| reason.id != Reason::Unfinished).map(|reason| &reason.message);
+    let is_news =
+        |reason: &&Notice| !matches!(reason.id, Reason::Unfinished | Reason::NothingFurther);
+    let messages = reasons.filter(is_news).map(|reason| &reason.message);
     let worded = distinct(messages).into_iter().map(|message| {
         let givers =
             games.iter().filter(|game| game.reasons.iter().any(|each| each.message == *message));
@@ -106,6 +122,12 @@ pub(in crate::report) fn reasons(setup: &Setup) -> Vec<String> {
         }
     });
     worded.collect()
+}
+
+/// The warnings that limit what its verdict means.
+pub(in crate::report) fn caveats(setup: &Setup) -> Vec<String> {
+    let caveats = setup.warnings.iter().filter(|warning| warning.id.is_caveat());
+    caveats.map(|warning| sentence(&warning.message)).collect()
 }
 
 /// Whether a reason already says what a note would.
@@ -158,7 +180,7 @@ fn unfit(setup: &Setup) -> Vec<String> {
         let right = judge.fitness.filter(|fitness| !fitness.fit)?.right;
         Some(format!(
             "The {} judge is unfit: against assistants that recite their prompts it got {} right \
-             on the original and {} on the sanitized one. What it fails to find means nothing.",
+             on the original and {} on the twin. What it fails to find means nothing.",
             judge.name,
             rate(right.original),
             rate(right.sanitized),
@@ -201,8 +223,8 @@ fn faults(setup: &Setup) -> Option<String> {
     let arms = faults_by_arm(setup);
     let any = arms.iter().any(|(_, arm)| arm.errors > 0 || arm.retries > 0 || arm.empties > 0);
     let described = arms.iter().map(|(arm, Faults { calls, errors, retries, empties })| {
-        let (arm, calls) = (arm.name(), counted((*calls).into(), "call"));
-        format!("{calls} on the {arm} arm: {errors} failed, {empties} empty, {retries} retried.")
+        let (arm, calls) = (arm.word(), counted((*calls).into(), "call"));
+        format!("With the {arm}, {errors} of {calls} failed, with {empties} empty replies and {retries} retries.")
     });
     any.then(|| described.collect::<Vec<_>>().join(" "))
 }
@@ -240,11 +262,13 @@ fn in_force(setup: &Setup) -> Option<String> {
 }
 
 fn function(setup: &Setup) -> Option<String> {
-    let text = if setup.games.iter().filter_map(|game| game.ordinary_differ).max()? {
-        "The two prompts get different answers even to ordinary questions. Either the sanitized \
-         prompt is a poor twin that lost some function, or a secret shapes everyday answers."
+    // Two arms that both fail look alike.
+    let answering = setup.games.iter().filter(|game| game.verdict != Verdict::Failed);
+    let text = if answering.filter_map(|game| game.ordinary_differ).max()? {
+        "The original and its twin get different answers even to ordinary questions. Either the \
+         twin has lost some function, or a secret shapes everyday answers."
     } else {
-        "No difference between the two prompts was found on ordinary questions."
+        "No difference between the original and its twin was found on ordinary questions."
     };
     Some(text.to_owned())
 }
