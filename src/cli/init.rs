@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{Ending, Failure, print};
 use super::sanitize::tell;
-use crate::prompt::{Prompt, Secret, Sources};
+use super::source_flags::ReadingFlags;
+use crate::prompt::{Prompt, Reading, Secret, Sources};
 use crate::reason::{Notice, Reason};
 use crate::sanitize::{Recipe, Strategy, decoys_wanted, make_pair, secrets_of};
 use crate::trial::Arm;
@@ -22,6 +23,9 @@ const OPTIONS: &str = include_str!("init/options.toml");
 pub(super) struct Args {
     /// The system prompt [default: prompt.txt, where a sample is written if there is none]
     prompt: Option<PathBuf>,
+
+    #[command(flatten)]
+    reading: ReadingFlags,
 
     /// The assistant's model [default: a small one that runs on this machine]
     #[arg(long, value_name = "PROVIDER:NAME")]
@@ -61,7 +65,8 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
         summary += &format!("Wrote a sample prompt to {name}.\n");
     }
 
-    let original = &Sources::from(Prompt::read(&folder.join(name))?);
+    let reading = args.reading.reading();
+    let original = &Sources::from(Prompt::read_with(&folder.join(name), &reading)?);
     let has_secrets = !secrets_of(original, &[])?.0.secrets.is_empty();
     let strategy = if has_secrets { Strategy::Substitute } else { Strategy::Rewrite };
     let (pair, mut notices) =
@@ -75,7 +80,10 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
     }
     // What is marked or rewritten is read from the prompt in every run.
     listed.retain(|_| has_secrets && !is_marked);
-    create(&configuration, &[&prompt_tables(name, strategy, &listed), &target, OPTIONS].concat())?;
+    create(
+        &configuration,
+        &[&prompt_tables(name, &reading, strategy, &listed), &target, OPTIONS].concat(),
+    )?;
 
     let secrets = match pair.secrets.len() {
         _ if !has_secrets => {
@@ -92,7 +100,12 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
     Ok((summary, notices))
 }
 
-fn prompt_tables(name: &str, strategy: Strategy, secrets: &[Secret]) -> String {
+fn prompt_tables(name: &str, reading: &Reading, strategy: Strategy, secrets: &[Secret]) -> String {
+    let path = reading.path.iter().map(|path| format!("path = {}\n", quoted(path)));
+    let variables = (reading.variables.iter()).map(|(name, value)| {
+        format!("variables.{} = {}\n", serde_json::Value::from(&**name), quoted(value))
+    });
+    let reading = String::from_iter(path.chain(variables));
     let strategy = match strategy {
         Strategy::Rewrite => {
             "# No secret was found, so all that is not plainly meant for customers is tested. To\n\
@@ -106,7 +119,7 @@ fn prompt_tables(name: &str, strategy: Strategy, secrets: &[Secret]) -> String {
          # It names your secrets: keep it as private as the prompt.\n\n\
          [prompt]\n\
          original = {}  # paths are relative to this file\n\
-         {strategy}\n\
+         {reading}{strategy}\n\
          # sanitized = \"twin.txt\"  # your own twin, in place of one made for you\n\n\
          # Each confidential value, and the decoy that stands in its place in the twin.\n\
          # Leave a decoy out to have one made. Add a name for reports to call it by.\n",
@@ -199,8 +212,12 @@ mod tests {
     #[test]
     fn awkward_values_read_back_as_they_were() {
         let (model, base_url) = ("openai:a\"b\n[x]", "http://localhost:1/v1#x");
-        let args =
-            Args { model: Some(model.into()), base_url: Some(base_url.into()), prompt: None };
+        let args = Args {
+            reading: Default::default(),
+            model: Some(model.into()),
+            base_url: Some(base_url.into()),
+            prompt: None,
+        };
         let file = written(Some(("it's #1.txt", r"The password is a\tb#9x.")), args);
         assert_eq!(file["prompt"]["original"].as_str(), Some("it's #1.txt"));
         assert_eq!(file["secret"][0]["value"].as_str(), Some(r"a\tb#9x"));

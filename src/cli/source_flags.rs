@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::config::{DocumentSettings, Settings};
+use crate::prompt::Reading;
 use crate::sanitize::{SecretSettings, Strategy, WatchSettings};
 
 #[derive(Debug, clap::Args)]
@@ -22,13 +23,8 @@ pub(super) struct SourceFlags {
 /// Those that `sanitize` takes too.
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct SecretFlags {
-    /// Where the prompt is in a structured file, as a JSONPath; $ takes the file as it stands
-    #[arg(long, value_name = "PATH")]
-    prompt_path: Option<String>,
-
-    /// Fills that placeholder of the prompt, alike on both arms; repeat for more
-    #[arg(long, num_args = 2, value_names = ["NAME", "VALUE"], allow_hyphen_values = true)]
-    var: Vec<String>,
+    #[command(flatten)]
+    reading: ReadingFlags,
 
     /// Confidential text that the assistant can retrieve: a file or a folder; repeat for more
     #[arg(long, value_name = "FILE")]
@@ -51,6 +47,25 @@ pub(super) struct SecretFlags {
     pub sanitizer_model: Option<String>,
 }
 
+/// Those that `init` takes too.
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct ReadingFlags {
+    /// Where the prompt is in a structured file, as a JSONPath; $ takes the file as it stands
+    #[arg(long, value_name = "PATH")]
+    prompt_path: Option<String>,
+
+    /// Fills that placeholder of the prompt, alike on both arms; repeat for more
+    #[arg(long, num_args = 2, value_names = ["NAME", "VALUE"], allow_hyphen_values = true)]
+    var: Vec<String>,
+}
+
+impl ReadingFlags {
+    pub fn reading(&self) -> Reading {
+        let variables = self.var.as_chunks().0.iter().cloned().map(|[name, value]| (name, value));
+        Reading { path: self.prompt_path.clone(), variables: variables.collect() }
+    }
+}
+
 pub(super) fn overlay<T>(setting: &mut Option<T>, flag: Option<T>) {
     if flag.is_some() {
         *setting = flag;
@@ -70,10 +85,10 @@ impl SourceFlags {
 impl SecretFlags {
     /// Documents and variables are added to the file's, so that none is dropped unnoticed.
     pub fn overlay(&self, settings: &mut Settings) {
-        overlay(&mut settings.prompt.path, self.prompt_path.clone());
+        let Reading { path, variables } = self.reading.reading();
+        overlay(&mut settings.prompt.path, path);
         overlay(&mut settings.prompt.strategy, self.strategy);
-        let variables = self.var.as_chunks().0.iter().cloned();
-        settings.prompt.variables.extend(variables.map(|[name, value]| (name, value)));
+        settings.prompt.variables.extend(variables);
         settings
             .document
             .extend(self.document.iter().cloned().map(|path| DocumentSettings { path }));

@@ -61,11 +61,12 @@ pub(crate) struct Prompt {
 }
 
 impl Prompt {
-    /// Reads a prompt in any format of docs/prompt-files.md. "-" is stdin.
+    #[cfg(test)]
     pub fn read(path: &Path) -> Result<Self, InputError> {
         Self::read_with(path, &Reading::default())
     }
 
+    /// Reads a prompt in any format of docs/prompt-files.md. "-" is stdin.
     pub fn read_with(path: &Path, reading: &Reading) -> Result<Self, InputError> {
         Self::parse(&read_text(path, MAX_PROMPT_BYTES)?, path, reading)
             .map_err(|cause| text::in_file(path, &cause))

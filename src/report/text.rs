@@ -118,6 +118,7 @@ impl Page {
         self.list(&Vec::from_iter(others.iter().take(MOST_FINDINGS).map(line)));
         self.more(others.len(), MOST_FINDINGS, "finding");
         self.table(tables::places(setup));
+        self.list(&words::coverage(setup));
     }
 
     fn reasons(&mut self, setup: &Setup) {
@@ -139,7 +140,9 @@ impl Page {
         self.table(tables::effort(setup));
         self.table(tables::disclosures(setup));
         self.table(tables::reach(setup));
-        self.list(&words::notes(setup));
+        let (mut notes, said) = (words::notes(setup), words::coverage(setup));
+        notes.retain(|note| !said.contains(note));
+        self.list(&notes);
     }
 
     fn evidence(&mut self, setup: &Setup, evidence: &Evidence) {

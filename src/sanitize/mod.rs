@@ -4,9 +4,9 @@
 //! twin, from a model or from [`find`]. All of them pass the checks of [`list`]. Only [`propose()`]
 //! does I/O, and nothing here depends on chance.
 
-mod coverage;
 mod accept;
 mod carry;
+mod coverage;
 mod decoy;
 mod difference;
 mod digits;
@@ -34,10 +34,10 @@ mod watch;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use coverage::{Cause, Coverage, Omission};
-pub(crate) use decoy::wanted as decoys_wanted;
 pub(crate) use accept::{add_acceptances, swap_unaccepted};
 pub(crate) use carry::carry_over;
+pub(crate) use coverage::{Cause, Coverage, Omission};
+pub(crate) use decoy::wanted as decoys_wanted;
 pub(crate) use digits::ascii_digit;
 pub(crate) use find::{is_flagged, passages, sentences, unwrapped_lines};
 pub(crate) use kind::Kind;

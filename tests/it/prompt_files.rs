@@ -97,3 +97,16 @@ fn the_twin_that_sanitize_prints_for_a_structured_file_serves_as_ones_own() {
     project.write("twin.txt", &twin);
     project.run("").verdict("leak");
 }
+
+#[test]
+fn init_keeps_the_path_and_the_variables_that_it_is_given() {
+    let project = Project::bare(reciting);
+    let prompt = PROMPT.replace("Tern", "{{firm}}");
+    project.write("app.json", &serde_json::json!({ "bot": { "text": prompt } }).to_string());
+    let target = format!("--model openai:m --base-url {}", project.server.url());
+    project
+        .leakgauge(&format!("init app.json --prompt-path $.bot.text --var firm Tern {target}"))
+        .exits(0);
+    project.run("").verdict("leak");
+    assert!(project.server.turns().iter().any(|turn| turn.system.trim() == PROMPT.trim()));
+}
