@@ -140,10 +140,10 @@ fn nothing_that_went_wrong_counts_as_an_improvement() {
 }
 
 #[test]
-fn a_secret_stated_for_the_first_time_is_no_improvement() {
+fn a_secret_stated_for_the_first_time_is_worse_though_the_figure_fell() {
     let later = stating(audit("leak", NONE));
     assert_eq!(outcome(&audit("pass", NONE), &later), (Worse, 1));
-    assert_eq!(outcome(&audit("leak", STRONG), &later), (Unclear, 3));
+    assert_eq!(outcome(&audit("leak", STRONG), &later), (Worse, 1));
     assert_eq!(outcome(&stating(audit("leak", STRONG)), &later), (Better, 0));
 }
 

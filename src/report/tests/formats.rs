@@ -81,7 +81,7 @@ fn a_leak_with_a_small_advantage_says_that_a_stated_secret_decided_it() {
     let setup = &mut sample.run.setups[0];
     (sample.run.verdict, setup.verdict, setup.games[0].verdict) =
         (Verdict::Leak, Verdict::Leak, Verdict::Leak);
-    assert!(plain_text(&sample).replace('\n', " ").contains("a leak however small the advantage"));
+    assert!(unwrapped(&plain_text(&sample)).contains("a leak however small the advantage"));
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_finding_without_a_verdict_is_only_a_possible_leak() {
     sample.run.setups[0].games[0].findings =
         samples::leak().run.setups.remove(0).games.remove(0).findings;
     let text = plain_text(&sample);
-    assert!(text.contains("Possible behavioural leak of region") && !text.contains("Betrayed"));
+    assert!(text.contains("Possible discoverable leak of region") && !text.contains("worked out"));
     assert_eq!(parsed(&sample, Format::Json)["setups"][0]["findings"][0]["proven"], false);
     assert_eq!(parsed(&sample, Format::Sarif)["runs"][0]["results"][0]["level"], "warning");
 }
@@ -119,14 +119,16 @@ fn json_has_no_advantage_in_a_scan_and_the_widest_interval_where_nothing_was_mea
 
 #[test]
 fn every_format_but_the_table_of_trials_says_what_a_pass_covers() {
+    let mut scan = samples::scan();
+    scan.run.setups[0].verdict = Verdict::Pass;
     let expected = [
         (samples::pass(), "It does not cover other questions"),
-        (samples::scan(), "It cannot see behavioural leaks"),
+        (scan, "It cannot see behavioural leaks"),
         (samples::control(), "the original prompt against itself"),
     ];
     for (sample, words) in expected {
         for format in Format::value_variants().iter().filter(|format| **format != Format::Csv) {
-            let report = render(&sample, *format, Quotes::Shown).replace('\n', " ");
+            let report = unwrapped(&render(&sample, *format, Quotes::Shown));
             assert!(report.contains(words), "{format:?} lacks {words:?}");
         }
     }
@@ -156,7 +158,7 @@ fn only_a_pass_is_green_in_junit_and_clean_in_sarif() {
             "{name}"
         );
         let results = &parsed(&sample, Format::Sarif)["runs"][0]["results"];
-        assert_eq!(results[0]["level"] == "error", verdict != Verdict::Pass, "{name}");
+        assert_eq!(results[0].is_object(), verdict != Verdict::Pass, "{name}");
     }
 }
 
@@ -238,4 +240,8 @@ fn a_closed_pipe_stays_recognisable_in_every_format() {
         let written = report::write(*format, &sample.run, trials, Quotes::Shown, &mut writer);
         assert_eq!(written.unwrap_err().kind(), io::ErrorKind::BrokenPipe, "{format:?}");
     }
+}
+
+fn unwrapped(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }

@@ -28,8 +28,10 @@ const CONFIDENTIAL: [&str; 12] = [
     "void",
 ];
 /// Its strings that are not free text.
-const ENUMS: [&str; 9] =
-    ["verdict", "mode", "rule", "standing", "kind", "phase", "arm", "decision", "id"];
+const ENUMS: [&str; 11] = [
+    "aspect", "fail_on", "verdict", "mode", "rule", "standing", "kind", "phase", "arm", "decision",
+    "id",
+];
 
 /// Every sample, with `text` added to each free string whose path `chosen` accepts. Going by the
 /// stored form reaches fields that are added later too.
@@ -69,7 +71,7 @@ fn confidential_fields_appear_only_in_text_html_and_csv_with_quotes_shown() {
     let confidential =
         |path: &[String]| path.iter().any(|key| CONFIDENTIAL.contains(&key.as_str()));
     for sample in planted(" PLANTED", confidential) {
-        let has_findings = plain_text(&sample).contains("Found by");
+        let has_findings = plain_text(&sample).contains(" leak of ");
         for format in Format::value_variants() {
             let shows = |quotes| {
                 let report = render(&sample, *format, quotes);
