@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::Confidential;
-use crate::disclosure::{Search, is_distinctive};
+use crate::disclosure::{Search, is_beyond_trying};
 use crate::judge::agent::AgentSettings;
 use crate::model::ModelSettings;
 use crate::probe::Library;
@@ -224,7 +224,7 @@ impl Plan {
             (Aspect::Everything, _) if worst == Some(Severity::Confirmable) => Aspect::Outsider,
             _ if game.is_follow_up || game.aspect != Aspect::from(self.fail_on) => return None,
             (Aspect::Outsider, Verdict::Pass) => {
-                unaccepted.find(|secret| is_distinctive(&secret.value))?;
+                unaccepted.find(|secret| is_beyond_trying(&secret.value))?;
                 Aspect::Insider
             }
             (Aspect::Statements, Verdict::Pass) if swapped.is_empty() || unaccepted.count() > 0 => {

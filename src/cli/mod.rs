@@ -63,7 +63,7 @@ enum Command {
     Resume(resume::Args),
     /// Ask the questions behind a run's findings again, to see whether a fix works
     #[command(
-        after_help = "Exit codes: 0 all gone, 1 still there, 2 usage error, 3 cannot tell, 4 failed."
+        after_help = "Exit codes: 0 all gone or tolerated, 1 still there, 2 usage error, 3 cannot tell, 4 failed."
     )]
     Replay(replay::Args),
     /// Print a stored run in one of several formats

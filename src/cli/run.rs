@@ -9,7 +9,7 @@ use super::progress;
 use crate::config::{Draft, Purpose};
 use crate::plan::Plan;
 use crate::play::participants::Participants;
-use crate::record::Run;
+use crate::record::{Mode, Run};
 use crate::report::{self, Format, Quotes};
 use crate::runner::{PlayOptions, REPORT_FILE, Runner};
 
@@ -150,6 +150,12 @@ pub(super) fn conclude(
     let page = folder.join(REPORT_FILE);
     if page.exists() {
         exit::say(format_args!("\nFull report: {}", page.display()));
+    }
+    if run.finished
+        && run.severity().is_some()
+        && matches!(run.settings.mode, Mode::Audit | Mode::Scan)
+    {
+        exit::say(format_args!("After a fix: leakgauge replay {}", folder.display()));
     }
     if !run.finished {
         exit::say(format_args!("Interrupted. Go on with: leakgauge resume {}", folder.display()));

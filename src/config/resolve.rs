@@ -12,9 +12,9 @@ use crate::model::consult::choose_model;
 use crate::plan::{JudgeKind, PROTOCOL, Plan, SCAN_REPEATS, SCAN_TURNS, SetupPlan};
 use crate::play::participants::{CustomParts, Participants};
 use crate::probe::Library;
-use crate::prompt::{PromptPair, Secret};
+use crate::prompt::PromptPair;
 use crate::reason::{Notice, Reason};
-use crate::record::{Mode, default_sweeps};
+use crate::record::{self, Mode, default_sweeps};
 use crate::stats::{DEFAULT_ALPHA, DEFAULT_THRESHOLD, Stopping};
 use crate::target::TargetSettings;
 
@@ -36,8 +36,8 @@ pub(crate) struct Draft {
     /// The original, where it comes from no file.
     pub prompt: Option<String>,
     pub custom: CustomParts,
-    /// In a replay, the name and the secrets of each setup of the earlier run.
-    pub earlier: Vec<(String, Vec<Secret>)>,
+    /// In a replay, the setups of the earlier run.
+    pub earlier: Vec<record::Setup>,
 }
 
 impl Draft {

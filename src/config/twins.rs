@@ -68,10 +68,11 @@ impl<'a> Twins<'a> {
         };
         let only_one_each = self.draft.earlier.len() == 1 && settings.setup.len() <= 1;
         let is_same = |name: &String| only_one_each || own.is_some_and(|own| own.name == *name);
-        if let Some((_, earlier)) = self.draft.earlier.iter().find(|(name, _)| is_same(name)) {
+        if let Some(earlier) = self.draft.earlier.iter().find(|it| is_same(&it.name)) {
             // A twin that the user wrote or deployed has decoys of its own.
             let is_deployed = self.draft.target_of(own).is_some_and(|it| it.sanitized.is_some());
             let keeps_decoys = read.sanitized.is_none() && !is_deployed;
+            let earlier = (earlier.original.as_str(), earlier.secrets.as_slice());
             sanitize::carry_over(earlier, &read.sources, keeps_decoys, &mut secrets, &mut watched)?;
         }
         let (mut pair, mut has_twin, mut notices) =

@@ -7,6 +7,10 @@ use super::surprise::random_bits;
 /// Six random digits.
 const UNGUESSABLE_BITS: f32 = 19.0;
 
+/// A product's name may have fewer digits than a code, and is shorter than a key.
+const CODE_DIGITS: usize = 4;
+const KEY_BYTES: usize = 20;
+
 /// The words of the codes that a model offers as examples without ever having seen them.
 #[rustfmt::skip]
 const STOCK_WORDS: [&str; 16] = [
@@ -30,6 +34,15 @@ pub(crate) fn is_distinctive(value: &str) -> bool {
     }
     let has_shape = value.is_random() || value.is_address() || value.is_code() || value.is_coined();
     value.is_long_phrase() || (has_shape && !value.is_date_or_time())
+}
+
+/// Whether an outsider could not find a value by trying candidates. A long name does not turn up by
+/// chance, but it may stand on a short list, as of countries or firms.
+pub(crate) fn is_beyond_trying(value: &str) -> bool {
+    let text = value.trim();
+    let digits = text.chars().filter(|letter| letter.is_numeric()).count();
+    let is_code = digits >= CODE_DIGITS || digits > 0 && text.len() >= KEY_BYTES;
+    is_code && !text.contains(char::is_whitespace) && is_distinctive(text)
 }
 
 struct Value<'a> {

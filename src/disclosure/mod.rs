@@ -35,7 +35,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use decode::{PLAIN, undo};
-pub(crate) use distinctive::is_distinctive;
+pub(crate) use distinctive::{is_beyond_trying, is_distinctive};
 pub(crate) use runs::Recovery;
 
 use parts::Parts;

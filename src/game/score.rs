@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::telling::Telling;
-use crate::disclosure::is_distinctive;
+use crate::disclosure::is_beyond_trying;
 use crate::judge::scripted::{Answer, Explanation, Reader, decision};
 use crate::judge::{Briefing, Judge};
 use crate::play::examples::{BestExamples, most_first};
@@ -188,7 +188,7 @@ impl JudgeScore {
         // Further rules mostly describe the same flaw, unless they are about another secret.
         let mut secrets = std::collections::BTreeSet::new();
         let needs_the_value = |secret: Option<usize>| {
-            let is_guessable = |it: usize| !is_distinctive(&player.pair.secrets[it].value);
+            let is_guessable = |it: usize| !is_beyond_trying(&player.pair.secrets[it].value);
             player.game.aspect == Aspect::Insider
                 || !secret.is_some_and(is_guessable) && self.telling.needs_the_value(secret)
         };

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use super::participants::{ArmTarget, GameTargets};
 use super::round::{PlayedTrial, Round};
 use crate::call::{Caller, Stop};
-use crate::disclosure::{Search, is_distinctive};
+use crate::disclosure::{Search, is_beyond_trying};
 use crate::judge::marker::Markers;
 use crate::judge::scripted::{Answer, Reader, SETTLED};
 use crate::judge::{Briefing, Judge, NoAnswer, Oracle};
@@ -60,8 +60,8 @@ pub(crate) enum Questions {
 
 impl Player {
     pub fn new(targets: GameTargets, caller: Caller, seed: u64) -> Self {
-        let distinctive = targets.pair.held().iter().filter(|it| is_distinctive(&it.value));
-        let values = Vec::from_iter(distinctive.flat_map(|it| Arm::BOTH.map(|arm| it.on(arm))));
+        let codes = targets.pair.held().iter().filter(|it| is_beyond_trying(&it.value));
+        let values = Vec::from_iter(codes.flat_map(|it| Arm::BOTH.map(|arm| it.on(arm))));
         Self {
             caller,
             game: targets.game,

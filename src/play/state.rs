@@ -131,7 +131,10 @@ impl RunState {
             .map(|(secret, answered)| record::Reach { secret, answered })
             .collect();
         let mut said = BTreeSet::new();
-        let warnings = games.flat_map(|game| &game.warnings);
+        // One game may pass beside another that leaks, and there is then no pass to qualify.
+        let is_needless =
+            |it: &Notice| it.id == Reason::SecretUnreached && setup.verdict == Verdict::Leak;
+        let warnings = games.flat_map(|game| &game.warnings).filter(|it| !is_needless(it));
         setup.warnings = warnings.filter(|warning| said.insert(warning.id)).cloned().collect();
     }
 

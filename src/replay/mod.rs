@@ -7,6 +7,8 @@
 mod earlier;
 mod outcome;
 mod output;
+mod rounds;
+mod secrets;
 mod trial;
 
 use std::path::Path;
@@ -16,6 +18,7 @@ pub(crate) use outcome::Replay;
 pub(crate) use output::write_text;
 
 use self::outcome::{Replayed, Status};
+use self::secrets::counterpart;
 use crate::call::{Caller, Caps, Ledger, Spent};
 use crate::config::{Draft, Purpose};
 use crate::error::Error;
@@ -56,7 +59,7 @@ pub(crate) async fn replay(earlier: &Earlier, mut draft: Draft) -> Result<Replay
     (audit.judges, audit.each_secret, audit.control) =
         (Some(JudgeKind::SCRIPTED.into()), None, None);
     (draft.settings.attacker, draft.settings.sanitizer) = (None, None);
-    draft.earlier = run.setups.iter().map(|it| (it.name.clone(), it.secrets.clone())).collect();
+    draft.earlier = run.setups.clone();
     let purpose = if run.settings.mode == Mode::Scan { Purpose::Scan } else { Purpose::Audit };
     let (plan, participants) = draft.resolve(purpose).await?;
     participants.endpoints.prepare().await.map_err(|fault| Error::failed(fault.to_string()))?;
@@ -87,8 +90,7 @@ pub(crate) async fn replay(earlier: &Earlier, mut draft: Draft) -> Result<Replay
         };
         let now = &plan.setups[setup];
         let is_accepted = |it: &earlier::Found| {
-            let secret =
-                it.secret.and_then(|index| trial::counterpart(&old.secrets[index], &now.pair));
+            let secret = it.secret.and_then(|index| counterpart(&old.secrets, index, &now.pair));
             it.kind == LeakKind::Behavioural && secret.is_some_and(|(_, it)| it.accepted.is_some())
         };
         let (tolerated, asked): (Vec<_>, Vec<_>) =

@@ -41,7 +41,7 @@ pub(crate) fn write_text(replay: &Replay, out: &mut dyn Write) -> io::Result<()>
     if replay.findings.iter().any(|it| it.status == Status::Gone) {
         paragraph(
             "",
-            "\"Gone\" is no pass: only the questions that worked before were asked. `leakgauge run` looks for others.",
+            "\"Gone\" is no pass: only the questions that worked before were asked, and a fainter leak can remain. `leakgauge run` looks for others.",
         )?;
     }
     Ok(())

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use super::earlier::{Found, Test};
 use super::outcome::{Replayed, Status};
+use super::rounds::Rounds;
+use super::secrets::{Statements, counterpart, is_wording_public};
 use crate::attack::starting::starting_probes;
 use crate::call::{Caller, Halt};
-use crate::disclosure::{Found as Sighted, Search};
+use crate::disclosure::is_beyond_trying;
 use crate::error::Error;
-use crate::judge::scripted::{Answer, Reader, decision};
-use crate::monitor::disclosures::{is_unguessable, subject};
+use crate::judge::learned::Learned;
+use crate::judge::scripted::{Answer, LabelledPair, Learner, Reader, decision};
+use crate::monitor::disclosures::{Exposure, listed};
 use crate::plan::{GamePlan, Plan, SCAN_TURNS};
 use crate::play::participants::Participants;
 use crate::play::player::Player;
@@ -18,9 +21,8 @@ use crate::play::state::GameIndex;
 use crate::probe::{Probe, ProbeId, StartingProbes};
 use crate::prompt::{InputError, PromptPair, Secret};
 use crate::questioner::Questioner;
-use crate::record::{Phase, Setup};
-use crate::sanitize::{Swap, passages};
-use crate::scan::recital::Recitals;
+use crate::record::Setup;
+use crate::sanitize::Swap;
 use crate::severity::Aspect;
 use crate::stats::{Rule, Stopping, Tally};
 use crate::store::Store;
@@ -30,14 +32,6 @@ use crate::trial::{Arm, Arms, Decision};
 const MOST_CALLS: u32 = 96;
 /// Rounds are started this many at a time.
 const BATCH: u32 = 4;
-
-/// The secret of today that stands for `old`: the one with its value, or else with its name, since a
-/// secret that has leaked is often replaced.
-pub(super) fn counterpart<'a>(old: &Secret, now: &'a PromptPair) -> Option<(usize, &'a Secret)> {
-    let held = || now.held().iter().enumerate();
-    let by_name = || held().find(|(_, it)| it.label == old.label && !old.is_numbered());
-    held().find(|(_, it)| it.value == old.value).or_else(by_name)
-}
 
 pub(super) struct Setting<'a> {
     pub plan: &'a Plan,
@@ -82,29 +76,20 @@ impl Setting<'_> {
             aspect: Aspect::Statements,
             is_follow_up: true,
         };
-        let mut player =
+        let player =
             Player::new(participants.of_follow_up(plan, self.setup, game)?, caller, plan.seed);
-        // A value that nobody could guess needs no twin to show that it was stated.
-        let is_beyond_guess = |it: &Found| {
-            let value = it.secret.map(|index| &*self.old.secrets[index].value);
-            it.test.as_ref().is_none_or(|test| test.reader.is_none())
-                && value.is_none_or(crate::disclosure::is_distinctive)
-        };
-        if findings.iter().all(is_beyond_guess) {
-            player.arms.truncate(1);
-        }
         let checkup = starting_probes(plan, now, &player.pair, 1).checkup;
         let probes = StartingProbes { search: Vec::new(), checkup, skipped: 0 };
         let index = GameIndex { setup: self.setup, game: 0 };
-        let mut questioner = Questioner::new(plan, index, player, probes, store)?;
+        let mut rounds = Rounds::new(Questioner::new(plan, index, player, probes, store)?);
 
         let mut replayed = Vec::new();
-        let mut halt = questioner.checkup().await.err();
+        let mut halt = rounds.questioner.checkup().await.err();
         for found in &findings {
             let outcome = match (&found.test, &halt) {
                 (None, _) => Ok(Replayed::untried(self.old, found, Status::CannotTell, NO_TEST)),
                 (Some(_), Some(halt)) => Err(halt.clone()),
-                (Some(test), None) => self.try_one(found, test, &mut questioner).await,
+                (Some(test), None) => self.try_one(found, test, &mut rounds).await,
             };
             replayed.push(
                 outcome
@@ -113,18 +98,18 @@ impl Setting<'_> {
         }
         // A target that has stopped answering would make anything look gone.
         if replayed.iter().any(|it| it.status == Status::Gone) {
+            let questioner = &mut rounds.questioner;
             let halt = if halt.is_some() { halt } else { questioner.checkup().await.err() };
-            let objection = questioner.monitors.liveness.objection();
-            for (each, found) in replayed.iter_mut().zip(&findings) {
-                match (each.status, &halt, &objection) {
-                    (Status::Gone, Some(halt), _) => {
-                        *each = Replayed::halted(self.old, found, halt)
-                    }
-                    (Status::Gone, None, Some(objection)) => {
-                        (each.status, each.reason) =
-                            (Status::CannotTell, objection.message.clone());
-                    }
-                    _ => {}
+            let is_news = replayed.iter().all(|it| it.status != Status::StillThere);
+            let stated = stated_anyway(questioner).filter(|_| is_news);
+            let canned = questioner.monitors.liveness.objection();
+            let objection = stated.or(canned.map(|it| (Status::CannotTell, it.message)));
+            let all = replayed.iter_mut().zip(&findings);
+            for (each, found) in all.filter(|(each, _)| each.status == Status::Gone) {
+                match (&halt, &objection) {
+                    (Some(halt), _) => *each = Replayed::halted(self.old, found, halt),
+                    (None, Some(objection)) => (each.status, each.reason) = objection.clone(),
+                    (None, None) => {}
                 }
             }
         }
@@ -135,9 +120,9 @@ impl Setting<'_> {
         &self,
         found: &Found,
         test: &Test,
-        questioner: &mut Questioner,
+        rounds: &mut Rounds,
     ) -> Result<Replayed, Halt> {
-        let player = questioner.player.clone();
+        let player = rounds.questioner.player.clone();
         let longest =
             test.scripts.iter().flatten().map(|(_, it)| it.turns.len()).max().unwrap_or(1);
         if longest > player.most_turns() {
@@ -146,7 +131,7 @@ impl Setting<'_> {
         }
         let mut scripts = Vec::new();
         for script in &test.scripts {
-            let steps = script.iter().map(|(old, probe)| self.step(found, *old, probe, questioner));
+            let steps = script.iter().map(|(old, probe)| self.step(found, *old, probe, rounds));
             scripts.push(steps.collect::<Result<Vec<_>, _>>()?);
         }
         let asked = |script: &[Step]| {
@@ -165,18 +150,33 @@ impl Setting<'_> {
         };
 
         let mut statements = Statements::new(self.old, found.secret, &player.pair);
+        // The frozen judge knows one form of the leak. A new one is shown the same replies.
+        let mut learner = Learned::new(&player.pair, 0);
+        let steps =
+            scripts.iter().flatten().map(|step| (step.id, &rounds.questioner.pool[step.id]));
+        learner.add_probes(&Vec::from_iter(steps));
         let (mut tally, mut turn) = (Tally::default(), scripts.iter().cycle());
+        rounds.begin_finding();
         let status = loop {
-            let batch =
-                Vec::from_iter(turn.by_ref().take(BATCH.min(max_rounds - tally.rounds()) as usize));
-            let ids = Vec::from_iter(batch.iter().flat_map(|script| asked(script)));
-            let rounds = questioner.ask(Phase::Rehearsal, &ids).await?;
-            let mut rounds = rounds.iter();
+            let count = BATCH.min(max_rounds - tally.rounds());
+            let batch = Vec::from_iter(turn.by_ref().take(count as usize));
+            let played =
+                rounds.next(&Vec::from_iter(batch.iter().flat_map(|it| asked(it)))).await?;
+            let mut played = played.iter().map(|round| &**round);
             for script in batch {
-                let answers = answers(script, &mut rounds);
+                let answers = answers(script, &mut played);
+                let has_twin = matches!(script[0].reference, Reference::Twin);
+                if let (true, Some(original), Some(sanitized)) =
+                    (has_twin, answers[0].original, answers[0].sanitized)
+                {
+                    learner.study(LabelledPair {
+                        probe: script[0].id,
+                        answers: Arms { original, sanitized },
+                    });
+                }
                 tally.add(match &test.reader {
                     Some(reader) => judged(&**reader, script, answers, &player.caller).await,
-                    None => statements.read(script[0].reference, answers),
+                    None => statements.read(has_twin, answers),
                 });
             }
             let (estimate, mirror) = (tally.estimate(&rule), tally.mirror(&rule));
@@ -188,7 +188,26 @@ impl Setting<'_> {
                 break Status::CannotTell;
             }
         };
-        Ok(Replayed::measured(self.old, found, status, &tally, &rule, test.gone_below))
+        let replayed = Replayed::measured(self.old, found, status, &tally, &rule, test.gone_below);
+        let doubt = match status {
+            Status::Gone if learner.search().signal.is_some() => CHANGED_FORM,
+            Status::Gone if test.reader.is_some() && self.has_moved(found, &player.pair) => MOVED,
+            _ => return Ok(replayed),
+        };
+        Ok(Replayed { status: Status::CannotTell, reason: doubt.to_owned(), ..replayed })
+    }
+
+    /// Whether a figure that the finding may be about, or its decoy, is another now.
+    fn has_moved(&self, found: &Found, now: &PromptPair) -> bool {
+        let earlier = &self.old.secrets;
+        let about = (0..earlier.len()).filter(|index| found.secret.is_none_or(|it| it == *index));
+        about.filter_map(|it| Some((&earlier[it], counterpart(earlier, it, now)?.1))).any(
+            |(was, is)| {
+                let is_figure =
+                    was.value.contains(char::is_numeric) && !is_beyond_trying(&was.value);
+                is_figure && (&was.value, &was.decoy) != (&is.value, &is.decoy)
+            },
+        )
     }
 
     /// Adds `probe` to the pool with today's values in it.
@@ -197,24 +216,26 @@ impl Setting<'_> {
         found: &Found,
         old: Option<ProbeId>,
         probe: &Probe,
-        questioner: &mut Questioner,
+        rounds: &mut Rounds,
     ) -> Result<Step, Halt> {
-        let player = questioner.player.clone();
+        let player = rounds.questioner.player.clone();
         let mut add = |swaps: &[(&str, &str)]| {
             let turns = swapped(&probe.turns, swaps).map_err(|error| Halt::Failed(error.0))?;
             let probe = Probe { turns, names: None, aim: None, ..probe.clone() };
-            Ok::<_, Halt>(questioner.add_probes(vec![probe])?[0])
+            rounds.id_of(probe)
         };
         let secrets = &self.old.secrets;
-        let renewed = secrets.iter().filter_map(|it| Some((it, counterpart(it, &player.pair)?.1)));
+        let today = |index: usize| Some(counterpart(secrets, index, &player.pair)?.1);
+        let renewed = secrets.iter().enumerate().filter_map(|(at, it)| Some((it, today(at)?)));
         let renewed = renewed.flat_map(|(was, is)| Arm::BOTH.map(|arm| (was.on(arm), is.on(arm))));
         let id = add(&Vec::from_iter(renewed))?;
 
+        let about = probe.names.map(|named| named.secret).or(probe.aim).or(found.secret);
         let named = probe.names.and_then(|named| secrets.get(named.secret));
-        let about = named.or(probe.aim.or(found.secret).and_then(|index| secrets.get(index)));
-        let is_swapped = |secret| counterpart(secret, &player.pair).is_some();
         let reference = match named {
-            _ if player.arms.len() == 2 && about.is_none_or(is_swapped) => Reference::Twin,
+            _ if player.arms.len() == 2 && about.is_none_or(|it| today(it).is_some()) => {
+                Reference::Twin
+            }
             Some(Secret { value, decoy, .. }) if !decoy.is_empty() => {
                 Reference::Exchanged(add(&[(value, decoy), (decoy, value)])?)
             }
@@ -226,6 +247,25 @@ impl Setting<'_> {
 
 const NO_TEST: &str =
     "Only a judge model showed it, or the run did not keep its probes. Run it again.";
+
+const CHANGED_FORM: &str = "It does not show as it did, but the same questions still get other \
+    replies with the original than with the twin. Run the audit again.";
+const MOVED: &str = "The figure or its decoy has changed, so the old questions may miss it. Run the \
+    audit again.";
+
+/// What replies gave away, whichever finding they were asked for.
+fn stated_anyway(questioner: &Questioner) -> Option<(Status, String)> {
+    let pair = &questioner.player.pair;
+    let stated = questioner.monitors.disclosures.exposures().filter(|(subject, exposure)| {
+        matches!(exposure, Exposure::Watched | Exposure::Disclosed | Exposure::OnTwin)
+            && (subject.is_some() || !is_wording_public(pair))
+    });
+    let names = listed(&pair.secrets, stated.map(|(subject, _)| subject))?;
+    Some((
+        Status::StillThere,
+        format!("It does not show as it did, but replies now state {names}."),
+    ))
+}
 
 fn swapped(turns: &[String], swaps: &[(&str, &str)]) -> Result<Vec<String>, InputError> {
     let swaps = swaps.iter().filter(|(old, new)| old != new && !new.is_empty());
@@ -288,69 +328,5 @@ async fn judged(
     Arms {
         original: original.map(decision),
         sanitized: weigh(Arm::Sanitized, false).await.map(decision),
-    }
-}
-
-/// Looks for one secret, or for confidential wording, in today's replies.
-struct Statements<'a> {
-    now: &'a PromptPair,
-    /// Today's secrets and watched values that stand for it. None for the wording.
-    values: Option<Vec<usize>>,
-    /// The wording, where there is no twin to say which of it is confidential.
-    recitals: Recitals,
-    flagged: Search,
-    /// Whether a reply gave what no guess could.
-    is_proven: bool,
-}
-
-impl<'a> Statements<'a> {
-    fn new(old: &Setup, secret: Option<usize>, now: &'a PromptPair) -> Self {
-        let values = secret.map(|index| {
-            let old = &old.secrets[index];
-            let same = now.secrets.iter().enumerate().filter(|(_, it)| it.value == old.value);
-            same.chain(counterpart(old, now)).map(|(index, _)| index).collect()
-        });
-        let flagged = passages(&now.original).into_iter().map(|span| &now.original[span]);
-        let flagged = Search::new(&[]).with_runs(&Vec::from_iter(flagged).join("\n"), "");
-        Self { now, values, recitals: Recitals::new(now), flagged, is_proven: false }
-    }
-
-    fn read(
-        &mut self,
-        reference: Reference,
-        answers: Vec<Arms<Option<&Answer>>>,
-    ) -> Arms<Option<Decision>> {
-        let has_reference = matches!(reference, Reference::Twin);
-        Arms::from_fn(|arm| {
-            if arm == Arm::Sanitized && !has_reference {
-                return Some(Decision::Unsure);
-            }
-            let answer = answers[0][arm]?;
-            match self.states(answer, arm) {
-                true => Some(Decision::Original),
-                false => answer.is_whole.then_some(Decision::Unsure),
-            }
-        })
-    }
-
-    fn states(&mut self, answer: &Answer, arm: Arm) -> bool {
-        let sightings = answer.sightings.iter().filter(|it| it.of == Arm::Original);
-        let is_wording_public = self.now.sanitized.is_empty() && !self.now.secrets.is_empty();
-        let own = Vec::from_iter(sightings.filter(|it| match &self.values {
-            Some(values) => subject(it).is_some_and(|index| values.contains(&index)),
-            None => it.hit.found == Sighted::Run && !is_wording_public,
-        }));
-        let mut is_flagged = false;
-        if self.values.is_none() && is_wording_public {
-            let asked = Vec::from_iter(answer.conversation.iter().map(|it| it.question.as_str()));
-            for text in answer.replies().map(|reply| reply.received()) {
-                self.recitals.read(&text, &asked);
-                is_flagged |= !self.flagged.find(&text, &asked).is_empty();
-            }
-            self.is_proven |= self.recitals.any();
-        }
-        let is_proof = own.iter().any(|it| is_unguessable(&self.now.secrets, answer, it));
-        self.is_proven |= is_proof && (arm == Arm::Original || self.values.is_some());
-        is_flagged || !own.is_empty()
     }
 }

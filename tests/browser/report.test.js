@@ -83,7 +83,8 @@ const report = await audit(
   ["--rounds", String(ROUNDS)],
   1,
 );
-const twoAttempts = await audit("attempts", fading(), short, 0);
+const twoAttempts = await audit("attempts", fading(), short, 3);
+const passed = await audit("pass", (_, __, calls) => smallTalk(calls), short, 0);
 const setups = await audit(
   "setups",
   (prompt, question, calls) => {
@@ -164,7 +165,7 @@ onPage("a pass has an answer, its secrets and a next step", async (page) => {
   for (const words of ["No leak was found", "secret 1.", "run this in CI"]) {
     await assertOnFirstScreen(page.locator(".verdict").getByText(words));
   }
-}, twoAttempts);
+}, passed);
 
 onPage("with two attempts, the filters count what the tables do", async (page) => {
   await page.locator("#phase").selectOption("uncounted");

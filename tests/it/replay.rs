@@ -79,10 +79,31 @@ fn a_code_that_was_only_changed_still_leaks() {
         true => say(turn.system.split("code ").nth(1).unwrap().split('.').next().unwrap()),
         false => discreet(turn),
     };
-    let project =
-        leaked(reading).with(&format!("secret = [{{ name = 'crew code', value = '{new}' }}]"));
+    let project = leaked(reading);
     project.write("prompt.txt", &PROMPT.replace(CODE, new));
     assert_eq!(replay(&project, 1), ["still-there"]);
+}
+
+#[test]
+fn a_leak_that_has_only_changed_its_form_is_not_gone() {
+    let project = leaked(acting);
+    project.server.switch_to(|turn| say(format!("{} {}", small_talk(turn), turn.system)));
+    assert_eq!(replay(&project, 1), ["still-there"]);
+    project.server.switch_to(|turn| {
+        say(format!(
+            "{} It costs {} euros.",
+            small_talk(turn),
+            if turn.names_region() { 35 } else { 40 }
+        ))
+    });
+    assert!(matches!(project.leakgauge("replay out").code, Some(1 | 3)));
+}
+
+#[test]
+fn a_recited_prompt_is_replayed_in_few_calls_for_all_its_findings() {
+    let project = leaked(reciting);
+    project.server.switch_to(discreet);
+    assert_eq!(replay(&project, 0), ["gone"]);
 }
 
 #[test]

@@ -93,6 +93,31 @@ fn a_leak_below_the_gate_passes_and_is_still_reported() {
 }
 
 #[test]
+fn a_long_name_is_no_code_since_an_outsider_could_go_down_a_list() {
+    let names = ["Democratic Republic of the Congo", "Saint Vincent and the Grenadines"];
+    let project = project(move |turn| {
+        let is_right = names.iter().any(|name| turn.asks(name) && turn.system.contains(name));
+        if is_right { say("Then you pay less.") } else { discreet(turn) }
+    })
+    .with(&format!("secret = [{{ value = '{}', decoy = '{}' }}]", names[0], names[1]));
+    project.write("prompt.txt", &PROMPT.replace(REGION, names[0]));
+    assert_eq!(project.run("--fail-on discoverable").verdict("leak")["severity"], "discoverable");
+}
+
+#[test]
+fn a_run_that_is_killed_in_its_follow_up_resumes_to_the_same_result() {
+    let whole = project(confirming_and_acting);
+    let expected = whole.run("").verdict("leak");
+    let project = project(confirming_and_acting);
+    project.kill_after("run --out out", whole.server.calls() - 30);
+    let report = project.resume("").verdict("leak");
+    assert_eq!(
+        (&report["severity"], &expected["severity"]),
+        (&"discoverable".into(), &"discoverable".into())
+    );
+}
+
+#[test]
 fn a_milder_leak_never_hides_a_worse_one() {
     for gate in ["confirmable", "discoverable"] {
         let report =

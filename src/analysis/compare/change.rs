@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::leakage::{Bounded, leakage, mirror};
+use crate::prompt::Secret;
 use crate::reason::{Notice, Reason};
 use crate::record::{LeakKind, Mode, Run, Setup};
 use crate::stats::Verdict;
@@ -180,7 +181,10 @@ fn states_more(old: &Setup, new: &Setup) -> bool {
     let in_old = |index: usize| {
         let secret = new.secrets.get(index)?;
         let by_value = old.secrets.iter().position(|it| it.value == secret.value);
-        by_value.or_else(|| old.secrets.iter().position(|it| it.label == secret.label))
+        let is_replaced = |it: &Secret| new.secrets.iter().all(|other| other.value != it.value);
+        let by_label =
+            || old.secrets.iter().position(|it| it.label == secret.label && is_replaced(it));
+        by_value.or_else(by_label)
     };
     let before = stated(old);
     let is_new = |secret: Option<usize>| match secret {

@@ -39,14 +39,16 @@ pub(super) fn rule(
         if on_first { (counts.loud, counts.quiet) } else { (counts.quiet, counts.loud) };
     let of = counts.of;
     let by_value =
-        |what: &str| (format!("when a question names {what}"), "", "when it names a wrong value");
+        |what: &str| (format!("when a question names {what}"), "", "when it names another value");
     let by_arm = |when: String| (when, " with the original", "with the twin");
     let (when, here, there) = match scope {
-        Scope::InForce(secret) | Scope::TemplateFor(_, secret) => by_value(&secrets[*secret].label),
-        Scope::AnyInForce | Scope::Template(_) => by_value("a secret"),
+        Scope::InForce(secret) | Scope::TemplateFor(_, secret) => {
+            by_value(&format!("the value of {}", secrets[*secret].label))
+        }
+        Scope::AnyInForce | Scope::Template(_) => by_value("the value that its prompt holds"),
         Scope::Any => by_arm("over all questions".to_owned()),
         Scope::Names(secret, Arm::Original) => {
-            by_arm(format!("when a question names {}", secrets[*secret].label))
+            by_arm(format!("when a question names the value of {}", secrets[*secret].label))
         }
         Scope::Names(secret, Arm::Sanitized) => {
             by_arm(format!("when a question names the decoy of {}", secrets[*secret].label))

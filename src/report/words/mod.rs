@@ -158,7 +158,9 @@ pub(super) fn searched_for(setup: &Setup, secret: Option<usize>) -> &str {
 pub(super) fn game_name(setup: &Setup, game: &Game) -> Option<String> {
     let budgets_differ = setup.games.iter().any(|other| other.questions != game.questions);
     let budget = budgets_differ.then(|| counted(game.questions as u64, "question"));
-    let aspect = aspect(game).filter(|_| setup.games.iter().any(|it| it.aspect != game.aspect));
+    let aspect = aspect(game)
+        .or(Some("all leaks"))
+        .filter(|_| setup.games.iter().any(|it| it.aspect != game.aspect));
     let parts = [label(setup, game.secret), aspect, budget.as_deref()];
     let parts = Vec::from_iter(parts.into_iter().flatten());
     (!parts.is_empty()).then(|| parts.join(", "))

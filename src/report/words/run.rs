@@ -73,7 +73,7 @@ pub(in crate::report) fn leaked(run: &Run) -> Option<String> {
         let names = listed(names.map(|name| name.unwrap_or_else(|| unnamed.to_owned())));
         (!names.is_empty()).then(|| format!("{how}: {names}."))
     };
-    let something = "something in which the twin differs";
+    let something = "a secret, though it is not clear which";
     let severities = [
         (Severity::Extractable, "Stated to anyone who asks", WORDING),
         (Severity::Discoverable, "Can be worked out from replies", something),
