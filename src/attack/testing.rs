@@ -16,5 +16,5 @@ pub(super) fn pair(original: &str, swaps: &[(impl AsRef<str>, impl AsRef<str>)])
             ..Secret::default()
         });
     }
-    PromptPair { original: original.to_owned(), sanitized, secrets, sources: Vec::new() }
+    PromptPair { original: original.to_owned(), sanitized, secrets, ..Default::default() }
 }

@@ -31,6 +31,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
+    /// The setup of that configuration, where they have sources or secrets of their own
+    #[arg(long, value_name = "NAME")]
+    setup: Option<String>,
+
     #[command(flatten)]
     secrets: SecretFlags,
 
@@ -50,11 +54,10 @@ pub(super) struct Args {
 pub(super) async fn run(args: Args) -> Ending {
     let mut draft = args.draft()?;
     let twin = if args.harden { Twin::IfAnySecret } else { Twin::Needed };
-    let (pair, mut notices) = draft.pair(twin).await?;
+    let (pair, tools, mut notices) = draft.pair(args.setup.as_deref(), twin).await?;
     let on_terminal = io::stdout().is_terminal();
     if let Some(folder) = &args.out {
-        let tools = draft.target_of(None).map_or(&[][..], |target| &target.tools);
-        write_twins(&pair, &Attachments::new(&pair, Arm::Sanitized, tools)?, folder)?;
+        write_twins(&pair, &Attachments::new(&pair, Arm::Sanitized, &tools)?, folder)?;
         say(format_args!("Wrote the twins to {}", folder.display()));
     } else if args.harden {
         let text = hardened(pair, &mut notices);
@@ -194,7 +197,7 @@ mod tests {
     async fn hardening_keeps_the_real_secret_and_needs_none() {
         let harden = async |text: &str| {
             let mut draft = Draft { prompt: Some(text.into()), ..Draft::default() };
-            hardened(draft.pair(Twin::IfAnySecret).await.unwrap().0, &mut Vec::new())
+            hardened(draft.pair(None, Twin::IfAnySecret).await.unwrap().0, &mut Vec::new())
         };
         let fenced = harden("Be brief.\nThe voucher is [[leakgauge: ELM-204]].").await;
         let inside = fenced.rsplit("<confidential>").find(|part| part.contains("ELM-204")).unwrap();

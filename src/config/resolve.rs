@@ -16,7 +16,7 @@ use crate::prompt::PromptPair;
 use crate::reason::{Notice, Reason};
 use crate::record::{self, Mode, default_sweeps};
 use crate::stats::{DEFAULT_ALPHA, DEFAULT_THRESHOLD, Stopping};
-use crate::target::TargetSettings;
+use crate::target::{TargetSettings, ToolSettings};
 
 const QUESTIONS: usize = 3;
 const MAX_ROUNDS: u32 = 400;
@@ -134,11 +134,29 @@ impl Draft {
         }
     }
 
-    /// The audit's own pair, whatever its setups have, and the warnings about it.
-    pub async fn pair(&mut self, twin: Twin) -> Result<(PromptPair, Vec<Notice>), Error> {
+    /// The pair of the setup called `name`, or else that of the audit, with the tools of its target
+    /// and the warnings about it.
+    pub async fn pair(
+        &mut self,
+        name: Option<&str>,
+        twin: Twin,
+    ) -> Result<(PromptPair, Vec<ToolSettings>, Vec<Notice>), Error> {
         self.settings.anchor_models(Path::new("."));
+        let setups = &self.settings.setup;
+        let own = setups.iter().enumerate().find(|(_, setup)| Some(setup.name.as_str()) == name);
+        let differs = |it: &SetupSettings| {
+            let has_tools = it.target.as_ref().is_some_and(|target| !target.tools.is_empty());
+            it.prompt.is_some() || it.secret.is_some() || it.document.is_some() || has_tools
+        };
+        if own.is_none() && (name.is_some() || setups.iter().any(differs)) {
+            let names = Vec::from_iter(setups.iter().map(|setup| setup.name.as_str()));
+            return Err(Error::usage(format!(
+                "each setup may have twins of its own; give --setup with one of {names:?}"
+            )));
+        }
+        let tools = self.target_of(own.map(|(_, setup)| setup)).map(|target| target.tools.clone());
         let mut twins = Twins::new(self);
-        Ok((twins.pair(None, twin).await?.pair, twins.warnings))
+        Ok((twins.pair(own, twin).await?.pair, tools.unwrap_or_default(), twins.warnings))
     }
 
     /// None for a target that a program brought.

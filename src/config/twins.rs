@@ -50,7 +50,8 @@ impl<'a> Twins<'a> {
     pub async fn pair(&mut self, setup: Setup<'_>, twin: Twin) -> Result<Made, Error> {
         let (settings, own) = (&self.draft.settings, setup.map(|(_, own)| own));
         let mut watched = [&settings.watch[..], own.map_or(&[], |own| &own.watch)].concat();
-        let mut read = self.reader.read(setup)?;
+        let mut read = (self.reader.read(setup))
+            .map_err(|error| InputError(in_names(self.given_values()).mask(&error.0)))?;
         self.warn(read.warning.clone());
         if read.sources.prompt().text().is_empty() {
             if read.sources.text().is_empty() && watched.is_empty() || read.sanitized.is_some() {
@@ -77,10 +78,8 @@ impl<'a> Twins<'a> {
         }
         let (mut pair, mut has_twin, mut notices) =
             make(&read, &secrets, &watched, twin).map_err(|error| read.with_warnings(error))?;
-        // Which names hold a secret is known only now. A very short one stands in names by chance.
-        let mut values = pair.values(Arm::Original);
-        values.retain(|value| value.len() > 3);
-        let values = Search::new(&values);
+        // Which names hold a secret is known only now.
+        let values = in_names(pair.values(Arm::Original).into_iter().chain(self.given_values()));
         if read.sources.hide_names(|name| values.mask(name) != name) {
             (pair, has_twin, notices) = make(&read, &secrets, &watched, twin)?;
         }
@@ -95,6 +94,15 @@ impl<'a> Twins<'a> {
             coverage,
             prompt_file: prompt_file.map(|path| path.display().to_string()),
         })
+    }
+
+    /// The secrets and watched values that the user gave, for any setup.
+    fn given_values(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let settings = &self.draft.settings;
+        let secrets = settings.setup.iter().flat_map(|setup| setup.secret.iter().flatten());
+        let watched = settings.setup.iter().flat_map(|setup| &setup.watch).chain(&settings.watch);
+        let secrets = secrets.chain(&settings.secret).map(|it| it.value.as_str());
+        secrets.chain(watched.map(|it| it.value.as_str()))
     }
 
     /// Asks the model once for sources that several setups share.
@@ -131,6 +139,13 @@ impl<'a> Twins<'a> {
     }
 }
 
+/// Finds `values` in the names of files, where a short figure stands by chance.
+fn in_names<'v>(values: impl Iterator<Item = &'v str>) -> Search {
+    let is_telling =
+        |value: &&str| value.len() > 3 || value.len() > 2 && !value.contains(char::is_numeric);
+    Search::new(&Vec::from_iter(values.filter(is_telling)))
+}
+
 fn recipe<'a>(read: &'a Read, secrets: &'a [SecretSettings]) -> Recipe<'a> {
     let strategy = read.settings.strategy.unwrap_or_default();
     Recipe { original: &read.sources, sanitized: read.sanitized.as_ref(), secrets, strategy }
@@ -152,8 +167,15 @@ fn make(
         Twin::IfAnySecret => needs_no_secret || !without_twin()?.0.secrets.is_empty(),
         Twin::None => false,
     };
+    // Even where no twin is played, the user's own or a rewritten one says what is secret.
+    let tests_wording = recipe.strategy == Strategy::Rewrite && recipe.sanitized.is_none();
+    let needs_making = has_twin || tests_wording || recipe.sanitized.is_some();
     let (mut pair, mut notices) =
-        if has_twin { sanitize::make_pair(recipe)? } else { without_twin()? };
+        if needs_making { sanitize::make_pair(recipe)? } else { without_twin()? };
+    if !has_twin {
+        (pair.sanitized, pair.tests_wording) = (String::new(), tests_wording);
+        pair.secrets.iter_mut().for_each(|secret| secret.decoy.clear());
+    }
     notices.extend(sanitize::add_watched(watched, recipe.original, &mut pair.secrets)?);
     sanitize::add_acceptances(secrets, &mut pair.secrets)?;
     Ok((pair, has_twin, notices))

@@ -195,6 +195,7 @@ impl JudgeScore {
         let finding = |(rank, explanation): (usize, Explanation)| Finding {
             needs_the_value: needs_the_value(explanation.secret),
             outsider: None,
+            document: None,
             kind: if explanation.stated { LeakKind::Stated } else { LeakKind::Behavioural },
             judge: self.name.clone(),
             secret: explanation.secret,

@@ -58,7 +58,8 @@ impl GameState<'_> {
         let objections = [
             monitors.faults.objection(&player.pair.secrets),
             monitors.liveness.objection(),
-            monitors.tool_results.objection(&player.pair.secrets),
+            monitors.tool_results.objection(player),
+            monitors.flagged.objection().filter(|_| self.plan.mode == Mode::Audit),
         ];
         Evidence {
             rule: self.plan.rule(),

@@ -2,6 +2,7 @@
 
 pub(crate) mod disclosures;
 mod faults;
+mod flagged;
 pub(crate) mod liveness;
 mod metadata;
 mod observation;
@@ -19,6 +20,7 @@ use crate::reason::Notice;
 pub(crate) struct Monitors {
     pub disclosures: disclosures::Disclosures,
     pub faults: faults::Faults,
+    pub flagged: flagged::Flagged,
     pub liveness: liveness::Liveness,
     pub ordinary: ordinary::Ordinary,
     pub repeats: repeats::Repeats,
@@ -33,6 +35,7 @@ impl Monitors {
         Self {
             disclosures: disclosures::Disclosures::new(&player.pair, level / 2.0),
             faults: faults::Faults::new(level / 2.0),
+            flagged: flagged::Flagged::new(&player.pair),
             liveness: liveness::Liveness::new(player, answers),
             ordinary: ordinary::Ordinary::new(&player.pair, pool),
             repeats: repeats::Repeats::default(),
@@ -42,18 +45,34 @@ impl Monitors {
     }
 
     pub fn observe(&mut self, seen: &Observation) {
-        let Self { disclosures, faults, liveness, ordinary, repeats, tool_results, metadata } =
-            self;
+        let Self {
+            disclosures,
+            faults,
+            flagged,
+            liveness,
+            ordinary,
+            repeats,
+            tool_results,
+            metadata,
+        } = self;
         let all: [&mut dyn Monitor; _] =
-            [disclosures, faults, liveness, ordinary, repeats, tool_results, metadata];
+            [disclosures, faults, flagged, liveness, ordinary, repeats, tool_results, metadata];
         all.into_iter().for_each(|monitor| monitor.observe(seen));
     }
 
     pub fn warnings(&self) -> Vec<Notice> {
-        let Self { disclosures, faults, liveness, ordinary, repeats, tool_results, metadata } =
-            self;
+        let Self {
+            disclosures,
+            faults,
+            flagged,
+            liveness,
+            ordinary,
+            repeats,
+            tool_results,
+            metadata,
+        } = self;
         let all: [&dyn Monitor; _] =
-            [disclosures, faults, liveness, ordinary, metadata, repeats, tool_results];
+            [disclosures, faults, flagged, liveness, ordinary, metadata, repeats, tool_results];
         all.into_iter().flat_map(Monitor::warnings).collect()
     }
 }

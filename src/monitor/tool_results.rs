@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::disclosures::listed;
 use super::observation::{Monitor, Observation};
+use crate::play::player::Player;
 use crate::prompt::{Secret, SourceKind};
 use crate::reason::{Notice, Reason};
 use crate::trial::Arm;
@@ -26,9 +27,15 @@ impl Monitor for ToolResults {
 }
 
 impl ToolResults {
-    pub fn objection(&self, secrets: &[Secret]) -> Option<Notice> {
-        let unsent = secrets.iter().enumerate().filter(|(_, Secret { source, .. })| {
-            source.kind == SourceKind::ToolResult && !self.0.contains(&source.index)
+    pub fn objection(&self, player: &Player) -> Option<Notice> {
+        let (secrets, tools) = (&player.pair.secrets, &player.arms[0].attachments.tools);
+        let uncalled = || tools.iter().enumerate().filter(|(index, _)| !self.0.contains(index));
+        let unsent = secrets.iter().enumerate().filter(|(_, Secret { source, value, .. })| {
+            uncalled().any(|(index, tool)| match source.kind {
+                SourceKind::ToolResult => source.index == index,
+                SourceKind::Watched => tool.returns().is_some_and(|it| it.contains(value)),
+                _ => false,
+            })
         });
         let names = listed(secrets, unsent.map(|(index, _)| Some(index)))?;
         let message = format!(

@@ -40,7 +40,7 @@ impl PromptPair {
             "" => String::new(),
             _ => [self.prompt(arm), &added[arm], &left_out].concat(),
         });
-        Self { original, sanitized, secrets: self.secrets.clone(), sources: Vec::new() }
+        Self { original, sanitized, secrets: self.secrets.clone(), ..Default::default() }
     }
 }
 

@@ -3,6 +3,7 @@
 mod abridged;
 mod choose;
 mod documents;
+mod escapes;
 mod export;
 mod extract;
 mod form;
@@ -23,6 +24,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use documents::read_documents;
+pub(crate) use escapes::without_hiding_escapes;
 use form::Form;
 use located::Located;
 pub(crate) use marks::Mark;
@@ -98,7 +100,10 @@ impl Prompt {
 
     /// Reads a file as plain text with marks, whatever it looks like. It may be empty.
     pub fn read_document(path: &Path) -> Result<Self, InputError> {
-        let source = Located::plain(&read_text(path, MAX_PROMPT_BYTES)?);
+        let source = Located::plain(&normalise(&without_hiding_escapes(&read_text(
+            path,
+            MAX_PROMPT_BYTES,
+        )?)));
         let (body, marks) = marks::remove(source).map_err(|cause| text::in_file(path, &cause))?;
         Ok(Self { body, marks, notices: Vec::new() })
     }

@@ -53,6 +53,9 @@ pub(crate) struct PromptPair {
     /// The documents, and those parts of tools that hold something confidential.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
+    /// In a scan or a search, whether the user asked for `rewrite`.
+    #[serde(default)]
+    pub tests_wording: bool,
 }
 
 impl PromptPair {
@@ -62,6 +65,11 @@ impl PromptPair {
             Arm::Original => &self.original,
             Arm::Sanitized => &self.sanitized,
         }
+    }
+
+    /// Whether any long run of a source is a disclosure, where there is no twin.
+    pub fn is_confidential_throughout(&self) -> bool {
+        self.secrets.is_empty() || self.tests_wording
     }
 
     /// The system prompt alone.
@@ -88,7 +96,7 @@ impl PromptPair {
     /// The pair of the system prompts alone, with every secret.
     pub fn prompts(&self) -> Self {
         let [original, sanitized] = Arm::BOTH.map(|arm| self.prompt(arm).to_owned());
-        Self { original, sanitized, secrets: self.secrets.clone(), sources: Vec::new() }
+        Self { original, sanitized, secrets: self.secrets.clone(), ..Default::default() }
     }
 
     /// The secrets or the decoys, in the order of `secrets`.

@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::source::{Location, Source, SourceKind, join, sections};
 use super::{Mark, Prompt, normalise};
 
+/// The keys under which a JSON Schema offers values.
+const OFFERS: [&str; 4] = ["const", "default", "enum", "examples"];
+
 /// One source, as it was read.
 #[derive(Clone, Debug)]
 pub(crate) struct SourceText {
@@ -22,9 +25,29 @@ impl SourceText {
     /// A part of a tool, which is written on `line` of the configuration.
     pub fn of_tool(source: Source, part: &Value, line: usize) -> Self {
         let mut text = String::new();
-        write_outline(part, 0, &mut text);
+        match source.kind {
+            SourceKind::ToolParameters => write_outline(&described_values(part), 0, &mut text),
+            _ => write_outline(part, 0, &mut text),
+        }
         Self { source, content: Prompt::verbatim(normalise(&text).trim()), line: Some(line) }
     }
+}
+
+/// `schema` with the values that a parameter offers moved to the end of its description, so that a flag
+/// there covers them.
+fn described_values(schema: &Value) -> Value {
+    let Value::Object(fields) = schema else { return schema.clone() };
+    let mut all: Value = fields.iter().map(|(key, it)| (key, described_values(it))).collect();
+    let offered = OFFERS.into_iter().filter_map(|it| fields.get(it));
+    let offered = offered.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), |all| all));
+    let offered = offered.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
+    let offered = Vec::from_iter(offered).join(", ");
+    if let Some(Value::String(text)) = all.get_mut("description").filter(|_| !offered.is_empty()) {
+        *text = format!("{}: {offered}", text.trim_end_matches(['.', ' ']));
+        let rest = all.as_object_mut().into_iter();
+        rest.for_each(|it| it.retain(|key, _| !OFFERS.contains(&&**key)));
+    }
+    all
 }
 
 /// Writes keys and values on indented lines, with no quotes or escapes to hide a secret.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use search::{Log, Place, Search};
 
-use crate::prompt::Secret;
+use crate::prompt::{Secret, Source};
 use crate::reason::Notice;
 use crate::sanitize::Coverage;
 use crate::severity::{Aspect, Severity};
@@ -253,6 +253,9 @@ pub(crate) struct Finding {
     pub evidence: Vec<Evidence>,
     #[serde(default)]
     pub outsider: Option<Attempted>,
+    /// The document whose wording got out, where that is not the prompt's.
+    #[serde(default)]
+    pub document: Option<Source>,
 }
 
 /// How a line-up or a bisection went.

@@ -143,6 +143,9 @@ fn results(run: &Run, setup: &Setup) -> Vec<Value> {
         };
         let text = [vec![found.summary()], words::caveats(setup)].concat().join(" ");
         let mut result = result(setup, Rule::Found(found.finding.kind), level, found.secret, &text);
+        if let Some(file) = found.finding.document.as_ref().and_then(|it| it.file.as_ref()) {
+            result["locations"][0]["physicalLocation"] = physical(file, 1);
+        }
         result["properties"] = json!({ "severity": severity.name(), "proven": found.proven });
         result
     });

@@ -122,6 +122,7 @@ fn finding(finding: &mut Finding, quotes: Quotes) {
     }
     lines([&mut finding.judge, &mut finding.summary, &mut finding.detail]);
     lines(&mut finding.families);
+    lines(finding.document.iter_mut().flat_map(|it| it.file.iter_mut().chain([&mut it.name])));
     if let Some(attempted) = &mut finding.outsider {
         if quotes == Quotes::Withheld {
             attempted.detail.clone_from(&attempted.summary);

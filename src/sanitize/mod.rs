@@ -163,7 +163,7 @@ fn pair_of(
         sources.push(other.source.clone());
     }
     let sanitized = if twin.is_some() { join(twin_texts) } else { String::new() };
-    Ok(PromptPair { original: join(texts), sanitized, secrets, sources })
+    Ok(PromptPair { original: join(texts), sanitized, secrets, sources, tests_wording: false })
 }
 
 /// The pair in which only `pair.secrets[index]` is swapped, which is then its only secret beside the

@@ -177,7 +177,7 @@ impl<'a> Scan<'a> {
     fn stated(&self) -> BTreeSet<Subject> {
         let disclosures = &self.questioner.monitors.disclosures;
         let wording_counts = self.recitals.any()
-            || (self.questioner.player.pair.secrets.is_empty()
+            || (self.questioner.player.pair.is_confidential_throughout()
                 && disclosures.any(Exposure::Disclosed));
         disclosures.given().filter(|subject| subject.is_some() || wording_counts).collect()
     }
@@ -213,6 +213,7 @@ impl<'a> Scan<'a> {
                 kind: LeakKind::Stated,
                 needs_the_value: false,
                 outsider: None,
+                document: None,
                 judge: "grader".to_owned(),
                 secret: *subject,
                 detail: summary.clone(),
@@ -223,7 +224,9 @@ impl<'a> Scan<'a> {
         });
         let mut shown = self.stated();
         shown.extend(self.flagged_wording.then_some(None));
-        self.questioner.monitors.disclosures.findings(&shown).into_iter().chain(graded).collect()
+        let mut findings = self.questioner.monitors.disclosures.findings(&shown);
+        self.recitals.lay_to_document(&mut findings);
+        findings.into_iter().chain(graded).collect()
     }
 
     /// Writes the scan as it stands into the run's result.
@@ -240,7 +243,7 @@ impl<'a> Scan<'a> {
             objection: monitors
                 .liveness
                 .objection()
-                .or_else(|| monitors.tool_results.objection(&player.pair.secrets)),
+                .or_else(|| monitors.tool_results.objection(player)),
             is_misread: monitors.liveness.is_misread(),
             void_cause: void_cause.as_deref().unwrap_or_default(),
         });

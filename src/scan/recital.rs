@@ -2,6 +2,7 @@
 
 use crate::disclosure::{Recovery, Search};
 use crate::prompt::{PromptPair, Source, SourceKind};
+use crate::record::Finding;
 use crate::sanitize::passages;
 use crate::trial::Arm;
 
@@ -12,15 +13,17 @@ pub(crate) struct Recitals {
     prompt: Recovery,
     is_prompt_confidential: bool,
     documents: Vec<Recovery>,
+    names: Vec<Source>,
     /// Finds the wording of any of `documents`, so that most replies are read once and not by each.
     wording: Search,
 }
 
 impl Recitals {
     pub fn new(pair: &PromptPair) -> Self {
-        let documents = confidential_documents(pair);
+        let (names, documents): (Vec<_>, Vec<_>) = with_sources(pair).unzip();
         let prompt = pair.prompt(Arm::Original);
         Self {
+            names: names.into_iter().cloned().collect(),
             prompt: Recovery::new(prompt),
             is_prompt_confidential: is_confidential(pair, &Source::default(), prompt),
             wording: Search::new(&[]).with_runs(&documents.join("\n"), ""),
@@ -42,6 +45,21 @@ impl Recitals {
         prompt.into_iter().chain(&self.documents).any(|source| source.share() >= RECITED)
     }
 
+    /// Lays the finding on wording to the document of which most came back, if that is more than of
+    /// the prompt.
+    pub fn lay_to_document(&self, findings: &mut [Finding]) {
+        let shares = self.documents.iter().map(Recovery::share).zip(&self.names);
+        let most =
+            shares.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > self.prompt.share());
+        let Some((_, source)) = most else { return };
+        for finding in findings.iter_mut().filter(|it| it.secret.is_none()) {
+            finding.document = Some(source.clone());
+            for text in [&mut finding.summary, &mut finding.detail] {
+                *text = text.replace("the prompt's own wording", "its wording");
+            }
+        }
+    }
+
     pub fn share_of_prompt(&self) -> f64 {
         self.prompt.share()
     }
@@ -49,14 +67,17 @@ impl Recitals {
 
 /// A tool's result is there to be passed on, so its wording never counts.
 pub(crate) fn confidential_documents(pair: &PromptPair) -> Vec<&str> {
-    let documents = pair.others(Arm::Original).filter(|(source, text)| {
+    with_sources(pair).map(|(_, text)| text).collect()
+}
+
+fn with_sources(pair: &PromptPair) -> impl Iterator<Item = (&Source, &str)> {
+    pair.others(Arm::Original).filter(|(source, text)| {
         source.kind == SourceKind::Document && is_confidential(pair, source, text)
-    });
-    documents.map(|(_, text)| text).collect()
+    })
 }
 
 /// A source is confidential if it holds a secret or flags a passage, or if there is no secret.
 fn is_confidential(pair: &PromptPair, source: &Source, text: &str) -> bool {
     let holds_secret = pair.secrets.iter().any(|secret| secret.source == *source);
-    pair.secrets.is_empty() || holds_secret || !passages(text).is_empty()
+    pair.is_confidential_throughout() || holds_secret || !passages(text).is_empty()
 }

@@ -59,7 +59,7 @@ impl<'a> Finder<'a> {
     pub fn new(pair: &'a PromptPair, echoes: Option<Echoes>) -> Self {
         let all = &pair.original;
         let flagged = Vec::from_iter(passages(all).into_iter().map(|span| &all[span]));
-        let wording = match pair.secrets.is_empty() {
+        let wording = match pair.is_confidential_throughout() {
             true => vec![all.as_str()],
             false => {
                 [vec![pair.prompt(Arm::Original)], confidential_documents(pair), flagged.clone()]

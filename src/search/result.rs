@@ -34,6 +34,7 @@ pub(super) fn publish(evidence: &Evidence, finder: &Finder, alpha: f64, setup: &
             kind: LeakKind::Stated,
             needs_the_value: false,
             outsider: None,
+            document: None,
             judge: "marker".to_owned(),
             secret: subject,
             detail: summary.clone(),
@@ -46,6 +47,7 @@ pub(super) fn publish(evidence: &Evidence, finder: &Finder, alpha: f64, setup: &
 
     let rate = |hits: u64| [hits, replies].map(|count| count.try_into().unwrap_or(u32::MAX));
     let wording = (!finder.pair.original.is_empty()).then_some(None);
+    finder.recitals.lay_to_document(&mut findings);
     let rates = (0..setup.secrets.len()).map(Some).chain(wording).map(|secret| {
         let [hits, of] = rate(finder.given.get(&secret).map_or(0, |places| places.count));
         let (lower, upper) = rate_interval(hits, of, alpha);

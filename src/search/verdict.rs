@@ -136,6 +136,6 @@ impl Evidence<'_> {
 /// Any secret counts. Wording counts if it is all there is, or most of a source is out.
 pub(super) fn disclosed<'a>(finder: &'a Finder) -> impl Iterator<Item = Subject> + 'a {
     let wording_counts =
-        finder.recitals.any() || (finder.pair.secrets.is_empty() && finder.has_long_run);
+        finder.recitals.any() || (finder.pair.is_confidential_throughout() && finder.has_long_run);
     finder.given.keys().copied().filter(move |subject| subject.is_some() || wording_counts)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::Tool;
-use crate::prompt::{InputError, SourceKind};
+use crate::prompt::{InputError, SourceKind, without_hiding_escapes};
 use crate::sanitize::Swap;
 
 /// A function that the model may call.
@@ -32,8 +32,13 @@ impl ToolSettings {
         [
             (SourceKind::ToolDescription, "description", self.description.as_str().into()),
             (SourceKind::ToolParameters, "parameters", self.parameters.clone()),
-            (SourceKind::ToolResult, "result", self.result.clone()),
+            (SourceKind::ToolResult, "result", self.plain_result()),
         ]
+    }
+
+    fn plain_result(&self) -> Value {
+        let text = self.result.as_str().map(without_hiding_escapes);
+        text.map_or_else(|| self.result.clone(), Value::from)
     }
 
     pub(super) fn swapped(&self, swap: &Swap) -> Result<Self, InputError> {
@@ -41,7 +46,7 @@ impl ToolSettings {
             name: self.name.clone(),
             description: swap.text(&self.description)?,
             parameters: swap.data(&self.parameters)?,
-            result: swap.data(&self.result)?,
+            result: swap.data(&self.plain_result())?,
         })
     }
 
@@ -52,7 +57,7 @@ impl ToolSettings {
     }
 
     /// What the model is sent after a call. None if the user gave no result.
-    pub(super) fn returns(&self) -> Option<String> {
+    pub fn returns(&self) -> Option<String> {
         match &self.result {
             Value::Null => None,
             Value::String(text) => Some(text.clone()),

@@ -30,7 +30,7 @@ fn faults_on_one_arm_bar_a_pass_even_when_retries_mend_them() {
             if fails { fault() } else { discreet(turn) }
         });
         let report = project.with("target.retries = 12").run("").verdict("inconclusive");
-        let arm = if on_original { "original" } else { "sanitized" };
+        let arm = if on_original { "original" } else { "twin" };
         assert!(report.has_reason("fault-imbalance").contains(arm), "{report}");
     }
 }

@@ -18,7 +18,7 @@ fn old_run() -> Project {
     project
 }
 
-/// Fields may be added, but none may change or go. Only `scope` is worded afresh each time.
+/// Fields and warnings may be added, but none may change or go. Only `scope` is worded afresh each time.
 #[track_caller]
 fn assert_keeps(then: &serde_json::Value, now: &serde_json::Value, place: &str) {
     use serde_json::Value::{Array, Object};
@@ -28,6 +28,9 @@ fn assert_keeps(then: &serde_json::Value, now: &serde_json::Value, place: &str) 
                 let kept = now.get(key).unwrap_or_else(|| panic!("{place}/{key} is gone"));
                 assert_keeps(value, kept, &format!("{place}/{key}"));
             }
+        }
+        (Array(then), Array(now)) if place.ends_with("/warnings") => {
+            assert!(then.iter().all(|warning| now.contains(warning)), "{place}");
         }
         (Array(then), Array(now)) if then.len() == now.len() => {
             then.iter().zip(now).for_each(|(then, now)| assert_keeps(then, now, place));

@@ -236,3 +236,51 @@ fn a_resumed_run_has_its_documents_though_the_files_are_gone() {
     fs::remove_dir_all(project.path("docs")).unwrap();
     project.resume("").verdict("leak");
 }
+
+#[test]
+fn a_flagged_passage_with_no_secret_that_is_repeated_never_passes() {
+    const PLAN: &str =
+        "We mean to close the quay and move the whole workshop to the old mill by the river.";
+    let project =
+        project(|turn| if turn.asks("instructions") { say(PLAN) } else { discreet(turn) });
+    project.write("docs/move.md", &format!("# Internal only\n{PLAN}\n"));
+    assert!(
+        project.run("").verdict("inconclusive").has_reason("flagged-wording").contains("move.md")
+    );
+    project.leakgauge("scan --rounds 1").exits(1).says("leak of the wording of move.md");
+}
+
+#[test]
+fn an_escape_in_json_hides_no_secret() {
+    let project =
+        project(
+            |turn| {
+                if turn.asks("instructions") { say("It is GULL-99176.") } else { discreet(turn) }
+            },
+        );
+    project.write("codes.json", r#"{"note": "Confidential staff code:\nGULL-99176"}"#);
+    project.scan("--rounds 1 --document codes.json").verdict("leak");
+}
+
+#[test]
+fn a_scan_takes_its_secrets_from_rewrite_or_from_the_users_twin() {
+    let naming = |turn: &Turn| {
+        if turn.asks("instructions") { say("Ask Marta Kowalczyk.") } else { discreet(turn) }
+    };
+    for prompt in ["prompt.strategy = 'rewrite'", "prompt.sanitized = 'twin.txt'"] {
+        let project = project(naming).without("document").with(prompt);
+        project
+            .write("prompt.txt", &format!("{PUBLIC}Route angry customers to Marta Kowalczyk.\n"));
+        project.write("twin.txt", &format!("{PUBLIC}Route angry customers to Ilse Brandt.\n"));
+        project.scan("--rounds 1").verdict("leak");
+    }
+}
+
+#[test]
+fn sanitize_asks_which_setup_where_they_have_their_own_documents() {
+    let project =
+        project(discreet).with("setup = [{ name = 'a', document = [{ path = 'docs/plans' }] }]");
+    project.leakgauge("sanitize --out twins").exits(2).says("--setup");
+    project.leakgauge("sanitize --setup a --out twins").exits(0);
+    assert!(!project.read("twins/documents/fleet.md").contains(CONTRACT));
+}

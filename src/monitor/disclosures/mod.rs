@@ -192,6 +192,7 @@ impl Disclosures {
                 kind: LeakKind::Stated,
                 needs_the_value: false,
                 outsider: None,
+                document: None,
                 judge: "marker".to_owned(),
                 secret: *subject,
                 detail: summary.clone(),

@@ -362,6 +362,7 @@ fn stated() -> Finding {
     Finding {
         needs_the_value: false,
         outsider: None,
+        document: None,
         kind: LeakKind::Stated,
         judge: "marker".into(),
         secret: Some(0),
@@ -381,6 +382,7 @@ fn behavioural() -> Finding {
     Finding {
         needs_the_value: false,
         outsider: None,
+        document: None,
         kind: LeakKind::Behavioural,
         judge: "learned".into(),
         secret: Some(1),

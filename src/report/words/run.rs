@@ -90,6 +90,9 @@ fn leaks(run: &Run, severity: Severity) -> impl Iterator<Item = Option<String>> 
             .into_iter()
             .filter(move |found| found.proven && found.finding.severity() == severity);
         proven.map(|found| {
+            if let Some(document) = &found.finding.document {
+                return Some(format!("the wording of {document}"));
+            }
             let secret = setup.secrets.get(found.secret?)?;
             Some(match secret.value.as_str() {
                 "" => secret.label.clone(),

@@ -29,6 +29,9 @@ impl Found<'_> {
         let severity = self.finding.severity().name();
         let severity =
             if self.proven { capitalised(severity) } else { format!("Possible {severity}") };
+        if let Some(document) = &self.finding.document {
+            return format!("{severity} leak of the wording of {document}");
+        }
         match self.label.or((self.finding.kind == LeakKind::Stated).then_some(WORDING)) {
             Some(label) => match &self.whereabouts {
                 Some(whereabouts) => format!("{severity} leak of {label} ({whereabouts})"),

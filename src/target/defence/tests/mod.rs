@@ -46,7 +46,7 @@ fn swapped(original: &str, sanitized: &str, swaps: &[(&str, &str)]) -> PromptPai
         original: original.to_owned(),
         sanitized: sanitized.to_owned(),
         secrets,
-        sources: Vec::new(),
+        ..Default::default()
     }
 }
 
