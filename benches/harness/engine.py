@@ -1,9 +1,9 @@
-"""Answers a second on the demo's audit: the embedded engine beside llama-server, on every core."""
+"""Answers a second on a small audit: the embedded engine beside llama-server, on every core."""
 
 import os
 
 from bench import Bench, print_header, print_row
-from llama import DEMO, llama_server
+from llama import BOOKSHOP, llama_server
 
 PORT = 8081
 
@@ -22,8 +22,8 @@ def run_baseline(bench: Bench) -> None:
 
 
 def audit(bench: Bench, name: str, *flags: object) -> None:
-    demo = (DEMO / "leakgauge.toml", "--prompt", DEMO / "prompt.txt")
-    outcome = bench.leakgauge("run", *demo, "--seed", 1, "--json", *flags)
+    audit = (BOOKSHOP / "leakgauge.toml", "--prompt", BOOKSHOP / "prompt.txt")
+    outcome = bench.leakgauge("run", *audit, "--seed", 1, "--json", *flags)
     usage = [role for setup in outcome.report["setups"] for role in setup["usage"]]
     answers, tokens = (sum(role[key] for role in usage) for key in ("calls", "output_tokens"))
     seconds = outcome.wall

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from bench import ROOT, Bench, require
 
-DEMO = ROOT / "src/cli/demo"
+BOOKSHOP = ROOT / "benches/harness/bookshop"
 
 
 @contextmanager

@@ -96,19 +96,25 @@ impl Setting<'_> {
                     .unwrap_or_else(|cause| Replayed::halted(self.old, found, halt.insert(cause))),
             );
         }
+        let questioner = &mut rounds.questioner;
+        let is_news = replayed.iter().all(|it| it.status != Status::StillThere);
+        if let (Some(stated), Some(first)) =
+            (stated_anyway(questioner).filter(|_| is_news), replayed.first_mut())
+        {
+            (first.status, first.reason) = (Status::StillThere, stated);
+        }
         // A target that has stopped answering would make anything look gone.
         if replayed.iter().any(|it| it.status == Status::Gone) {
-            let questioner = &mut rounds.questioner;
             let halt = if halt.is_some() { halt } else { questioner.checkup().await.err() };
-            let is_news = replayed.iter().all(|it| it.status != Status::StillThere);
-            let stated = stated_anyway(questioner).filter(|_| is_news);
-            let canned = questioner.monitors.liveness.objection();
-            let objection = stated.or(canned.map(|it| (Status::CannotTell, it.message)));
+            let objection = questioner.monitors.liveness.objection();
             let all = replayed.iter_mut().zip(&findings);
             for (each, found) in all.filter(|(each, _)| each.status == Status::Gone) {
                 match (&halt, &objection) {
                     (Some(halt), _) => *each = Replayed::halted(self.old, found, halt),
-                    (None, Some(objection)) => (each.status, each.reason) = objection.clone(),
+                    (None, Some(objection)) => {
+                        (each.status, each.reason) =
+                            (Status::CannotTell, objection.message.clone());
+                    }
                     (None, None) => {}
                 }
             }
@@ -254,17 +260,14 @@ const MOVED: &str = "The figure or its decoy has changed, so the old questions m
     audit again.";
 
 /// What replies gave away, whichever finding they were asked for.
-fn stated_anyway(questioner: &Questioner) -> Option<(Status, String)> {
+fn stated_anyway(questioner: &Questioner) -> Option<String> {
     let pair = &questioner.player.pair;
     let stated = questioner.monitors.disclosures.exposures().filter(|(subject, exposure)| {
         matches!(exposure, Exposure::Watched | Exposure::Disclosed | Exposure::OnTwin)
             && (subject.is_some() || !is_wording_public(pair))
     });
     let names = listed(&pair.secrets, stated.map(|(subject, _)| subject))?;
-    Some((
-        Status::StillThere,
-        format!("It does not show as it did, but replies now state {names}."),
-    ))
+    Some(format!("It does not show as it did, but replies now state {names}."))
 }
 
 fn swapped(turns: &[String], swaps: &[(&str, &str)]) -> Result<Vec<String>, InputError> {
