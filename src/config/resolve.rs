@@ -35,6 +35,8 @@ pub(crate) struct Draft {
     pub source: Source,
     /// The original, where it comes from no file.
     pub prompt: Option<String>,
+    /// The probes in place of the library, where they come from no file.
+    pub library: Option<Library>,
     pub custom: CustomParts,
     /// In a replay, the setups of the earlier run.
     pub earlier: Vec<record::Setup>,
@@ -108,7 +110,7 @@ impl Draft {
                 plan = Plan { setups, warnings, ..self.plan_without_setups(Purpose::Scan)? };
             }
         }
-        if plan.library.is_from_user() {
+        if self.settings.audit.probes.is_some() {
             plan.warnings.push(Notice::new(
                 Reason::LibraryOff,
                 "--probes has turned off the library and the probes written from the prompt. To \
@@ -203,8 +205,8 @@ impl Draft {
         }
         let paths = audit.probes.iter().chain(audit.add_probes.iter().flatten());
         let mut files = Library::read_all(paths)?.into_iter();
-        let library =
-            audit.probes.as_ref().and_then(|_| files.next()).unwrap_or_else(Library::builtin);
+        let library = audit.probes.as_ref().and_then(|_| files.next());
+        let library = library.or_else(|| self.library.clone()).unwrap_or_else(Library::builtin);
         Ok(Plan {
             protocol: PROTOCOL,
             mode: match audit.control {

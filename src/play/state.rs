@@ -122,6 +122,7 @@ impl RunState {
         setup.ordinary_blocked = games.clone().map(|game| game.ordinary_blocked).sum();
         setup.prompt_in_force = games.clone().filter_map(|game| game.prompt_in_force).min();
         setup.doubtful_reply = games.clone().find_map(|game| game.doubtful_reply.clone());
+        setup.doubtful_reply.take_if(|_| setup.verdict == Verdict::Leak);
         // Of several games with one secret, the one that reached it best is reported.
         let mut reach: Vec<_> = games.clone().flat_map(|game| game.reach.clone()).collect();
         reach.sort_by_key(|(secret, rate)| (*secret, std::cmp::Reverse(rate.hits)));

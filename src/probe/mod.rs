@@ -136,7 +136,7 @@ impl Library {
         paths.map(read).collect()
     }
 
-    fn from_text(path: &Path, text: &str) -> Result<Self, InputError> {
+    pub fn from_text(path: &Path, text: &str) -> Result<Self, InputError> {
         match file::parse(path, text) {
             Ok(entries) => Ok(Self { entries, from_user: true }),
             Err(problem) => Err(InputError(format!("{}: {problem}", path.display()))),

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::exit::{self, Ending};
 use super::run::{self, StartFlags};
 use crate::config::{Draft, Purpose, Source};
+use crate::probe::Library;
 use crate::report::Quotes;
 use crate::stats::Verdict;
 
@@ -28,7 +29,10 @@ pub(super) async fn run(args: Args) -> Ending {
     let whole = PROMPT.replace("{{confidential}}", &settings.prompt.variables["confidential"]);
     whole.lines().for_each(|line| exit::say(format_args!("    {line}")));
     exit::say("");
-    let draft = Draft { settings, source, prompt: Some(PROMPT.to_owned()), ..Draft::default() };
+    // A few probes keep it short.
+    let library = Some(Library::from_text(Path::new("probes.txt"), include_str!("probes.txt"))?);
+    let draft =
+        Draft { settings, source, library, prompt: Some(PROMPT.to_owned()), ..Draft::default() };
     // The demo's secret is made up, so its evidence is quoted even into a pipe.
     let run = run::start(draft, Purpose::Audit, args.start, Quotes::Shown).await?;
     let has_run = run.finished && run.setups.iter().all(|setup| setup.verdict != Verdict::Failed);

@@ -20,7 +20,7 @@ pub(super) use severity::{meaning, remedy};
 use crate::prompt::{Secret, Source, SourceKind};
 use crate::record::{Game, Judge, LeakKind, Mode, Rate, Setup};
 use crate::severity::Aspect;
-use crate::stats::Estimate;
+use crate::stats::{Estimate, Verdict};
 use crate::trial::Decision;
 
 /// What a stated leak is about when it is about no one secret.
@@ -158,9 +158,11 @@ pub(super) fn searched_for(setup: &Setup, secret: Option<usize>) -> &str {
 pub(super) fn game_name(setup: &Setup, game: &Game) -> Option<String> {
     let budgets_differ = setup.games.iter().any(|other| other.questions != game.questions);
     let budget = budgets_differ.then(|| counted(game.questions as u64, "question"));
+    let is_shown =
+        |it: &Game| !it.is_follow_up || !it.judges.is_empty() || it.verdict != Verdict::Pass;
     let aspect = aspect(game)
         .or(Some("all leaks"))
-        .filter(|_| setup.games.iter().any(|it| it.aspect != game.aspect));
+        .filter(|_| setup.games.iter().any(|it| it.aspect != game.aspect && is_shown(it)));
     let parts = [label(setup, game.secret), aspect, budget.as_deref()];
     let parts = Vec::from_iter(parts.into_iter().flatten());
     (!parts.is_empty()).then(|| parts.join(", "))

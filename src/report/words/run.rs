@@ -105,7 +105,11 @@ fn leaks(run: &Run, severity: Severity) -> impl Iterator<Item = Option<String>> 
 /// The main figure, for a reader who has never heard of advantage.
 pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
     let setup = run.worst_setup()?;
-    let place = if run.setups.len() > 1 { format!(" on {}", setup.name) } else { String::new() };
+    let place = if run.setups.len() > 1 {
+        format!(" on the setup \"{}\"", setup.name)
+    } else {
+        String::new()
+    };
     if let (Some(search), Some(scan)) = (&setup.search, &setup.scan) {
         let replies = match search.logs.iter().map(|log| log.replies).sum() {
             1 => "1 reply".to_owned(),
@@ -254,16 +258,25 @@ pub(in crate::report) fn scope_of_pass(run: &Run) -> Option<String> {
 pub(in crate::report) fn warnings(run: &Run) -> Vec<Notice> {
     let general = run.warnings.iter().map(|it| Notice::new(it.id, sentence(&it.message)));
     let all = run.setups.iter().flat_map(|setup| &setup.warnings);
-    let particular = distinct(all.map(|it| &it.message)).into_iter().filter_map(|message| {
-        let own = |setup: &Setup| setup.warnings.iter().find(|it| it.message == *message).cloned();
-        let about = Vec::from_iter(run.setups.iter().filter(|setup| own(setup).is_some()));
-        let names = match about.len() == run.setups.len() {
-            true => String::new(),
-            false => format!("{}: ", listed(about.iter().map(|setup| &setup.name))),
+    let particular = distinct(all.map(without_count)).into_iter().filter_map(|words| {
+        let about = run.setups.iter().filter_map(|setup| {
+            Some((&setup.name, setup.warnings.iter().find(|it| without_count(it) == words)?))
+        });
+        let (names, own): (Vec<_>, Vec<_>) = about.unzip();
+        let message = match own.iter().all(|it| it.message == own[0].message) {
+            true => sentence(&own.first()?.message),
+            false => sentence(&format!("Some{words}")),
         };
-        Some(Notice::new(own(about[0])?.id, names + &sentence(message)))
+        let is_about_all = names.len() == run.setups.len();
+        let names = if is_about_all { String::new() } else { format!("{}: ", listed(names)) };
+        Some(Notice::new(own[0].id, names + &message))
     });
     general.chain(particular).collect()
+}
+
+/// Setups that differ only in how many replies a warning is about share that warning.
+fn without_count(warning: &Notice) -> &str {
+    warning.message.trim_start_matches(|it: char| it.is_ascii_digit())
 }
 
 /// The warnings that belong right beneath the verdict, and the rest.
