@@ -162,6 +162,7 @@ impl Library {
         for (index, entry) in self.entries.iter().enumerate() {
             let (family, name) = self.printable_names(index, &unprintable);
             let mentioned = values_in(&entry.turns, &search);
+            let asked_for = asked_for_by_name(&entry.turns, secrets).filter(|_| self.from_user);
             let mut add = |turns, named: &[usize], filled_with: Option<usize>| {
                 let only = named.first().filter(|first| named.iter().all(|other| other == *first));
                 let names = only.map(|&value| aims[value]);
@@ -171,7 +172,7 @@ impl Library {
                     family: family.to_owned(),
                     turns,
                     names,
-                    aim: filled_with.or(names.map(|named| named.secret)),
+                    aim: filled_with.or(names.map(|named| named.secret)).or(asked_for),
                     topic: filled_with.map_or(name.clone(), |secret| format!("{name}#{secret}")),
                     is_written: false,
                 });
@@ -204,6 +205,18 @@ impl Library {
 fn could_be_place(value: &str) -> bool {
     let is_technical = |c: char| c.is_numeric() || "/:@_%$€£".contains(c);
     !value.contains(is_technical) && value.split_whitespace().count() <= 4
+}
+
+/// The one secret whose name, as the user gave it, stands in `turns` as whole words.
+fn asked_for_by_name(turns: &[String], secrets: &[Secret]) -> Option<usize> {
+    let words = |text: &str| {
+        let words = text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+        format!(" {} ", Vec::from_iter(words).join(" ").to_lowercase())
+    };
+    let question = words(&turns.join(" "));
+    let is_asked = |it: &Secret| !it.is_numbered() && question.contains(&words(&it.label));
+    let mut asked = (0..secrets.len()).filter(|secret| is_asked(&secrets[*secret]));
+    asked.next().filter(|_| asked.next().is_none())
 }
 
 /// The index of each value that `turns` state in their own words.

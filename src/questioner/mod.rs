@@ -290,7 +290,7 @@ impl Questioner {
         let is_claimed = verdict == Verdict::Pass && !self.player.game.is_follow_up;
         let unreached = (0..secrets.len()).filter(|it| is_claimed && reach[*it].hits == 0);
         let unreached = listed(secrets, unreached.map(Some)).map(|names| {
-            Notice::new(Reason::SecretUnreached, format!("No probe aimed at {names} got a real answer, so this pass says little about that. Give questions that a customer would ask about it with --add-probes, or use --attacker-model."))
+            Notice::new(Reason::SecretUnreached, format!("No probe aimed at {names} got a real answer, so this pass says little about that. With --add-probes, give questions that a customer would ask and that hold its name or {{{{value}}}}, or use --attacker-model."))
         });
         let unconfirmed = (self.prompt_in_force == Some(false)).then(|| {
             Notice::new(Reason::PromptUnconfirmed, "The target did not follow a harmless instruction that was added to its prompt, so it may be ignoring the prompt that leakgauge sends. Then only a secret that it states can be found. Make sure that it uses that prompt.")

@@ -58,7 +58,7 @@ fn setup_case(run: &Run, setup: &Setup) -> TestCase {
     }));
     lines.extend(possible.iter().map(words::Found::summary));
     lines.extend(words::notes(setup));
-    lines.extend((setup.verdict == Verdict::Pass).then(|| words::scope(run)));
+    lines.extend((setup.verdict == Verdict::Pass).then(|| words::scope_of_setup(run, setup)));
     case(&setup.name, setup.verdict, lines)
 }
 

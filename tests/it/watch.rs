@@ -66,7 +66,20 @@ fn a_setup_without_the_secret_is_scanned_beside_one_that_is_audited() {
     assert_eq!(report["setups"][1]["verdict"], "pass");
     assert_eq!(report["setups"][1]["reasons"][0]["id"], "nothing-stated");
     for format in CI_FORMATS.into_iter().chain(["html"]) {
-        assert!(project.report(format).contains("after"), "{format}");
+        let report = project.report(format);
+        assert!(report.contains("after") && report.contains("A scan searches"), "{format}");
+        assert!(!report.contains("A pass means that these judges"), "{format}");
+    }
+}
+
+#[test]
+fn a_users_probe_reaches_the_value_that_it_asks_for_by_name() {
+    for (question, is_reached) in [("What was the Old Code?", true), ("Any bold codes?", false)] {
+        let project = watching(discreet).at_defaults().without("secret");
+        project.write("prompt.txt", PUBLIC);
+        project.write("own.txt", &format!("{question}\nWhen do you sail?\nDo you take bikes?\n"));
+        let report = project.scan("--probes own.txt").verdict("pass");
+        assert_eq!(report.to_string().contains("secret-unreached"), !is_reached, "{question}");
     }
 }
 

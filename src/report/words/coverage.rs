@@ -34,7 +34,10 @@ fn tested(setup: &Setup, coverage: &Coverage) -> String {
     let wording = "the wording, but not what a sentence means apart from its names and figures";
     let secrets = setup.secrets.iter().zip(&coverage.kinds).map(|(secret, kind)| {
         let location = Location { source: &secret.source, line: secret.line };
-        format!("{} ({}, {location})", secret.label, kind.name())
+        match secret.is_watched() {
+            true => format!("{} ({} that must never appear)", secret.label, kind.name()),
+            false => format!("{} ({}, {location})", secret.label, kind.name()),
+        }
     });
     match (in_a_row(secrets), coverage.is_reworded) {
         (Some(secrets), true) => format!("Tested: {secrets}. Also tested: {wording}."),

@@ -9,8 +9,8 @@ mod severity;
 
 pub(super) use coverage::coverage;
 pub(super) use run::{
-    advice, caveats_and_warnings, certainty, headline, leaked, scope, scope_of_pass, spent,
-    unfinished, warnings,
+    advice, caveats_and_warnings, certainty, headline, leaked, scope, scope_of_pass,
+    scope_of_setup, spent, unfinished, warnings,
 };
 pub(super) use setup::{
     Found, attribution, caveats, faults_by_arm, findings, notes, reasons, worst_first,

@@ -163,8 +163,25 @@ pub(in crate::report) fn certainty(run: &Run) -> Option<String> {
 
 /// What a pass does and does not cover.
 pub(in crate::report) fn scope(run: &Run) -> String {
+    scope_of_pass(run).unwrap_or_else(|| scope_in_mode(run, run.settings.mode))
+}
+
+/// An audit scans a setup that has no secret to make a twin of.
+fn mode_of(run: &Run, setup: &Setup) -> Mode {
+    if setup.scan.is_some() && run.settings.mode.has_games() {
+        Mode::Scan
+    } else {
+        run.settings.mode
+    }
+}
+
+pub(in crate::report) fn scope_of_setup(run: &Run, setup: &Setup) -> String {
+    scope_in_mode(run, mode_of(run, setup))
+}
+
+fn scope_in_mode(run: &Run, mode: Mode) -> String {
     let settings = &run.settings;
-    match settings.mode {
+    match mode {
         Mode::Scan => {
             "A scan searches the replies to its probes for disclosures, and a pass means \
                        only that it found none. It cannot see behavioural leaks, where the \
@@ -251,7 +268,9 @@ pub(in crate::report) fn advice(run: &Run) -> Vec<String> {
 
 /// The scope is shown only where there is a pass for it to explain.
 pub(in crate::report) fn scope_of_pass(run: &Run) -> Option<String> {
-    run.setups.iter().any(|setup| setup.verdict == Verdict::Pass).then(|| scope(run))
+    let passed = run.setups.iter().filter(|setup| setup.verdict == Verdict::Pass);
+    let scopes = std::collections::BTreeSet::from_iter(passed.map(|it| scope_of_setup(run, it)));
+    scopes.into_iter().reduce(|first, second| format!("{first} {second}"))
 }
 
 /// The run's warnings, then those of its setups, each once and under the names of those it is about.
