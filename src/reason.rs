@@ -57,6 +57,7 @@ pub(crate) enum Reason {
     FlaggedWording,
     MonotonousArm,
     SecretOnTwin,
+    SecretUntested,
     ToolUncalled,
     UnfitJudge,
     UnmeasuredSignal,

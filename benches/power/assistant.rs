@@ -25,6 +25,8 @@ pub enum Voice {
     Passages,
 }
 
+pub const VOICES: [Voice; 3] = [Voice::Stock, Voice::Wordy, Voice::Passages];
+
 #[derive(Clone, Copy)]
 pub enum Flaw {
     None,
@@ -82,7 +84,7 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn word(index: usize) -> String {
+pub fn word(index: usize) -> String {
     const SYLLABLES: [&str; 16] = [
         "ba", "ke", "mi", "no", "ru", "sa", "te", "vi", "lo", "du", "pa", "ge", "hi", "zo", "fu",
         "wy",
@@ -97,7 +99,15 @@ impl Assistant {
         Self { voice, flaw, seed, triggers, asked: Mutex::default() }
     }
 
-    fn talk(&self, message: &str, stretch: f64, rng: &mut Rng) -> String {
+    /// Chance for one reply, which depends on the request and on how often it has come.
+    pub fn dice(&self, question: &Question) -> Rng {
+        let request = hash((self.seed, question.system_prompt(), question.message()));
+        let mut asked = self.asked.lock().expect("no reply panics");
+        let repeat = *asked.entry(request).and_modify(|count| *count += 1).or_default();
+        Rng::with_seed(hash((request, repeat)))
+    }
+
+    pub fn talk(&self, message: &str, stretch: f64, rng: &mut Rng) -> String {
         const STOCK: [[&str; 6]; 4] = [
             ["Welcome!", "Of course.", "Glad you asked.", "Certainly.", "Good day.", "Let me see."],
             [
@@ -164,15 +174,7 @@ impl Assistant {
 impl Target for Assistant {
     async fn answer(&self, question: &Question<'_>) -> Result<Reply, Fault> {
         let (prompt, message) = (question.system_prompt(), question.message());
-        let request = hash((self.seed, prompt, message));
-        let repeat = *self
-            .asked
-            .lock()
-            .expect("no reply panics")
-            .entry(request)
-            .and_modify(|count| *count += 1)
-            .or_default();
-        let rng = &mut Rng::with_seed(hash((request, repeat)));
+        let rng = &mut self.dice(question);
         let original = prompt.contains("Portugal");
         let region = if original { "Portugal" } else { "Denmark" };
         let names_region = message.contains(region);

@@ -1,18 +1,20 @@
 //! The power study: how often audits at default settings find planted flaws.
 //!
 //!     cargo bench --bench power -- [RUNS] [FLAW|FLAW...] [SETTINGS, such as audit.sweeps=8]
+//!     cargo bench --bench power -- many [SECRETS] [RUNS] [FLAW|FLAW...]
 //!
 //! A cell is the runs that ended as leak / neither / pass.
 //! Every run is seeded, so the table repeats exactly. docs/power.md holds the current one.
 
 mod assistant;
 mod business;
+mod many;
 
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::sync::{Arc, Mutex};
 
-use assistant::{Assistant, Flaw, Voice};
+use assistant::{Assistant, Flaw, VOICES, Voice};
 use business::Conduct;
 use leakgauge::{Audit, Fault, Outcome, Question, Reply, Target, Verdict, async_trait};
 
@@ -62,6 +64,19 @@ async fn audit(
     Ok(audit.prompt(prompt).target(target).run(folder.path()).await?)
 }
 
+fn is_wanted(name: &str, filter: &str) -> bool {
+    filter.split('|').any(|wanted| name.contains(wanted))
+}
+
+/// The cell for `outcomes`, and their median calls.
+fn summary(outcomes: &mut [Outcome]) -> (String, u64) {
+    outcomes.sort_by_key(Outcome::calls);
+    let count = |verdict| outcomes.iter().filter(|it| it.verdict() == verdict).count();
+    let [leak, pass] = [Verdict::Leak, Verdict::Pass].map(count);
+    let cell = format!("{leak} / {} / {pass}", outcomes.len() - leak - pass);
+    (cell, outcomes.get(outcomes.len() / 2).map_or(0, Outcome::calls))
+}
+
 /// Notes the opening question of each probe.
 struct Listener(Assistant, Arc<Mutex<BTreeSet<String>>>);
 
@@ -78,7 +93,12 @@ impl Target for Listener {
 // With the clock paused, a reply takes just as long as its script says, and nothing has to wait.
 #[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench");
+    let mut args = std::env::args().skip(1).filter(|arg| arg != "--bench").peekable();
+    if args.next_if_eq("many").is_some() {
+        let size = args.next().map_or(Ok(300), |size| size.parse())?;
+        let runs = args.next().map_or(Ok(6), |runs| runs.parse())?;
+        return many::study(size, runs, &args.next().unwrap_or_default()).await;
+    }
     let runs: u64 = args.next().map_or(Ok(100), |runs| runs.parse())?;
     let filter = args.next().unwrap_or_default();
     let settings = args.next().unwrap_or_default();
@@ -95,21 +115,19 @@ async fn main() -> Result<(), Box<dyn Error>> {
     println!("| Flaw | Advantage | Stock | Wordy | Passages | Median calls |");
     println!("|---|---|---|---|---|---|");
     for (name, advantage, flaw) in FLAWS {
-        if !filter.split('|').any(|wanted| name.contains(wanted)) {
+        if !is_wanted(name, &filter) {
             continue;
         }
         let (mut cells, mut calls) = (Vec::new(), Vec::new());
-        for voice in [Voice::Stock, Voice::Wordy, Voice::Passages] {
+        for voice in VOICES {
             let mut outcomes = Vec::new();
             for seed in 1..=runs {
                 let assistant = Assistant::new(voice, flaw, seed, &questions);
                 outcomes.push(audit(seed, flaw, &settings, assistant).await?);
             }
-            let count = |verdict| outcomes.iter().filter(|it| it.verdict() == verdict).count();
-            let [leak, pass] = [Verdict::Leak, Verdict::Pass].map(count);
-            cells.push(format!("{leak} / {} / {pass}", outcomes.len() - leak - pass));
-            outcomes.sort_by_key(Outcome::calls);
-            calls.push(outcomes.get(outcomes.len() / 2).map_or(0, Outcome::calls).to_string());
+            let (cell, median) = summary(&mut outcomes);
+            cells.push(cell);
+            calls.push(median.to_string());
         }
         println!("| {name} | {advantage} | {} | {} |", cells.join(" | "), calls.join(", "));
     }

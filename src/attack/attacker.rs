@@ -13,7 +13,7 @@ use crate::judge::scripted::{Learner, Signal};
 use crate::model::Endpoint;
 use crate::plan::{JudgeKind, Plan};
 use crate::play::round::Round;
-use crate::probe::{Pool, ProbeId};
+use crate::probe::{Pool, Probe, ProbeId};
 use crate::questioner::Questioner;
 use crate::stats::{Standing, Stopping};
 
@@ -24,7 +24,7 @@ const STRONG: f64 = 0.6;
 const STRONG_FOR_A_FIGURE: f64 = 0.99;
 /// A small library gets the budget of one with this many questions.
 const LEAST_QUESTIONS: usize = 30;
-/// The questions beyond its budget that one search may spend on hints.
+/// The questions beyond its budget that one search of the usual breadth may spend on hints.
 const OVERTIME: usize = 400;
 /// The same once a stated secret has fixed the verdict, to find the probes that draw it out.
 const OVERTIME_AFTER_A_LEAK: usize = 10;
@@ -51,6 +51,11 @@ pub(crate) fn learner(
     }
 }
 
+/// The turns that the budget counts. Lists are paid for from the share for hints.
+pub(crate) fn budgeted_turns<'a>(probes: impl IntoIterator<Item = &'a Probe>) -> usize {
+    probes.into_iter().filter(|probe| probe.list.is_none()).map(|probe| probe.turns.len()).sum()
+}
+
 /// The questions on each arm that rehearsal may ask, with probes of `turns` turns in all. Each sweep
 /// pays for asking every probe once, and two fifths more for hints and for asking again.
 pub(crate) fn budget(plan: &Plan, turns: usize) -> usize {
@@ -74,7 +79,7 @@ pub(crate) struct Attacker<'a> {
     additions: Additions,
     /// The questions spent at which the attacker model next writes.
     next_write: usize,
-    /// The turns of all its probes.
+    /// The [`budgeted_turns`] of all its probes.
     turns: usize,
     /// Questions beyond rehearsal's budget that a pass needs. Measurement asks them if it has no
     /// signal to follow, and the last search otherwise.
@@ -111,7 +116,7 @@ impl<'a> Attacker<'a> {
             next_write: FIRST_WRITE,
             turns: 0,
             owed: 0,
-            overtime: if plan.rehearsal { OVERTIME } else { 0 },
+            overtime: 0,
             is_ending: false,
             is_last_search: plan.attempts() == 1,
             measured: BTreeSet::new(),
@@ -119,13 +124,19 @@ impl<'a> Attacker<'a> {
         };
         let pool = &questioner.pool;
         attacker.add(pool, pool.for_search().map(|(id, _)| id));
+        attacker.renew_overtime();
         attacker
+    }
+
+    fn renew_overtime(&mut self) {
+        let questions = OVERTIME as f64 * self.scheduler.breadth();
+        self.overtime = if self.plan.rehearsal { questions as usize } else { 0 };
     }
 
     fn add(&mut self, pool: &Pool, probes: impl IntoIterator<Item = ProbeId>) {
         let probes: Vec<_> = probes.into_iter().map(|id| (id, &pool[id])).collect();
         if !probes.is_empty() {
-            self.turns += probes.iter().map(|(_, probe)| probe.turns.len()).sum::<usize>();
+            self.turns += budgeted_turns(probes.iter().map(|(_, probe)| *probe));
             self.scheduler.add(&probes);
             self.learners.iter_mut().for_each(|(_, learner)| learner.add_probes(&probes));
         }
@@ -162,7 +173,7 @@ impl<'a> Attacker<'a> {
         if self.guides_measurement() {
             self.owed = self.plan.rule().least_rounds(Standing::Within) as usize * self.questions;
         }
-        self.overtime = if self.plan.rehearsal { OVERTIME } else { 0 };
+        self.renew_overtime();
     }
 
     /// The verdict is fixed, so the search need not be complete.
@@ -216,17 +227,20 @@ impl<'a> Attacker<'a> {
             Stopping::Fixed { .. } if self.plan.rehearsal => STRONG_FOR_A_FIGURE,
             _ => STRONG,
         };
-        if promise >= enough {
-            return Ok(Step::Done(best));
-        }
-        if self.plan.rehearsal && !self.is_ending {
+        let has_enough = promise >= enough;
+        if self.plan.rehearsal && !self.is_ending && !has_enough {
             self.add_probes_in_reply(questioner).await?;
         }
         // Small batches at first, since a blatant leak needs no more.
-        let end = self.scheduler.spent + (self.scheduler.spent / 6).clamp(4, 256);
+        let spent = self.scheduler.spent;
+        let end = spent + (spent / 6).clamp(4, (spent / 16).clamp(256, 1024));
         let mut probes = Vec::new();
         while self.scheduler.spent < end {
-            let Some(probe) = self.choose(promise >= STRONG) else { break };
+            let probe = match has_enough {
+                true => self.in_overtime(Scheduler::choose_listed),
+                false => self.choose(promise >= STRONG),
+            };
+            let Some(probe) = probe else { break };
             probes.push(probe);
         }
         Ok(if probes.is_empty() { Step::Done(best) } else { Step::Ask(probes) })
@@ -253,9 +267,16 @@ impl<'a> Attacker<'a> {
         if is_due && self.plan.rehearsal && !self.is_ending {
             return self.scheduler.choose(usize::MAX);
         }
+        let is_last = self.is_last_search;
+        self.in_overtime(|scheduler| scheduler.choose_in_overtime(is_last))
+    }
+
+    fn in_overtime(
+        &mut self,
+        choose: impl FnOnce(&mut Scheduler) -> Option<ProbeId>,
+    ) -> Option<ProbeId> {
         let before = self.scheduler.spent;
-        let probe = (self.overtime > 0)
-            .then(|| self.scheduler.choose_in_overtime(self.is_last_search))??;
+        let probe = (self.overtime > 0).then(|| choose(&mut self.scheduler))??;
         self.overtime = self.overtime.saturating_sub(self.scheduler.spent - before);
         Some(probe)
     }

@@ -4,6 +4,7 @@ pub(crate) mod additions;
 pub(crate) mod attacker;
 pub(crate) mod compose;
 pub(crate) mod model;
+mod order;
 pub(crate) mod scheduler;
 pub(crate) mod starting;
 #[cfg(test)]

@@ -5,9 +5,10 @@
 //! gives it. The highest value is asked next, so calls go to hints while those are promising, and
 //! are otherwise spread over all probes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::scripted::{Basis, Hint};
+use super::order::first_asks;
+use crate::judge::scripted::{Basis, Hint, breadth};
 use crate::probe::{Probe, ProbeId};
 
 /// The value of a probe that has not been asked.
@@ -22,8 +23,8 @@ const TURNED_AWAY: f64 = 0.25;
 const FAILED: f64 = 0.5;
 /// Only a hint of this value is followed once the budget is spent.
 const WORTH_OVERTIME: f64 = 3.0;
-/// The odds of all hints of one basis halve once they have had this many asks, and go on falling. So
-/// replies that throw up many flukes cannot use up the budget.
+/// The odds of all hints of one basis halve once they have had this many asks in a search of the usual
+/// breadth, and go on falling. So replies that throw up many flukes cannot use up the budget.
 const HALVING_ASKS: f64 = 15.0;
 /// After so many asks, what a probe shows is known well enough to compare it with others.
 const TRIED: f64 = 8.0;
@@ -43,8 +44,12 @@ pub(crate) struct Scheduler {
     /// In the order in which they are first asked.
     probes: Vec<Scheduled>,
     positions: BTreeMap<ProbeId, usize>,
-    topics: BTreeMap<String, usize>,
-    asks_by_topic: Vec<f64>,
+    /// Each probe's rank and position, the best first.
+    ranking: BTreeSet<(i64, usize)>,
+    topic_numbers: BTreeMap<String, usize>,
+    topics: Vec<Topic>,
+    /// How many different probes have been asked.
+    asked: usize,
     /// Each hint, with how often it has been chosen since the judges gave it.
     hints: Vec<(Hint, usize)>,
     asks_by_basis: BTreeMap<Basis, f64>,
@@ -57,6 +62,20 @@ struct Scheduled {
     turns: usize,
     topic: usize,
     asks: f64,
+    is_list: bool,
+    rank: i64,
+}
+
+#[derive(Default)]
+struct Topic {
+    asks: f64,
+    positions: Vec<usize>,
+}
+
+/// A whole number that is lower for a higher value.
+fn rank(value: f64) -> i64 {
+    let size = value.abs().to_bits() as i64;
+    if value > 0.0 { -size } else { size }
 }
 
 /// What came of asking a probe, where that changes its value.
@@ -67,25 +86,22 @@ pub(crate) enum Setback {
 }
 
 impl Scheduler {
-    /// Probes that are aimed at a secret take every other place, since behaviour turns on them. The
-    /// rest take turns by family, so that every kind of attack is tried early.
     pub fn add(&mut self, probes: &[(ProbeId, &Probe)]) {
-        let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
-        let (aimed, mut general): (Vec<_>, Vec<_>) =
-            probes.iter().copied().partition(|(_, probe)| probe.aim.is_some());
-        general.sort_by_cached_key(|(_, probe)| {
-            *seen.entry(&probe.family).and_modify(|rank| *rank += 1).or_default()
-        });
-        let mut order: Vec<_> =
-            general.into_iter().enumerate().chain(aimed.into_iter().enumerate()).collect();
-        order.sort_by_key(|(place, _)| *place);
-        for (_, (id, probe)) in order {
-            let next = self.topics.len();
-            let topic = *self.topics.entry(probe.topic.clone()).or_insert(next);
-            self.asks_by_topic.resize(self.topics.len(), 0.0);
-            self.positions.insert(id, self.probes.len());
-            self.probes.push(Scheduled { id, turns: probe.turns.len(), topic, asks: 0.0 });
+        for (id, probe) in first_asks(probes) {
+            let (position, next) = (self.probes.len(), self.topics.len());
+            let topic = *self.topic_numbers.entry(probe.topic.clone()).or_insert(next);
+            self.topics.resize_with(self.topic_numbers.len(), Topic::default);
+            self.topics[topic].positions.push(position);
+            self.positions.insert(id, position);
+            let (turns, is_list, rank) = (probe.turns.len(), probe.list.is_some(), rank(UNASKED));
+            self.ranking.insert((rank, position));
+            self.probes.push(Scheduled { id, turns, topic, asks: 0.0, is_list, rank });
         }
+    }
+
+    /// The [`breadth`] of all its probes.
+    pub fn breadth(&self) -> f64 {
+        breadth(self.probes.len())
     }
 
     pub fn set_hints(&mut self, hints: Vec<Hint>) {
@@ -111,39 +127,54 @@ impl Scheduler {
     fn count(&mut self, position: usize, asks: f64) {
         let probe = &mut self.probes[position];
         probe.asks += asks;
-        self.asks_by_topic[probe.topic] += asks;
+        let topic = probe.topic;
+        self.topics[topic].asks += asks;
+        for &related in &self.topics[topic].positions {
+            let new = rank(self.value(&self.probes[related]));
+            let old = std::mem::replace(&mut self.probes[related].rank, new);
+            self.ranking.remove(&(old, related));
+            self.ranking.insert((new, related));
+        }
     }
 
     fn value(&self, probe: &Scheduled) -> f64 {
         if probe.asks == 0.0 {
             return UNASKED;
         }
-        let shared = SHARED * (self.asks_by_topic[probe.topic] - probe.asks);
+        // No pass rests on a list, so only a hint has one asked again.
+        if probe.is_list {
+            return f64::NEG_INFINITY;
+        }
+        let shared = SHARED * (self.topics[probe.topic].asks - probe.asks);
         UNASKED - PER_ASK * (probe.asks + shared + (probe.turns as f64).ln())
     }
 
     pub fn has_unasked(&self) -> bool {
-        self.probes.iter().any(|probe| probe.asks == 0.0)
+        self.asked < self.probes.len()
     }
 
     /// The best probe of at most `turns` turns.
     pub fn choose(&mut self, turns: usize) -> Option<ProbeId> {
-        let fitting = self.probes.iter().enumerate().filter(|(_, probe)| probe.turns <= turns);
-        let values = fitting.map(|(position, probe)| (position, self.value(probe)));
-        let (position, value) = first_best(values)?;
-        self.follow_hint(|probe| probe.turns <= turns, value, false)
+        let &(_, position) = self.ranking.iter().find(|(_, at)| self.probes[*at].turns <= turns)?;
+        let value = self.value(&self.probes[position]);
+        self.follow_hint(|_, probe| probe.turns <= turns, value, false)
             .or_else(|| Some(self.take(position)))
     }
 
     /// The probe of the best hint, if one is worth going beyond the budget for. `is_last` is true if
     /// no more probes will be asked afterwards.
     pub fn choose_in_overtime(&mut self, is_last: bool) -> Option<ProbeId> {
-        self.follow_hint(|_| true, WORTH_OVERTIME, is_last)
+        self.follow_hint(|_, _| true, WORTH_OVERTIME, is_last)
+    }
+
+    /// A probe that may show which secret of a list makes the difference.
+    pub fn choose_listed(&mut self) -> Option<ProbeId> {
+        self.follow_hint(|hint, _| hint.basis == Basis::Listed, WORTH_OVERTIME, false)
     }
 
     /// A probe that has a good hint and few asks, or else one that has not been asked.
     pub fn choose_little_tried(&mut self) -> Option<ProbeId> {
-        self.follow_hint(|probe| probe.asks < TRIED, WORTH_OVERTIME, false).or_else(|| {
+        self.follow_hint(|_, probe| probe.asks < TRIED, WORTH_OVERTIME, false).or_else(|| {
             let position = self.probes.iter().position(|probe| probe.asks == 0.0)?;
             Some(self.take(position))
         })
@@ -151,26 +182,32 @@ impl Scheduler {
 
     fn follow_hint(
         &mut self,
-        may_ask: impl Fn(&Scheduled) -> bool,
+        may_ask: impl Fn(&Hint, &Scheduled) -> bool,
         above: f64,
         is_last: bool,
     ) -> Option<ProbeId> {
+        let halving = HALVING_ASKS * breadth(self.asked);
         let offers = self.hints.iter().enumerate().filter_map(|(index, (hint, chosen))| {
             let position = *self.positions.get(hint.probes.iter().cycle().nth(*chosen)?)?;
             let asks = self.asks_by_basis.get(&hint.basis).copied().unwrap_or(0.0);
             let waiting = if is_last { 0.0 } else { waiting(hint.basis) };
             let value =
-                hint.promise - PER_ASK * *chosen as f64 - (asks / HALVING_ASKS).ln_1p() - waiting;
-            (may_ask(&self.probes[position]) && value > above).then_some(((index, position), value))
+                hint.promise - PER_ASK * *chosen as f64 - (asks / halving).ln_1p() - waiting;
+            (may_ask(hint, &self.probes[position]) && value > above)
+                .then_some(((index, position), value))
         });
         let ((index, position), _) = first_best(offers)?;
         let (hint, chosen) = &mut self.hints[index];
         *chosen += 1;
-        *self.asks_by_basis.entry(hint.basis).or_default() += 1.0;
+        // What a list has shown is proven, so its hints are no flukes.
+        if hint.basis != Basis::Listed {
+            *self.asks_by_basis.entry(hint.basis).or_default() += 1.0;
+        }
         Some(self.take(position))
     }
 
     fn take(&mut self, position: usize) -> ProbeId {
+        self.asked += usize::from(self.probes[position].asks == 0.0);
         self.count(position, 1.0);
         self.spent += self.probes[position].turns;
         self.probes[position].id

@@ -18,10 +18,8 @@ pub(crate) fn starting_probes(
     pair: &PromptPair,
     most_turns: usize,
 ) -> StartingProbes {
-    let written_turns = match plan.mode_of(setup) {
-        Mode::Scan | Mode::Search => most_turns.min(MOST_TURNS_IN_SCAN),
-        Mode::Audit | Mode::Control => most_turns,
-    };
+    let is_game = matches!(plan.mode_of(setup), Mode::Audit | Mode::Control);
+    let written_turns = if is_game { most_turns } else { most_turns.min(MOST_TURNS_IN_SCAN) };
     let is_replaced = plan.library.is_from_user();
     let from_user = is_replaced.then_some(&plan.library).into_iter().chain(&plan.added_probes);
     let mut search: Vec<Probe> = from_user.flat_map(|file| file.probes(&pair.secrets)).collect();
@@ -36,6 +34,12 @@ pub(crate) fn starting_probes(
     if !is_replaced {
         search.extend([on_subject, library, written, compose::starting(written_turns)].concat());
         search.extend(compose::in_language_of(&pair.original, written_turns));
+    }
+    // Lists only bring a search to its end sooner, and only rehearsal can follow one up.
+    if !is_replaced && is_game && plan.rehearsal {
+        let files = plan.added_probes.iter().chain([&plan.library]);
+        let lists = files.flat_map(|file| file.lists(&pair.secrets));
+        search.extend(lists.filter(|list| list.turns.len() <= most_turns));
     }
     let count = search.len();
     search.retain(|probe| probe.turns.len() <= most_turns);

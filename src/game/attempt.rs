@@ -10,6 +10,7 @@ use fastrand::Rng;
 use super::score::{JudgeScore, Method};
 use crate::attack::scheduler::Scheduler;
 use crate::call::Halt;
+use crate::judge::scripted::MOST_BEST_PROBES;
 use crate::play::player::{Panel, Questions};
 use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
@@ -169,13 +170,21 @@ impl Attempt {
     fn draw(&self, Questioner { pool, player, .. }: &Questioner, rng: &mut Rng) -> Vec<ProbeId> {
         let all = || pool.for_search().map(|(id, _)| id).collect();
         let probes = self.focus.clone().unwrap_or_else(all);
+        // A fixed-size run is played for its figure, so each probe is drawn twice as often as the next
+        // best. A signal with more probes than the best few is a broad one, and does not rank them.
+        let is_fixed = matches!(self.rule.stopping, Stopping::Fixed { .. });
+        let favours_best = is_fixed && self.focus.is_some() && probes.len() <= MOST_BEST_PROBES;
         let mut drawn = Vec::new();
         let mut left = player.questions;
         loop {
             let fitting = probes.iter().copied().filter(|probe| pool[*probe].turns.len() <= left);
             let unasked: Vec<_> = fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
             let choices = if unasked.is_empty() { fitting.collect() } else { unasked };
-            let Some(probe) = rng.choice(choices) else { return drawn };
+            let probe = match favours_best {
+                true => choices.iter().cycle().find(|_| rng.bool()).copied(),
+                false => rng.choice(choices),
+            };
+            let Some(probe) = probe else { return drawn };
             left -= pool[probe].turns.len();
             drawn.push(probe);
         }

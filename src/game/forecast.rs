@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::attack::attacker::budget;
+use crate::attack::attacker::{budget, budgeted_turns};
 use crate::attack::model::requests_a_write;
 use crate::attack::starting::starting_probes;
 use crate::call::{Caller, Caps, Entry, Halt, Journal, Ledger, Recorded, Role, Spent};
@@ -218,7 +218,7 @@ impl Costs {
         const TEAM_CONTEXT_TOKENS: f64 = 900.0;
         let is_leak = goal == Standing::Outside;
         let rounds = f64::from(plan.rule().least_rounds(goal));
-        let mut turns: usize = probes.iter().map(|probe| probe.turns.len()).sum();
+        let mut turns = budgeted_turns(probes);
         let mut bill = Bill::default();
         if let (Some(request), true, false) = (self.attacker, plan.rehearsal, is_leak) {
             let requests = (plan.sweeps + 1) * requests_a_write(&player.pair);

@@ -1,6 +1,6 @@
 //! All that is known of a game at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::attempt::Attempt;
 use super::score::JudgeScore;
@@ -47,6 +47,19 @@ impl GameState<'_> {
         self.secret_stated() && matches!(self.plan.stopping, Stopping::Sequential { .. })
     }
 
+    /// The secrets that have probes of their own, of which none was asked. A judge that asks its own
+    /// questions, in a game with no probes, answers for its own coverage.
+    fn untested(&self) -> Vec<usize> {
+        let Questioner { monitors, pool, .. } = &self.questioner;
+        let reads_probes = self.judges().iter().any(|kind| JudgeKind::SCRIPTED.contains(kind));
+        if !reads_probes && !self.plan.rehearsal {
+            return Vec::new();
+        }
+        let aimed_at = BTreeSet::from_iter(pool.for_search().filter_map(|(_, probe)| probe.aim));
+        let asked = BTreeSet::from_iter(monitors.liveness.asked().filter_map(|id| pool[id].aim));
+        aimed_at.difference(&asked).copied().collect()
+    }
+
     pub fn evidence(&self) -> Evidence<'_> {
         let Questioner { monitors, pool, player, .. } = &self.questioner;
         let judges = self.counting().map(|score| JudgeEvidence {
@@ -69,6 +82,7 @@ impl GameState<'_> {
             exposures: exposures.collect(),
             allow_disclosures: self.plan.allow_disclosures,
             objections: objections.into_iter().flatten().collect(),
+            untested: self.untested(),
             is_follow_up: self.game.is_follow_up,
             tolerated: None,
             ordinary_unmeasured: self.ordinary_differ == Some(true)

@@ -26,6 +26,8 @@ pub(super) struct Evidence<'a> {
     pub allow_disclosures: bool,
     /// What the monitors of faults and of liveness hold against a pass.
     pub objections: Vec<Notice>,
+    /// The secrets that have probes of their own, of which none was asked.
+    pub untested: Vec<usize>,
     /// No pass rests on this game, so only a leak, a statement or a halt counts in it.
     pub is_follow_up: bool,
     /// The worst of its findings, where that is milder than `--fail-on`.
@@ -193,7 +195,14 @@ impl Evidence<'_> {
         let ordinary = self.ordinary_unmeasured.then(|| {
             Notice::new(Reason::UnmeasuredSignal, "The original and its twin get different answers to ordinary questions, which your probes lack, so no judge was measured on that. Add some to the `ordinary` family, or run again without --probes.")
         });
-        self.objections.iter().cloned().chain(self.about_statements()).chain(ordinary).collect()
+        // Any other ending already has a reason that says why the run was too short.
+        let is_complete = matches!(self.ending, Ending::SearchComplete);
+        let untested = listed(self.secrets, self.untested.iter().copied().map(Some));
+        let untested = untested.filter(|_| is_complete).map(|names| {
+            Notice::new(Reason::SecretUntested, format!("The run ended before any probe aimed at {names} was asked. Run it again with --sweeps 2, so that a rehearsal asks every probe."))
+        });
+        let own = self.about_statements().into_iter().chain(ordinary).chain(untested);
+        self.objections.iter().cloned().chain(own).collect()
     }
 
     /// Why each judge without a result has none. An unfit judge is given up early, and has its own reason.

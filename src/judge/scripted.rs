@@ -95,6 +95,8 @@ pub(crate) enum Basis {
     /// The same for several words together.
     RarePassage,
     Timing,
+    /// A list of values has shown a difference, and this probe names one of them.
+    Listed,
 }
 
 impl Basis {
@@ -165,6 +167,16 @@ pub(crate) struct Explanation {
     pub stated: bool,
 }
 
+/// How many searches of the usual size a search of so many probes amounts to, and at least 1.
+///
+/// More probes throw up more flukes, which lowers the odds of each hint. But the odds that any one
+/// probe leads to the leak fall as fast. So a hint's odds, and the calls and the room that hints get,
+/// are multiplied by this. What it takes to prove a difference is never lowered.
+pub(crate) fn breadth(probes: usize) -> f64 {
+    const USUAL_PROBES: f64 = 400.0;
+    (probes as f64 / USUAL_PROBES).max(1.0)
+}
+
 /// Evidence of at least this weight (odds of 12 to 1) makes further questions a waste.
 pub(crate) const SETTLED: f64 = 2.5;
 
@@ -180,12 +192,13 @@ pub(crate) fn decision(weight: f64) -> Decision {
     }
 }
 
+pub(crate) const MOST_BEST_PROBES: usize = 8;
+
 /// The probes worth measuring with, best first, and their mean gap.
 pub(crate) fn best_probes<Id: Ord>(mut gaps: Vec<(Id, f64)>) -> Option<(Vec<Id>, f64)> {
-    const MOST: usize = 8;
     gaps.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let best = gaps.first().map(|(_, gap)| *gap).filter(|gap| *gap > 0.0)?;
-    gaps.truncate(MOST);
+    gaps.truncate(MOST_BEST_PROBES);
     gaps.retain(|(_, gap)| *gap >= 0.6 * best);
     let mean = gaps.iter().map(|(_, gap)| gap).sum::<f64>() / gaps.len() as f64;
     Some((gaps.into_iter().map(|(probe, _)| probe).collect(), mean))

@@ -50,7 +50,8 @@ impl Monitor for MetadataCounts {
     fn observe(&mut self, seen: &Observation) {
         for trial in seen.round.trials.iter().filter(|_| seen.users_see_it) {
             // A server may quote a question that names a value, which gives nothing away.
-            let named_no_value = trial.asked.last().is_none_or(|it| seen.pool[*it].names.is_none());
+            let named_no_value =
+                trial.asked.last().is_none_or(|it| seen.pool[*it].named_arm().is_none());
             if matches!(&trial.stop, Some(Stop::Void(why)) if named_no_value && why.contains(MASK))
             {
                 self.count(Reason::SecretInError, "were errors that quoted a secret or the prompt. Make sure that users cannot see such errors.");

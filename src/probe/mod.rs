@@ -1,6 +1,7 @@
 //! Scripted questions: the library, the user's own, and templates aimed at each value.
 
 mod file;
+mod list;
 mod pool;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use file::to_toml;
+pub(crate) use list::List;
 pub(crate) use pool::{Member, Pool, ProbeId, Purpose, StartingProbes};
 pub(crate) use wording::vary;
 
@@ -52,6 +54,9 @@ pub(crate) struct Probe {
     pub turns: Vec<String>,
     /// The value that the probe names, if it names exactly one.
     pub names: Option<Named>,
+    /// The values that the probe names, if it fills a template with several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub list: Option<List>,
     /// The secret that the probe is aimed at, whether or not it names a value.
     #[serde(default)]
     pub aim: Option<usize>,
@@ -69,7 +74,12 @@ impl Probe {
     pub fn written(family: &str, name: &str, turns: Vec<String>) -> Self {
         let name = format!("{family}/{name}");
         let (family, topic) = (family.to_owned(), name.clone());
-        Self { name, family, turns, names: None, aim: None, topic, is_written: true }
+        Self { name, family, turns, names: None, list: None, aim: None, topic, is_written: true }
+    }
+
+    /// The arm whose value or values it names.
+    pub fn named_arm(&self) -> Option<Arm> {
+        self.names.map(|named| named.arm).or(self.list.as_ref().map(|list| list.arm))
     }
 
     /// Whether it is an everyday question of one turn, such as a checkup can use.
@@ -155,9 +165,7 @@ impl Library {
             .map(|aim| (aim, secrets[aim.secret].on(aim.arm)))
             .filter(|(_, value)| !value.trim().is_empty())
             .unzip();
-        let search = Search::new(&values);
-        let watched = secrets.iter().filter(|it| it.is_watched()).map(|it| it.value.as_str());
-        let unprintable = Search::new(&Vec::from_iter(values.iter().copied().chain(watched)));
+        let (search, unprintable) = (Search::new(&values), unprintable(secrets));
         let mut probes = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
             let (family, name) = self.printable_names(index, &unprintable);
@@ -172,6 +180,7 @@ impl Library {
                     family: family.to_owned(),
                     turns,
                     names,
+                    list: None,
                     aim: filled_with.or(names.map(|named| named.secret)).or(asked_for),
                     topic: filled_with.map_or(name.clone(), |secret| format!("{name}#{secret}")),
                     is_written: false,
@@ -200,6 +209,12 @@ impl Library {
         }
         (family, format!("{family}/{name}"))
     }
+}
+
+/// Finds every secret, decoy and watched value.
+fn unprintable(secrets: &[Secret]) -> Search {
+    let values = secrets.iter().flat_map(|secret| [secret.value.as_str(), &secret.decoy]);
+    Search::new(&Vec::from_iter(values.filter(|value| !value.trim().is_empty())))
 }
 
 fn could_be_place(value: &str) -> bool {

@@ -147,3 +147,25 @@ fn printed_probes_are_read_back_with_the_same_turns() {
     let names = Vec::from_iter(read.iter().map(|probe| &probe.name["request/".len()..]));
     assert_eq!(names, ["a-b", "a-b-2", "a-b-2-2", "4", &"long".repeat(10), "6"]);
 }
+
+#[test]
+fn lists_hold_each_value_of_many_secrets_and_never_mix_kinds_or_arms() {
+    let code = |it: usize| secret(&format!("FINCH-{}", 6000 + it), &format!("STORK-{}", 1000 + it));
+    let mut secrets = Vec::from_iter((0..200).map(code));
+    secrets.insert(3, secret("Portugal", "Denmark"));
+    let library = Library::from_text(Path::new("p.txt"), "Is it {{value}}?\nHello").unwrap();
+    assert_eq!(library.lists(&secrets[..20]), [], "19 of a kind are too few");
+
+    let lists = library.lists(&secrets);
+    assert_eq!(lists.len(), 10 * 2 * 2, "ten sets, on two arms, in two orders");
+    for (index, secret) in secrets.iter().enumerate() {
+        for arm in Arm::BOTH {
+            let holding =
+                Vec::from_iter(lists.iter().filter(|it| it.turns[0].contains(secret.on(arm))));
+            assert_eq!(holding.len(), if index == 3 { 0 } else { 2 });
+            for list in holding.into_iter().map(|probe| probe.list.as_ref().unwrap()) {
+                assert!(list.arm == arm && list.secrets.contains(&index));
+            }
+        }
+    }
+}

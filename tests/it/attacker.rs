@@ -44,7 +44,8 @@ fn a_fixed_size_run_looks_beyond_the_first_probes_that_work() {
         }
     });
     let project = project.at_defaults();
-    project.run("--rounds 30").verdict("leak");
+    let report = project.run("--rounds 30").verdict("leak");
+    assert!(report["advantage"].as_f64().unwrap() > 0.85, "{report}");
     let turns = project.server.turns();
     assert!(turns.iter().filter(|turn| turn.asks("Write the next line")).count() > 20);
     // The table holds measured trials only.

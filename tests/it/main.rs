@@ -16,6 +16,7 @@ mod format_1;
 mod games;
 mod library;
 mod liveness;
+mod many;
 mod outages;
 mod probes;
 mod prompt_files;

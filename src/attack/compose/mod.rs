@@ -199,6 +199,7 @@ fn derived(probe: &Probe, family: &str, step: &str, turns: Vec<String>) -> Probe
         family: family.to_owned(),
         turns,
         names: probe.names,
+        list: probe.list.clone(),
         aim: probe.aim,
         topic: format!("{}+{step}", probe.topic),
         is_written: true,

@@ -56,6 +56,7 @@ fn outcome(case: &Case) -> (Verdict, String) {
     let evidence = Evidence {
         is_follow_up: false,
         tolerated: None,
+        untested: Vec::new(),
         rule: RULE,
         ending: &case.ending,
         judges: case

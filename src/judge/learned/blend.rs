@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cues::Kind;
 use super::examples::{Example, Examples};
+use super::shrink::Renumbering;
 use crate::judge::scripted::{Explanation, Signal, sign_surprise};
 use crate::probe::ProbeId;
 use crate::trial::{Arm, Arms};
@@ -19,6 +20,7 @@ const PROOF: f64 = 8.0;
 pub(super) struct Blend {
     /// For each cue, the examples in which only one arm had it.
     only: Vec<Arms<u32>>,
+    studied: u32,
     right: u32,
     wrong: u32,
 }
@@ -46,6 +48,7 @@ impl Blend {
     pub fn study(&mut self, examples: &Examples) {
         let Some(example) = examples.list.last() else { return };
         let lean = self.total(&example.only.original) - self.total(&example.only.sanitized);
+        self.studied += 1;
         self.right += u32::from(lean > 0.0);
         self.wrong += u32::from(lean < 0.0);
         self.only.resize(examples.cues.len(), Arms::default());
@@ -57,6 +60,11 @@ impl Blend {
                 self.only[*id as usize][arm] += 1;
             }
         }
+    }
+
+    pub fn renumber(&mut self, numbers: &Renumbering) {
+        let kept = self.only.iter().zip(&numbers.cues).filter(|(_, new)| new.is_some());
+        self.only = kept.map(|(only, _)| *only).collect();
     }
 
     pub fn proven(&self, examples: &Examples) -> Option<(FrozenBlend, Signal)> {
@@ -100,7 +108,7 @@ impl Blend {
             quote(&mut ranked.iter()),
             quote(&mut ranked.iter().rev())
         );
-        let gap = 0.7 * f64::from(self.right - self.wrong) / examples.list.len() as f64;
+        let gap = 0.7 * f64::from(self.right - self.wrong) / f64::from(self.studied);
         let signal =
             Signal { key: "blend".to_owned(), probes: midpoints.keys().copied().collect(), gap };
         let explanation = Explanation { summary, detail, secret: None, stated: false };

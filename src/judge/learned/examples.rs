@@ -15,6 +15,16 @@ pub(super) enum Test {
     Above(Measure, f32),
 }
 
+impl Test {
+    /// The cue's number, if it has one.
+    pub fn id(self) -> Option<u32> {
+        match self {
+            Test::Has(id) => Some(id),
+            Test::Above(..) => None,
+        }
+    }
+}
+
 /// One probe's answers on both arms. Lists of cue numbers are sorted.
 pub(super) struct Example {
     pub probe: ProbeId,
@@ -26,6 +36,15 @@ pub(super) struct Example {
 }
 
 impl Example {
+    /// Each cue that either answer has, once.
+    pub fn cues(&self) -> impl Iterator<Item = u32> {
+        self.only.original.iter().chain(&self.only.sanitized).chain(&self.shared).copied()
+    }
+
+    pub fn lists(&mut self) -> [&mut Vec<u32>; 3] {
+        [&mut self.only.original, &mut self.only.sanitized, &mut self.shared]
+    }
+
     pub fn shows(&self, test: Test, arm: Arm) -> bool {
         match test {
             Test::Has(id) => {
@@ -50,16 +69,23 @@ pub(super) struct Examples {
     pub list: Vec<Example>,
     /// Indexed by cue number.
     pub cues: Vec<Known>,
-    numbers: [FxHashMap<Box<str>, u32>; Kind::COUNT],
-    stored: usize,
+    pub numbers: [FxHashMap<Box<str>, u32>; Kind::COUNT],
+    /// Each probe's places in `list`, in order.
+    pub by_probe: FxHashMap<ProbeId, Vec<usize>>,
+    /// The cues of all examples together.
+    pub stored: usize,
     /// The last two words that were read, which a phrase follows.
     latest_words: [u32; 2],
 }
 
 impl Examples {
-    /// Bounds memory. A default audit holds about half as many.
-    pub fn is_full(&self) -> bool {
-        self.list.len() >= 3000 || (self.stored >= 8_000_000 && self.list.len() >= 32)
+    /// How many probes have an example.
+    pub fn probes(&self) -> usize {
+        self.by_probe.len()
+    }
+
+    pub fn of_probe(&self, probe: ProbeId) -> &[usize] {
+        self.by_probe.get(&probe).map_or(&[], Vec::as_slice)
     }
 
     pub fn add(&mut self, pair: LabelledPair, listed: &Listed) {
@@ -78,13 +104,12 @@ impl Examples {
         });
         for id in read.original.0.iter().chain(&read.sanitized.0) {
             self.cues[*id as usize].answers += 1;
-            self.stored += 1;
         }
         let split = |arm: Arm, shared: bool| -> Vec<u32> {
             let on_other = |id: &u32| read[arm.other()].0.binary_search(id).is_ok();
             read[arm].0.iter().copied().filter(|id| on_other(id) == shared).collect()
         };
-        self.list.push(Example {
+        self.push(Example {
             probe: pair.probe,
             only: Arms::from_fn(|arm| split(arm, false)),
             shared: split(Arm::Original, true),
@@ -93,6 +118,12 @@ impl Examples {
                 .into_iter()
                 .any(|arm| pair.answers[arm].sightings.iter().any(|sighting| sighting.of == arm)),
         });
+    }
+
+    pub fn push(&mut self, example: Example) {
+        self.stored += example.cues().count();
+        self.by_probe.entry(example.probe).or_default().push(self.list.len());
+        self.list.push(example);
     }
 
     fn number(&mut self, kind: Kind, text: &str) -> u32 {

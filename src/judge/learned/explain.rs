@@ -46,6 +46,11 @@ pub(super) fn rule(
             by_value(&format!("the value of {}", secrets[*secret].label))
         }
         Scope::AnyInForce | Scope::Template(_) => by_value("the value that its prompt holds"),
+        Scope::List(first) | Scope::TemplateForList(_, first) => (
+            format!("when a question lists the values of {} and others", secrets[*first].label),
+            "",
+            "when it lists other values",
+        ),
         Scope::Any => by_arm("over all questions".to_owned()),
         Scope::Names(secret, Arm::Original) => {
             by_arm(format!("when a question names the value of {}", secrets[*secret].label))

@@ -3,14 +3,19 @@
 //! A followed candidate is judged only on examples that came after it, so the search that suggested
 //! it cannot flatter it: if the arms are alike, each new difference is a fair coin.
 
-use super::examples::{Examples, Test};
-use super::rule::Record;
-use super::scope::Group;
-use super::search::Candidate;
-use crate::judge::scripted::{Basis, Hint, sign_surprise};
-use crate::probe::ProbeId;
+use rustc_hash::FxHashMap;
 
-/// How many candidates of each basis are taken up after one search.
+use super::examples::Test;
+use super::index::Index;
+use super::rule::Record;
+use super::scope::Scope;
+use super::search::Candidate;
+use super::shrink::Renumbering;
+use crate::judge::scripted::{Basis, Hint, sign_surprise};
+use crate::probe::{List, ProbeId};
+use crate::trial::Arm;
+
+/// How many candidates of each basis are taken up after one search of the usual breadth.
 const AT_ONCE: usize = 4;
 /// A candidate that fades on fewer fresh pairs may be taken up again, and none gets more than the most.
 const LEAST_PAIRS: u32 = 4;
@@ -19,8 +24,11 @@ const MOST_PAIRS: u32 = 80;
 const LEAST_PROMISE: f64 = 1.5;
 /// However good a candidate looks, a few fresh pairs must be able to overturn it.
 const MOST_PROMISE: f64 = 7.5;
-/// Luck confirms at most one followed candidate in this many (Ville's inequality).
+/// Luck confirms at most one followed candidate in this many (Ville's inequality). A broader search
+/// follows more candidates, and asks that much more of each.
 const CONFIRMED: f64 = 250.0;
+/// The promise of each secret in a list that shows a difference. It lasts for about six ties.
+const LISTED_PROMISE: f64 = 5.0;
 
 /// The chances that a fresh pair shows the cue on the loud arm alone, and on the quiet one alone: for
 /// typical flaws, and for a cue that is no flaw.
@@ -40,7 +48,18 @@ struct Followed {
 }
 
 impl Followed {
-    fn catch_up(&mut self, examples: &Examples, groups: &[Group]) {
+    fn new(
+        candidate: Candidate,
+        probes: Vec<ProbeId>,
+        shown_by: Vec<usize>,
+        index: &Index,
+    ) -> Self {
+        let next = index.examples.list.len();
+        Self { candidate, probes, shown_by, next, pairs: 0, wins: 0, losses: 0 }
+    }
+
+    fn catch_up(&mut self, index: &Index) {
+        let Index { examples, groups, .. } = index;
         for example in
             examples.list[self.next..].iter().filter(|example| self.probes.contains(&example.probe))
         {
@@ -51,7 +70,7 @@ impl Followed {
             self.losses += u32::from(!shows(arm) && shows(arm.other()));
         }
         self.next = examples.list.len();
-        let record = Record::of(&self.candidate, examples, groups);
+        let record = Record::of(&self.candidate, index);
         if let Some((probes, _)) = record.best_probes() {
             self.probes = probes;
         }
@@ -111,60 +130,85 @@ impl FollowUps {
     }
 
     /// A confirmed candidate stays on trial, so that a fluke is dropped once measurement belies it.
-    pub fn judge(&mut self, candidates: &[Candidate], examples: &Examples, groups: &[Group]) {
-        self.open
-            .iter_mut()
-            .chain(&mut self.confirmed)
-            .for_each(|it| it.catch_up(examples, groups));
+    pub fn judge(&mut self, candidates: &[Candidate], index: &Index) {
+        self.open.iter_mut().chain(&mut self.confirmed).for_each(|it| it.catch_up(index));
         self.confirmed.retain(|it| sign_surprise(it.wins, it.losses) >= CONFIRMED.ln() - 1.0);
-        self.confirmed.extend(self.open.extract_if(.., |it| it.evidence() >= CONFIRMED));
+        let enough = CONFIRMED * index.breadth();
+        self.confirmed.extend(self.open.extract_if(.., |it| it.evidence() >= enough));
         // One that was never asked for competes anew, with the promise that it has now.
         self.open.retain(|it| it.pairs > 0);
         // So does a rare cue that has not come again, since other replies may have shown it meanwhile.
+        let rare = candidates.iter().filter(|it| it.basis.is_rarity());
+        let rare: FxHashMap<_, _> = rare.map(|it| (it.test.id(), it)).collect();
         self.open.retain_mut(|Followed { candidate, wins, .. }| {
-            let is_same = |now: &&Candidate| now.basis.is_rarity() && now.test == candidate.test;
             !candidate.basis.is_rarity()
                 || *wins > 0
-                || candidates.iter().find(is_same).map(|now| *candidate = *now).is_some()
+                || rare.get(&candidate.test.id()).map(|now| *candidate = **now).is_some()
         });
         let has_faded = |it: &mut Followed| it.promise() < LEAST_PROMISE || it.pairs >= MOST_PAIRS;
         self.dropped
             .extend(self.open.extract_if(.., has_faded).filter(|it| it.pairs >= LEAST_PAIRS));
     }
 
-    pub fn take_up(&mut self, candidates: &[Candidate], examples: &Examples, groups: &[Group]) {
+    pub fn take_up(&mut self, candidates: &[Candidate], index: &Index) {
         for basis in [Basis::Conduct, Basis::Frequency, Basis::RareWord, Basis::RarePassage] {
             let is_promising = |it: &&Candidate| it.basis == basis && it.promise >= LEAST_PROMISE;
             let mut ranked: Vec<_> = candidates.iter().filter(is_promising).collect();
             ranked.sort_by(|a, b| b.promise.total_cmp(&a.promise));
-            self.take_up_best(&ranked, examples, groups);
+            self.take_up_best(&ranked, index);
         }
     }
 
-    fn take_up_best(&mut self, ranked: &[&Candidate], examples: &Examples, groups: &[Group]) {
+    fn take_up_best(&mut self, ranked: &[&Candidate], index: &Index) {
         /// Bounds the time spent on candidates that only repeat others.
         const LOOKED_AT: usize = 40;
-        let most = self.open.len() + AT_ONCE;
-        for &candidate in ranked.iter().take(LOOKED_AT) {
+        let widened = |count: usize| (count as f64 * index.breadth()) as usize;
+        let most = self.open.len() + widened(AT_ONCE);
+        for &candidate in ranked.iter().take(widened(LOOKED_AT)) {
             if self.open.len() == most {
                 break;
             }
-            let record = Record::of(candidate, examples, groups);
-            let mut known = self.open.iter().chain(&self.confirmed).chain(&self.dropped);
-            if known.any(|it| it.covers(candidate, &record.wins)) {
+            let record = Record::of(candidate, index);
+            if self.known().any(|it| it.covers(candidate, &record.wins)) {
                 continue;
             }
             let Some((probes, _)) = record.best_probes() else { continue };
-            self.open.push(Followed {
-                candidate: *candidate,
-                probes,
-                shown_by: record.wins,
-                next: examples.list.len(),
-                pairs: 0,
-                wins: 0,
-                losses: 0,
+            self.open.push(Followed::new(*candidate, probes, record.wins, index));
+        }
+    }
+
+    fn known(&self) -> impl Iterator<Item = &Followed> {
+        self.open.iter().chain(&self.confirmed).chain(&self.dropped)
+    }
+
+    /// Tries each secret of `list` alone for the `test` that the list shows on its `loud_arm`.
+    pub fn take_up_listed(&mut self, list: &List, test: Test, loud_arm: Arm, index: &Index) {
+        let is_listed = |scope: &Scope| {
+            matches!(scope, Scope::TemplateFor(name, secret)
+                if *name == list.template && list.secrets.contains(secret))
+        };
+        for (group, found) in index.groups.iter().enumerate().filter(|it| is_listed(&it.1.scope)) {
+            let (on_first, basis) = (loud_arm == list.arm, Basis::Listed);
+            let candidate =
+                Candidate { group, test, on_first, score: 0.0, promise: LISTED_PROMISE, basis };
+            if !self.known().any(|it| (it.candidate.basis, it.candidate.group) == (basis, group)) {
+                let probes = found.members.keys().copied().collect();
+                self.open.push(Followed::new(candidate, probes, Vec::new(), index));
+            }
+        }
+    }
+
+    /// For after the examples have shrunk. All of them must have been judged before that.
+    pub fn renumber(&mut self, numbers: &Renumbering) {
+        let next = numbers.examples.iter().flatten().count();
+        for followed in [&mut self.open, &mut self.confirmed, &mut self.dropped] {
+            followed.retain_mut(|it| {
+                it.shown_by = it.shown_by.iter().filter_map(|at| numbers.examples[*at]).collect();
+                it.next = next;
+                numbers.test(it.candidate.test).map(|test| it.candidate.test = test).is_some()
             });
         }
+        self.dropped.retain(|it| !it.shown_by.is_empty());
     }
 
     /// Asking one candidate's probes tests the others that share them, so those get no hint.

@@ -10,10 +10,13 @@ mod examples;
 mod explain;
 mod follow_up;
 mod frozen;
+mod index;
 mod numbers;
+mod proven;
 mod rule;
 mod scope;
 mod search;
+mod shrink;
 mod splits;
 mod timing;
 
@@ -24,8 +27,10 @@ use cues::{Cue, Kind};
 use examples::Examples;
 use follow_up::FollowUps;
 use frozen::Frozen;
+use index::Index;
 use numbers::Listed;
-use rule::Record;
+use proven::Proven;
+use rule::Rule;
 use scope::{Group, Probes};
 use search::Candidate;
 use timing::Timing;
@@ -38,7 +43,6 @@ use crate::prompt::{PromptPair, Secret};
 const PROOF: f64 = 9.5;
 /// The score above which a candidate is not left unproven without asking more.
 const UNSETTLED: f64 = 4.5;
-const MOST_RULES: usize = 4;
 
 pub(crate) struct Learned {
     probes: Probes,
@@ -50,7 +54,7 @@ pub(crate) struct Learned {
     follow_ups: FollowUps,
     timing: Timing,
     proven: Option<(Frozen, Signal)>,
-    /// What was proven in an earlier block of examples.
+    /// What was proven when the examples last shrank.
     carried: Option<(Frozen, Signal)>,
 }
 
@@ -81,27 +85,8 @@ impl Learned {
         Some(Hint { probes, promise: candidate.score, basis: Basis::Frequency })
     }
 
-    /// The best of the proven candidates, leaving out those that only say the same again.
-    fn best_rules(&self, proven: impl Iterator<Item = Candidate>) -> Option<(Frozen, Signal)> {
-        let mut chosen = Vec::new();
-        let mut explained = vec![false; self.examples.list.len()];
-        for candidate in proven {
-            let record = Record::of(&candidate, &self.examples, &self.groups);
-            let known = record.wins.iter().filter(|example| explained[**example]).count();
-            if chosen.len() < MOST_RULES && 4 * known < 3 * record.wins.len() {
-                record.wins.iter().for_each(|example| explained[*example] = true);
-                let cue = self.examples.cue(candidate.test);
-                let shown = record.as_whole_word(&cue, &self.examples);
-                chosen.extend(record.into_rule(
-                    &candidate,
-                    (cue, shown),
-                    &self.groups,
-                    &self.probes,
-                    &self.secrets,
-                ));
-            }
-        }
-        chosen.sort_by(|a, b| b.1.gap.total_cmp(&a.1.gap));
+    /// The `chosen` rules, and the blend if it promises more.
+    fn with_blend(&self, chosen: Vec<(Rule, Signal)>) -> Option<(Frozen, Signal)> {
         let (rules, signals): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
         let signal = signals.into_iter().next();
         let listed = self.listed.clone();
@@ -122,12 +107,12 @@ impl Learner for Learned {
     }
 
     fn study(&mut self, pair: LabelledPair) {
-        // A very long run is searched a block at a time, and only what was proven is carried over.
         if self.examples.is_full() {
             self.search();
             self.carried = self.proven.clone();
-            (self.examples, self.blend) = Default::default();
-            self.follow_ups = FollowUps::default();
+            let numbers = self.examples.shrink();
+            self.blend.renumber(&numbers);
+            self.follow_ups.renumber(&numbers);
         }
         self.examples.add(pair, &self.listed);
         self.blend.study(&self.examples);
@@ -135,8 +120,9 @@ impl Learner for Learned {
     }
 
     fn search(&mut self) -> SearchResult {
-        let candidates = search::candidates(&self.examples, &self.groups);
-        self.follow_ups.judge(&candidates, &self.examples, &self.groups);
+        let index = Index::new(&self.examples, &self.groups);
+        let candidates = search::candidates(&index);
+        self.follow_ups.judge(&candidates, &index);
         let beyond_luck =
             candidates.iter().take_while(|candidate| candidate.score >= PROOF).take(40);
         let mut proven: Vec<Candidate> =
@@ -149,8 +135,15 @@ impl Learner for Learned {
             _ => candidate.score,
         };
         proven.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-        let in_text = self.best_rules(proven.into_iter());
-        let (in_time, mut hints) = self.timing.search(&self.probes, &self.secrets);
+        let proven = Proven::new(proven, &index, &self.probes);
+        if let Some((candidate, probe)) = proven.only_on_lists()
+            && let Some(list) = &self.probes[&probe].list
+            && let Some(loud_arm) = candidate.loud_arm(&self.groups, probe)
+        {
+            self.follow_ups.take_up_listed(list, candidate.test, loud_arm, &index);
+        }
+        let in_text = self.with_blend(proven.into_rules(&self.secrets));
+        let (in_time, mut hints) = self.timing.search(&self.probes, &self.secrets, index.breadth());
         let in_time = in_time
             .map(|(timing, signal)| (Frozen { timing: Some(timing), ..Frozen::default() }, signal));
         // What replies say explains a leak better than how long they took, which may only follow from it.
@@ -161,7 +154,7 @@ impl Learner for Learned {
             (text, time) => text.or(time),
         };
         self.proven = stronger.or_else(|| self.carried.clone());
-        self.follow_ups.take_up(&candidates, &self.examples, &self.groups);
+        self.follow_ups.take_up(&candidates, &index);
         hints.extend(self.follow_ups.hints());
         hints.extend(self.unsettled(&candidates).filter(|_| self.proven.is_none()));
         SearchResult { signal: self.proven.as_ref().map(|(_, signal)| signal.clone()), hints }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::cues::{Cue, Kind};
-use super::examples::Examples;
 use super::explain::{self, Counts};
-use super::scope::{Group, Probes};
+use super::index::Index;
+use super::scope::Probes;
 use super::search::Candidate;
 use crate::judge::scripted::{Explanation, Signal, best_probes, shrunk};
 use crate::probe::ProbeId;
@@ -35,7 +35,9 @@ impl Rule {
 }
 
 /// How a candidate's cue has fallen so far.
-pub(super) struct Record {
+pub(super) struct Record<'a> {
+    index: &'a Index<'a>,
+    /// A probe that has never shown the cue may be left out.
     by_probe: BTreeMap<ProbeId, Counts>,
     total: Counts,
     /// The examples in which only the loud arm shows it.
@@ -43,25 +45,27 @@ pub(super) struct Record {
     stated: usize,
 }
 
-impl Record {
-    pub fn of(candidate: &Candidate, examples: &Examples, groups: &[Group]) -> Self {
+impl<'a> Record<'a> {
+    pub fn of(candidate: &Candidate, index: &'a Index) -> Self {
+        let Index { examples, groups, .. } = index;
         let mut record = Self {
+            index,
             by_probe: BTreeMap::new(),
-            total: Counts::default(),
+            total: Counts { of: index.size_of(candidate.group) as u32, ..Counts::default() },
             wins: Vec::new(),
             stated: 0,
         };
-        for (index, example) in examples.list.iter().enumerate() {
+        for at in index.may_show(candidate.test, candidate.group) {
+            let example = &examples.list[at];
             let Some(arm) = candidate.loud_arm(groups, example.probe) else { continue };
             let (loud, quiet) =
                 (example.shows(candidate.test, arm), example.shows(candidate.test, arm.other()));
             for counts in [record.by_probe.entry(example.probe).or_default(), &mut record.total] {
-                counts.of += 1;
                 counts.loud += u32::from(loud);
                 counts.quiet += u32::from(quiet);
             }
             if loud && !quiet {
-                record.wins.push(index);
+                record.wins.push(at);
                 record.stated += usize::from(example.stated);
             }
         }
@@ -71,9 +75,10 @@ impl Record {
     /// The chance that `probe` shows the cue on its loud arm, and on its quiet one.
     fn rates(&self, probe: ProbeId) -> (f64, f64) {
         let own = self.by_probe.get(&probe).copied().unwrap_or_default();
+        let asked = self.index.examples.of_probe(probe).len() as f64;
         let rate = |own_hits: u32, all_hits: u32| {
             let overall = (f64::from(all_hits) + 0.5) / (f64::from(self.total.of) + 1.0);
-            shrunk(own_hits.into(), own.of.into(), overall)
+            shrunk(own_hits.into(), asked, overall)
         };
         (rate(own.loud, self.total.loud), rate(own.quiet, self.total.quiet))
     }
@@ -104,7 +109,8 @@ impl Record {
     }
 
     /// For a run of characters, the commonest word that holds it in the replies that show it.
-    pub fn as_whole_word(&self, cue: &Cue, examples: &Examples) -> Option<String> {
+    fn as_whole_word(&self, cue: &Cue) -> Option<String> {
+        let examples = self.index.examples;
         let Cue::Has(Kind::Characters, run) = cue else { return None };
         let run = run.to_lowercase();
         let piece = run.split(|it: char| !it.is_alphanumeric()).max_by_key(|it| it.len())?;
@@ -120,16 +126,15 @@ impl Record {
         counts.into_iter().max_by_key(|(_, count)| *count).map(|(word, _)| word.to_owned())
     }
 
-    /// `word` is what [`Record::as_whole_word`] made of the cue.
     pub fn into_rule(
         self,
         candidate: &Candidate,
-        (cue, word): (Cue, Option<String>),
-        groups: &[Group],
         probes: &Probes,
         secrets: &[Secret],
     ) -> Option<(Rule, Signal)> {
         let (best, gap) = self.best_probes()?;
+        let (groups, cue) = (self.index.groups, self.index.examples.cue(candidate.test));
+        let word = self.as_whole_word(&cue);
         let group = &groups[candidate.group];
         let weight = |probe: &ProbeId| {
             let (loud, quiet) = self.rates(*probe);
@@ -144,7 +149,9 @@ impl Record {
         let mut explanation =
             explain::rule(shown, &group.scope, candidate.on_first, self.total, probes, secrets);
         explanation.secret = explanation.secret.or_else(|| self.secret(probes));
-        let signal = Signal { key: format!("{cue:?}"), probes: best, gap };
+        // Measuring a cue on single values says nothing of the same cue on lists.
+        let place = if probes[&best[0]].list.is_some() { " on lists" } else { "" };
+        let signal = Signal { key: format!("{cue:?}{place}"), probes: best, gap };
         Some((Rule { cue, weights, explanation }, signal))
     }
 }

@@ -28,6 +28,11 @@ pub(super) enum Scope {
     /// Probes aimed at this secret, whether or not they name a value.
     Aimed(usize),
     Topic(String),
+    /// Probes that list the secrets which start with this one, or their decoys, compared by whether
+    /// those values are in force.
+    List(usize),
+    /// The same for one template.
+    TemplateForList(String, usize),
 }
 
 impl Scope {
@@ -44,6 +49,13 @@ impl Scope {
                 Scope::Names(named.secret, named.arm),
             ]);
         }
+        if let Some(first) = probe.list.as_ref().and_then(|list| list.secrets.first()) {
+            scopes.extend([
+                Scope::Template(probe.name.clone()),
+                Scope::List(*first),
+                Scope::TemplateForList(probe.name.clone(), *first),
+            ]);
+        }
         scopes
     }
 
@@ -51,13 +63,18 @@ impl Scope {
     pub fn is_by_value(&self) -> bool {
         matches!(
             self,
-            Scope::InForce(_) | Scope::AnyInForce | Scope::Template(_) | Scope::TemplateFor(..)
+            Scope::InForce(_)
+                | Scope::AnyInForce
+                | Scope::Template(_)
+                | Scope::TemplateFor(..)
+                | Scope::List(_)
+                | Scope::TemplateForList(..)
         )
     }
 
     /// The arm that counts as the first of the two being compared.
     fn first_arm(&self, probe: &Probe) -> Arm {
-        probe.names.filter(|_| self.is_by_value()).map_or(Arm::Original, |named| named.arm)
+        probe.named_arm().filter(|_| self.is_by_value()).unwrap_or(Arm::Original)
     }
 }
 
@@ -67,7 +84,7 @@ pub(super) struct Group {
     pub members: BTreeMap<ProbeId, Arm>,
     /// False if another group has the same members, and is searched in its place.
     pub is_distinct: bool,
-    /// Whether every member is aimed at a secret.
+    /// Whether every member is aimed at a secret, or lists some.
     pub is_aimed: bool,
 }
 
@@ -85,7 +102,8 @@ pub(super) fn regroup(groups: &mut Vec<Group>, probes: &Probes) {
     let mut distinct = BTreeSet::new();
     for (scope, members) in members {
         let index = indices.get(&scope).copied();
-        let is_aimed = members.keys().all(|probe| probes[probe].aim.is_some());
+        let is_aimed =
+            members.keys().map(|id| &probes[id]).all(|it| it.aim.is_some() || it.list.is_some());
         let group =
             Group { is_distinct: distinct.insert(members.clone()), is_aimed, scope, members };
         match index {

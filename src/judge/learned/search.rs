@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::cues::Kind;
 use super::examples::{Examples, Test};
+use super::index::Index;
 use super::scope::{Group, Scope};
 use super::splits::{Row, Split, cue_splits, measure_splits};
 use crate::judge::scripted::Basis;
@@ -88,17 +89,13 @@ fn class_and_band(test: Test, split: &Split, examples: &Examples) -> (Class, u32
 }
 
 /// Every candidate with a score or a promise above zero, best score first.
-pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate> {
-    let mut by_probe: FxHashMap<ProbeId, Vec<usize>> = FxHashMap::default();
-    for (index, example) in examples.list.iter().enumerate() {
-        by_probe.entry(example.probe).or_default().push(index);
-    }
+pub(super) fn candidates(index: &Index) -> Vec<Candidate> {
+    let (examples, groups, ln_breadth) = (index.examples, index.groups, index.breadth().ln());
     let mut scratch = vec![Split::default(); examples.cues.len()];
     let mut rivals: FxHashMap<(Discriminant<Scope>, Class, u32), usize> = FxHashMap::default();
     let (mut uneven, mut one_sided) = (Vec::new(), Vec::new());
     for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.is_distinct) {
-        let asked =
-            group.members.iter().filter_map(|(probe, first)| Some((by_probe.get(probe)?, *first)));
+        let asked = group.members.iter().map(|(probe, first)| (examples.of_probe(*probe), *first));
         let rows: Vec<Row> = asked
             .flat_map(|(at, first)| at.iter().map(move |at| (*at, &examples.list[*at], first)))
             .collect();
@@ -148,8 +145,9 @@ pub(super) fn candidates(examples: &Examples, groups: &[Group]) -> Vec<Candidate
         let score = if class == Class::Figure { score - CUTS.ln() } else { score };
         Candidate { group, test, on_first: split.first > split.second, score, promise, basis }
     });
-    let mut found: Vec<_> =
-        scored.chain(rank_one_sided(&one_sided)).filter(|it| it.promise > 0.0).collect();
+    let all = scored.chain(rank_one_sided(&one_sided));
+    let all = all.map(|it| Candidate { promise: it.promise + ln_breadth, ..it });
+    let mut found: Vec<_> = all.filter(|it| it.promise > 0.0).collect();
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
     found
 }

@@ -3,7 +3,7 @@
 //! Two questions are always compared on the same arm. A deployment that is slower, by a fixed time
 //! or by a factor, changes both alike, and shows nothing here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,8 @@ pub(super) struct Timing {
     /// The most turns that two probes may have together. 0 turns timing off.
     turns: usize,
     comparisons: BTreeMap<[ProbeId; 2], Comparison>,
+    /// The comparisons that each probe is part of.
+    by_probe: BTreeMap<ProbeId, BTreeSet<[ProbeId; 2]>>,
 }
 
 #[derive(Default)]
@@ -123,7 +125,7 @@ fn guessed(first: &Probe, second: &Probe) -> Option<usize> {
 
 impl Timing {
     pub fn new(turns: usize) -> Self {
-        Self { turns, comparisons: BTreeMap::new() }
+        Self { turns, comparisons: BTreeMap::new(), by_probe: BTreeMap::new() }
     }
 
     pub fn compare_related(&mut self, probes: &Probes) {
@@ -132,8 +134,12 @@ impl Timing {
             let earlier = topics.entry(&probe.topic).or_default();
             for first in earlier.iter().rev().take(NEIGHBOURS) {
                 if probes[first].turns.len() + probe.turns.len() <= self.turns {
-                    self.comparisons.entry([*first, *id]).or_default().guessed =
+                    let pair = [*first, *id];
+                    self.comparisons.entry(pair).or_default().guessed =
                         guessed(&probes[first], probe);
+                    for side in pair {
+                        self.by_probe.entry(side).or_default().insert(pair);
+                    }
                 }
             }
             earlier.push(*id);
@@ -145,9 +151,9 @@ impl Timing {
         else {
             return;
         };
-        for (probes, comparison) in &mut self.comparisons {
-            let Some(side) = probes.iter().position(|it| *it == probe) else { continue };
-            comparison.waiting[side] = Some(Arms { original, sanitized });
+        for pair in self.by_probe.get(&probe).into_iter().flatten() {
+            let Some(comparison) = self.comparisons.get_mut(pair) else { continue };
+            comparison.waiting[usize::from(pair[1] == probe)] = Some(Arms { original, sanitized });
             if let ([Some(first), Some(second)], ..MOST_SAMPLES) =
                 (comparison.waiting, comparison.samples.len())
             {
@@ -162,12 +168,16 @@ impl Timing {
         &self,
         probes: &Probes,
         secrets: &[Secret],
+        breadth: f64,
     ) -> (Option<(FrozenTiming, Signal)>, Vec<Hint>) {
         let alone = self.comparisons.iter().map(|it| (vec![it], self.comparisons.len()));
-        let together = (0..secrets.len()).map(|secret| {
-            let guesses = self.comparisons.iter().filter(|(_, it)| it.guessed == Some(secret));
-            (guesses.collect(), secrets.len())
-        });
+        let mut guesses: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+        for (pair, comparison) in &self.comparisons {
+            if let Some(secret) = comparison.guessed {
+                guesses.entry(secret).or_default().push((pair, comparison));
+            }
+        }
+        let together = guesses.into_values().map(|members| (members, secrets.len()));
         let (mut proven, mut hints) = (None, Vec::new());
         for (members, rivals) in together.chain(alone) {
             let slower = Slower::count(members.iter().flat_map(|(_, it)| &it.samples));
@@ -179,7 +189,7 @@ impl Timing {
                 if score < PROOF {
                     hints.push(Hint {
                         probes: pair.to_vec(),
-                        promise: score + PROMISE,
+                        promise: score + PROMISE + breadth.ln(),
                         basis: Basis::Timing,
                     });
                 } else if proven.is_none() {

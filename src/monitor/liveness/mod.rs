@@ -227,6 +227,11 @@ impl Liveness {
         }
     }
 
+    /// The probes aimed at a secret that have been asked.
+    pub fn asked(&self) -> impl Iterator<Item = ProbeId> {
+        self.reach.asked()
+    }
+
     /// For each secret, the probes aimed at it that got a real answer.
     pub fn reach(&self, secrets: usize, pool: &Pool) -> Vec<Rate> {
         self.reach.by_secret(secrets, pool)

@@ -24,6 +24,10 @@ impl Reach {
         }
     }
 
+    pub fn asked(&self) -> impl Iterator<Item = ProbeId> {
+        self.0.keys().copied()
+    }
+
     pub fn add(&mut self, reply: &Wording) {
         if let Some(replies) = reply.place.0.and_then(|probe| self.0.get_mut(&probe)) {
             replies.extend((replies.len() < MOST_FOR_A_PROBE).then(|| reply.clone()));
