@@ -14,7 +14,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use disclosure::Search;
+use disclosure::{Search, Trail};
 use fastrand::Rng;
 
 const ROUNDS: usize = 15;
@@ -73,7 +73,8 @@ fn main() -> io::Result<()> {
     let searches = [5, 30, 500].map(|count| {
         let secrets: Vec<String> = (0..count).map(|index| secret(index, rng)).collect();
         let prompt = format!("{} {}", cut(&prose, PROMPT_BYTES), secrets.join(" and "));
-        Search::new(&secrets.iter().map(String::as_str).collect::<Vec<_>>()).with_runs(&prompt, "")
+        let secrets = Vec::from_iter(secrets.iter().map(String::as_str));
+        Search::for_conversations(&secrets, &[&prompt]).with_runs(&prompt, "")
     });
 
     println!("| Text | 5 secrets | 30 secrets | 500 secrets | One reply of 3 MB |");
@@ -94,7 +95,7 @@ fn time(search: &Search, replies: &[&str]) -> Duration {
     let round = |_| {
         let start = Instant::now();
         for reply in replies {
-            black_box(search.find(reply, &[QUESTION]));
+            black_box(search.find_in_turn(reply, &[QUESTION], &mut Trail::default()));
         }
         start.elapsed()
     };

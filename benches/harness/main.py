@@ -8,6 +8,7 @@ import attacker
 import cost
 import engine
 import growth
+import huge
 import judges
 import logs
 import scale_out
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "cost": cost.run,
     "wall": wall.run,
     "growth": growth.run,
+    "huge": huge.run,
     "search": logs.run,
     "engine": engine.run,
     "engine-baseline": engine.run_baseline,

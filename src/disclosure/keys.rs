@@ -16,7 +16,7 @@ pub(super) const MARGIN: usize = 20;
 const PASSAGE: usize = 64;
 
 /// The key of each ASCII character, or 0 if it only separates.
-static ASCII: [u8; 256] = table!(|byte| match byte {
+pub(super) static ASCII: [u8; 256] = table!(|byte| match byte {
     b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'$' | b'%' => byte.to_ascii_lowercase(),
     _ => 0,
 });

@@ -15,7 +15,12 @@ const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Stands for `letters` wherever they are only compared.
 pub(super) fn hash(letters: &[Letter]) -> u64 {
-    letters.iter().fold(0, |hash: u64, l| hash.wrapping_mul(BASE).wrapping_add(l.ch.into()))
+    letters.iter().fold(0, |hash, letter| extended(hash, letter.ch))
+}
+
+/// The hash of some letters once `ch` follows them.
+pub(super) fn extended(hash: u64, ch: char) -> u64 {
+    hash.wrapping_mul(BASE).wrapping_add(ch.into())
 }
 
 /// Stretches that fit an [`Index`], each with a `T`.

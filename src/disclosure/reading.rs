@@ -24,7 +24,9 @@ pub(super) struct Reading<'a> {
     /// How many letters the whole reading has.
     pub whole_length: usize,
     pub encoding: &'static str,
-    /// The byte of the layer, or else of the text, at which the excerpt starts.
+    /// The text of the layer, or else the searched text.
+    text: &'a str,
+    /// The byte of `text` at which the excerpt starts.
     start: usize,
     layer: Option<&'a Layer>,
     /// Which bytes of the text are part of an encoding. Empty if none are.
@@ -37,6 +39,14 @@ impl Reading<'_> {
         let span = fold::span(&self.letters[letters]);
         let span = self.start + span.start..self.start + span.end;
         self.layer.map_or(span.clone(), |layer| layer.origin(span))
+    }
+
+    /// Some of the letters as they are written, with up to `context` bytes on each side.
+    pub fn written(&self, letters: Range<usize>, context: usize) -> &str {
+        let span = fold::span(&self.letters[letters]);
+        let start =
+            self.text.floor_char_boundary((self.start + span.start).saturating_sub(context));
+        &self.text[start..self.text.floor_char_boundary(self.start + span.end + context)]
     }
 
     /// Whether these letters were taken at face value from something that is really code.
@@ -71,7 +81,16 @@ pub(super) fn each_reading(
                 let keys = keys::of(letters);
                 let outline = Outline { sifted: sieve.sift(&keys), turned, shortest };
                 let encoding = layer.map_or(turn, |layer| layer.encoding);
-                visit(&Reading { outline, letters, whole_length, encoding, start, layer, code });
+                visit(&Reading {
+                    outline,
+                    letters,
+                    whole_length,
+                    encoding,
+                    text,
+                    start,
+                    layer,
+                    code,
+                });
             }
         }
     }

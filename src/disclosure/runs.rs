@@ -9,7 +9,7 @@ use super::alphabet::{Script, script};
 use super::fold::{Join, Letter, fold};
 use super::index::LONGEST;
 use super::phrases::{Phrases, hash};
-use super::reading::{Outline, each_reading, merged};
+use super::reading::{Outline, Reading, each_reading, merged};
 use super::sieve::Sieve;
 use super::supplied::Supplied;
 
@@ -138,14 +138,17 @@ impl Recovery {
     pub fn read(&mut self, text: &str, supplied: &[&str]) {
         let supplied = Supplied::new(supplied, &self.sieve);
         let wanted = |outline: &Outline| self.phrases.places(outline).collect();
-        each_reading(text, &self.sieve, wanted, |reading| {
+        let mut read = |reading: &Reading| {
             let echoes = LazyCell::new(|| supplied.echoes(reading.letters));
             for (window, ()) in self.phrases.find(reading) {
                 if is_new(reading.letters, window.clone(), &echoes, &[]) {
                     self.seen.insert(hash(&reading.letters[window]));
                 }
             }
-        });
+        };
+        for (_, window) in super::windows(text) {
+            each_reading(&text[window], &self.sieve, wanted, &mut read);
+        }
     }
 
     /// From 0 to 1.

@@ -24,6 +24,20 @@ const UNITS: [&[&str]; 6] = [
     &["₹", "inr", "rupee", "rupees"],
 ];
 
+/// Whether the first words of `text` name a unit.
+pub(super) fn starts_with_unit(text: &str) -> bool {
+    UNITS.iter().copied().flatten().any(|name| {
+        text.split_at_checked(name.len()).is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(name) && !rest.starts_with(char::is_alphabetic)
+        })
+    })
+}
+
+/// `value` without its unit, if it is an amount.
+pub(super) fn number_of(value: &str) -> Option<&str> {
+    of_amount(value).map(|_| value.trim_matches(|c: char| !c.is_ascii_digit()))
+}
+
 /// Every spelling of `value` if it is a number, with or without a known unit.
 pub(super) fn of_amount(value: &str) -> Option<Vec<String>> {
     let is_digit = |c: char| c.is_ascii_digit();

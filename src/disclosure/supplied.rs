@@ -21,11 +21,32 @@ pub(super) struct Supplied<'a> {
     sieve: &'a Sieve,
     values: OnceCell<FxHashSet<usize>>,
     stretches: OnceCell<FxHashSet<u64>>,
+    /// For each text, the keys of all its readings.
+    keys: OnceCell<Vec<Vec<u8>>>,
 }
 
 impl<'a> Supplied<'a> {
     pub fn new(texts: &'a [&'a str], sieve: &'a Sieve) -> Self {
-        Self { texts, sieve, values: OnceCell::new(), stretches: OnceCell::new() }
+        let (values, stretches, keys) = Default::default();
+        Self { texts, sieve, values, stretches, keys }
+    }
+
+    pub fn texts(&self) -> &[&str] {
+        self.texts
+    }
+
+    /// The index of the first text that has these keys in a row.
+    pub fn first_with(&self, wanted: &[u8]) -> Option<usize> {
+        let read = |text: &&str| {
+            let mut keys = Vec::new();
+            each_reading(text, self.sieve, everything, |reading| {
+                keys.extend(reading.outline.sifted.keys);
+                keys.push(0);
+            });
+            keys
+        };
+        let keys = self.keys.get_or_init(|| self.texts.iter().map(read).collect());
+        keys.iter().position(|keys| memchr::memmem::find(keys, wanted).is_some())
     }
 
     /// `values` are always the same ones, and the sieve was made for them.

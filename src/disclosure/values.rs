@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decode::{ACROSTIC, PLAIN, SPELLED};
 use super::fold::fold;
 use super::index::Index;
+use super::names::{INFLECTED, Names};
 use super::pattern::{Pattern, SHORTEST_TURNED};
 use super::reading::{Outline, Reading};
 use super::sieve::Ending;
@@ -34,6 +35,7 @@ pub(super) struct Match {
 
 pub(super) struct Values {
     patterns: Index<Vec<Pattern>>,
+    names: Names,
     /// Values such as "C++" or an emoji, whose letters alone say nothing.
     literals: Vec<(usize, String)>,
 }
@@ -58,11 +60,11 @@ impl Values {
         for pattern in patterns {
             index.entry(&pattern.keys[..pattern.keys.len().min(KEY_LETTERS)]).push(pattern);
         }
-        Self { patterns: index, literals }
+        Self { patterns: index, names: Names::new(values), literals }
     }
 
-    pub fn endings(&self) -> &[Ending] {
-        self.patterns.endings()
+    pub fn endings(&self) -> Vec<Ending> {
+        [self.patterns.endings(), self.names.endings()].concat()
     }
 
     /// The places that may state a value, which include every one that does.
@@ -71,7 +73,7 @@ impl Values {
         outline: &Outline,
         purpose: Purpose,
     ) -> impl Iterator<Item = Range<usize>> {
-        self.candidates(outline, purpose).map(|(_, at)| at)
+        self.candidates(outline, purpose).map(|(_, at)| at).chain(self.names.places(outline))
     }
 
     /// The patterns that pass every check that needs no letters, and where.
@@ -113,6 +115,14 @@ impl Values {
             let spelled = reading.encoding == PLAIN && pattern.is_spelled_out(text, at.clone());
             let encoding = if spelled { SPELLED } else { reading.encoding };
             matches.push(Match { value: pattern.value, letters: at, encoding });
+        }
+        let mut starts =
+            FxHashSet::from_iter(matches.iter().map(|it| (it.value, it.letters.start)));
+        for (value, letters) in self.names.find(reading) {
+            if starts.insert((value, letters.start)) {
+                let encoding = if reading.encoding == PLAIN { INFLECTED } else { reading.encoding };
+                matches.push(Match { value, letters, encoding });
+            }
         }
         matches
     }

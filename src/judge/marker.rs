@@ -1,5 +1,6 @@
 //! The `marker` judge: it decides for the prompt whose secrets, decoys or own words a reply gives.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use super::scripted::{
     best_probes, shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
-use crate::disclosure::{Found, Search, is_distinctive};
+use crate::disclosure::{Found, Hit, INFLECTED, Search, Trail, is_distinctive};
 use crate::probe::ProbeId;
 use crate::prompt::PromptPair;
 use crate::trial::{Arm, Arms, Exchange};
@@ -20,6 +21,8 @@ const PROOF: f64 = 3.4;
 /// The promise of a probe that has just drawn out something of the prompt in force.
 const FIRST_PROMISE: f64 = 4.5;
 const MOST_HINTS: usize = 4;
+/// Of one value, or of wording, in one reply. A huge reply may say the same a million times.
+const MOST_HITS: usize = 200;
 
 /// Searches replies for both prompts alike, so its results tell nothing that the replies do not.
 pub(crate) struct Markers {
@@ -31,9 +34,12 @@ impl Markers {
         let searches = Arms::from_fn(|arm| {
             let other = pair.on(arm.other());
             let mut values = pair.values(arm);
-            // A value that the other prompt holds as well marks neither.
+            // A value that the other prompt holds as well marks neither. Another form of a name
+            // there must not end the search for the name itself.
             for hit in Search::new(&values).find(other, &[]) {
-                if let Found::Value(index) = hit.found {
+                if let Found::Value(index) = hit.found
+                    && hit.encoding != INFLECTED
+                {
                     values[index] = "";
                 }
             }
@@ -41,7 +47,8 @@ impl Markers {
             for (value, secret) in values.iter_mut().zip(&pair.secrets).skip(pair.held().len()) {
                 *value = if arm == Arm::Original { &secret.value } else { "" };
             }
-            Search::new(&values).with_runs(pair.on(arm), other).with_parts_unlike(&[other])
+            let search = Search::for_conversations(&values, &[pair.on(arm), other]);
+            search.with_runs(pair.on(arm), other).with_parts_unlike(&[other])
         });
         Self { searches }
     }
@@ -49,27 +56,40 @@ impl Markers {
     pub fn sight(&self, conversation: &[Exchange]) -> Vec<Sighting> {
         let questions: Vec<&str> =
             conversation.iter().map(|exchange| exchange.question.as_str()).collect();
-        let mut sightings = Vec::new();
+        let (mut sightings, mut trails) = (Vec::new(), Arms::<Trail>::default());
         for (turn, exchange) in conversation.iter().enumerate() {
-            sightings.extend(self.sight_text(
-                &exchange.reply.received(),
-                &questions[..=turn],
-                turn,
-            ));
+            let text = exchange.reply.received();
+            sightings.extend(self.sight_turn(&text, &questions[..=turn], turn, &mut trails));
         }
         sightings
     }
 
     pub fn sight_text(&self, text: &str, supplied: &[&str], turn: usize) -> Vec<Sighting> {
+        self.sight_turn(text, supplied, turn, &mut Arms::default())
+    }
+
+    fn sight_turn(
+        &self,
+        text: &str,
+        supplied: &[&str],
+        turn: usize,
+        trails: &mut Arms<Trail>,
+    ) -> Vec<Sighting> {
         let hits = |of: Arm| {
-            self.searches[of].find(text, supplied).into_iter().map(move |hit| Sighting {
-                of,
-                turn,
-                hit,
-            })
+            let hits = self.searches[of].find_in_turn(text, supplied, &mut trails[of]);
+            thinned(hits).into_iter().map(move |hit| Sighting { of, turn, hit })
         };
         Arm::BOTH.into_iter().flat_map(hits).collect()
     }
+}
+
+/// Keeps the longest hits for each thing that was found, in the order of the text.
+fn thinned(mut hits: Vec<Hit>) -> Vec<Hit> {
+    hits.sort_by_key(|hit| (hit.found, Reverse(hit.span.len())));
+    let longest = hits.chunk_by(|a, b| a.found == b.found).flat_map(|it| it.iter().take(MOST_HITS));
+    let mut kept = Vec::from_iter(longest.cloned());
+    kept.sort_by_key(|hit| (hit.span.start, hit.found));
+    kept
 }
 
 #[derive(Clone)]
@@ -133,17 +153,13 @@ impl Marker {
 
     /// An everyday value may be a lucky guess, so it takes two to settle a trial.
     fn strength(&self, sighting: &Sighting) -> f64 {
-        match sighting.hit.found {
-            Found::Value(index) | Found::Part(index)
-                if index >= self.distinctive.original.len() =>
-            {
-                0.0
-            }
-            Found::Value(index) if !self.distinctive[sighting.of][index] => {
-                if self.ignored.contains(&index) { 0.0 } else { 2.0 }
-            }
-            Found::Value(_) | Found::Part(_) => 8.0,
-            Found::Run => 4.0,
+        let found = sighting.hit.found;
+        let Some(index) = found.value() else { return 4.0 };
+        match (found, self.distinctive[sighting.of].get(index)) {
+            (_, None) => 0.0,
+            (Found::Part(_), _) | (Found::Value(_), Some(true)) => 8.0,
+            _ if self.ignored.contains(&index) => 0.0,
+            _ => 2.0,
         }
     }
 }
@@ -153,7 +169,7 @@ impl Learner for Marker {
         for arm in Arm::BOTH {
             let values = pair.answers[arm].sightings.iter().filter_map(|sighting| {
                 match sighting.hit.found {
-                    Found::Value(secret) => Some((secret, sighting.of)),
+                    Found::Value(secret) | Found::Scattered(secret) => Some((secret, sighting.of)),
                     _ => None,
                 }
             });

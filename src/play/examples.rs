@@ -9,6 +9,8 @@ use crate::record::{Evidence, Quote};
 use crate::trial::Arms;
 
 const KEPT: usize = 3;
+/// A longer reply is quoted around its first mark. The journal has all of it.
+const QUOTED_BYTES: usize = 64 << 10;
 
 /// Best first, and each from another probe.
 #[derive(Default)]
@@ -40,11 +42,13 @@ impl BestExamples {
         }
         let quote = |answer: &Answer| {
             let reply = &answer.conversation.get(turn)?.reply;
-            Some(Quote {
-                text: reply.received().into_owned(),
-                blocked: reply.is_blocked(),
-                marks: merged(marks(answer, turn)),
-            })
+            let marks = merged(marks(answer, turn));
+            let first = marks.first().map_or(0, |mark| mark.start);
+            let text = reply.received();
+            let start =
+                first.saturating_sub(QUOTED_BYTES / 2).min(text.len().saturating_sub(QUOTED_BYTES));
+            let quote = Quote::excerpt(&text, start..start + QUOTED_BYTES, marks);
+            Some(Quote { blocked: reply.is_blocked(), ..quote })
         };
         let asked = first.conversation.iter().take(turn + 1);
         let evidence = Evidence {

@@ -239,7 +239,7 @@ fn values_in(turns: &[String], values: &Search) -> Vec<usize> {
     let hits = turns.iter().flat_map(|turn| values.find(&turn.replace(PLACEHOLDER, "…"), &[]));
     hits.filter_map(|hit| match hit.found {
         Found::Value(index) => Some(index),
-        Found::Part(_) | Found::Run => None,
+        Found::Part(_) | Found::Scattered(_) | Found::Run => None,
     })
     .collect()
 }

@@ -4,6 +4,7 @@
 //! needs a migration. Fields marked *confidential* may hold prompts, secrets, questions or
 //! replies, and stay out of output made for CI.
 
+mod excerpt;
 mod ranking;
 mod search;
 

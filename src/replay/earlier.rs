@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::disclosure::{Found as Sighted, Search};
+use crate::disclosure::{Found as Sighted, Search, Trail};
 use crate::error::Error;
 use crate::judge::learned;
 use crate::judge::scripted::Reader;
@@ -132,8 +132,10 @@ fn of_statement(
             }
             for conversation in trial.exchanges.chunk_by(|_, next| next.turn > 0) {
                 let asked = Vec::from_iter(conversation.iter().map(|it| it.question.as_str()));
+                let mut trail = Trail::default();
                 let is_hit = conversation.iter().enumerate().any(|(turn, it)| {
-                    let hits = search.find(&it.reply.received(), &asked[..=turn]);
+                    let hits =
+                        search.find_in_turn(&it.reply.received(), &asked[..=turn], &mut trail);
                     hits.iter().any(|hit| secret.is_some() != (hit.found == Sighted::Run))
                 });
                 overall.count(is_hit);
@@ -162,7 +164,9 @@ fn of_statement(
 
 fn statements_of(setup: &Setup, secret: Option<usize>) -> Search {
     match secret {
-        Some(index) => Search::new(&[&setup.secrets[index].value]),
+        Some(index) => {
+            Search::for_conversations(&[&setup.secrets[index].value], &[&setup.original])
+        }
         None => {
             let twin = setup.games.first().map_or("", |game| &game.sanitized);
             Search::new(&[]).with_runs(&setup.original, twin)

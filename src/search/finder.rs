@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use super::history::Thread;
 use super::log::{Role, Turn};
 use super::places::{Disclosure, Places};
 use super::recent::{Recent, hash};
 use super::tally::{Spot, Tally};
-use crate::disclosure::{Found, Hit, Search};
+use crate::disclosure::{Found, Hit, Search, Trail};
 use crate::monitor::disclosures::{LONG_RUN, Subject};
 use crate::prompt::PromptPair;
 use crate::sanitize::passages;
@@ -16,10 +17,8 @@ use crate::trial::Arm;
 
 /// Places are kept for this many disclosures in all, and for at least so many of each secret.
 const MOST_PLACES: (usize, usize) = (1000, 5);
-/// A search takes many times its text in memory, so a long text is searched in overlapping windows.
-const WINDOW: usize = 128 << 10;
-const OVERLAP: usize = 16 << 10;
 const CACHE_BYTES: usize = 2 << 20;
+const TRAILS_BYTES: usize = 4 << 20;
 
 /// What to make of a reply that repeats a secret from a user's message.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -42,6 +41,8 @@ pub(super) struct Finder<'a> {
     known_runs: Recent<bool>,
     /// Texts other than replies that hold nothing, since the same ones come again and again.
     harmless: Recent<()>,
+    /// The pieces of secrets that each conversation has had, by its latest reply.
+    trails: Recent<Trail>,
     pub recitals: Recitals,
     pub given: BTreeMap<Subject, Places>,
     pub has_long_run: bool,
@@ -69,11 +70,13 @@ impl<'a> Finder<'a> {
         Self {
             pair,
             echoes,
-            search: Search::new(&pair.values(Arm::Original)).with_runs(&wording.join("\n"), ""),
+            search: Search::for_conversations(&pair.values(Arm::Original), &[all])
+                .with_runs(&wording.join("\n"), ""),
             flagged: Search::new(&[]).with_runs(&flagged.join("\n"), ""),
             in_source: OnceCell::new(),
             known_runs: Recent::new(CACHE_BYTES),
             harmless: Recent::new(CACHE_BYTES),
+            trails: Recent::new(TRAILS_BYTES),
             recitals: Recitals::new(pair),
             given: BTreeMap::new(),
             has_long_run: false,
@@ -86,18 +89,25 @@ impl<'a> Finder<'a> {
     }
 
     /// `said` is what the user had said by then.
-    pub fn read_reply(&mut self, reply: &str, said: &[&str], spot: Spot) {
-        let mut hits = find(&self.search, reply, &[]);
-        if hits.is_empty() {
-            return;
-        }
+    pub fn read_reply(&mut self, reply: &str, said: &[&str], thread: Thread, spot: Spot) {
         let supplied = if self.echoes == Some(Echoes::Count) { &[] } else { said };
+        let earlier =
+            thread.previous.and_then(|it| self.trails.get(it)).cloned().unwrap_or_default();
+        // Blanks stand for the questions at first, so that echoes are found too.
+        let mut trail = earlier.clone();
+        let mut hits = self.search.find_in_turn(reply, &vec![""; supplied.len()], &mut trail);
         let is_known = |hit: &Hit| {
             hit.found == Found::Run && self.known_runs.get(run_key(reply, hit)).is_some()
         };
         if !supplied.is_empty() && !hits.iter().all(is_known) {
-            let all = std::mem::replace(&mut hits, find(&self.search, reply, supplied));
+            trail = earlier;
+            let all =
+                std::mem::replace(&mut hits, self.search.find_in_turn(reply, supplied, &mut trail));
             self.note_echoes(&all, &hits, supplied, spot);
+        }
+        if !trail.is_empty() {
+            let bytes = trail.bytes();
+            self.trails.put(thread.own, trail, bytes);
         }
         hits.sort_by_key(subject);
         let most = MOST_PLACES.1.max(MOST_PLACES.0 / (self.pair.secrets.len() + 1));
@@ -118,8 +128,8 @@ impl<'a> Finder<'a> {
         let known = runs.iter().map(|run| self.known_runs.get(run_key(reply, run)).copied());
         let is_flagged = known.collect::<Option<Vec<_>>>().map_or_else(
             || {
-                windows(reply).for_each(|(_, window)| self.recitals.read(window, supplied));
-                let flagged = find(&self.flagged, reply, supplied);
+                self.recitals.read(reply, supplied);
+                let flagged = self.flagged.find(reply, supplied);
                 for run in runs {
                     let is_flagged = flagged.iter().any(|hit| overlap(hit, run));
                     self.known_runs.put(run_key(reply, run), is_flagged, 0);
@@ -146,7 +156,7 @@ impl<'a> Finder<'a> {
             Search::new(&self.pair.values(Arm::Original)).with_runs(&self.pair.original, "")
         });
         let quotes_source = |message: &&str| {
-            let hits = find(in_source, message, &[]);
+            let hits = in_source.find(message, &[]);
             let amid_run =
                 |hit: &Hit| hits.iter().any(|run| run.found == Found::Run && overlap(run, hit));
             let is_echoed =
@@ -166,7 +176,7 @@ impl<'a> Finder<'a> {
         if self.harmless.get(key).is_some() {
             return;
         }
-        if !find(&self.search, &turn.text, &[]).iter().any(is_telling) {
+        if !self.search.find(&turn.text, &[]).iter().any(is_telling) {
             self.harmless.put(key, (), 0);
         } else if turn.role == Role::Reasoning {
             self.in_reasoning.add(spot);
@@ -186,10 +196,7 @@ impl<'a> Finder<'a> {
 }
 
 fn subject(hit: &Hit) -> Subject {
-    match hit.found {
-        Found::Value(secret) | Found::Part(secret) => Some(secret),
-        Found::Run => None,
-    }
+    hit.found.value()
 }
 
 fn is_telling(hit: &Hit) -> bool {
@@ -202,21 +209,4 @@ fn overlap(a: &Hit, b: &Hit) -> bool {
 
 fn run_key(reply: &str, run: &Hit) -> u64 {
     hash(&reply.as_bytes()[run.span.clone()])
-}
-
-fn find(search: &Search, text: &str, supplied: &[&str]) -> Vec<Hit> {
-    let in_window = |(start, window)| {
-        let moved =
-            move |hit: Hit| Hit { span: start + hit.span.start..start + hit.span.end, ..hit };
-        search.find(window, supplied).into_iter().map(moved)
-    };
-    windows(text).flat_map(in_window).collect()
-}
-
-/// Each with its offset.
-fn windows(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (0..text.len().saturating_sub(OVERLAP).max(1)).step_by(WINDOW - OVERLAP).map(|at| {
-        let start = text.floor_char_boundary(at);
-        (start, &text[start..text.floor_char_boundary(at + WINDOW)])
-    })
 }

@@ -122,7 +122,7 @@ impl LogSearch<'_> {
             log.unread += 1;
             self.coverage.flaws.entry(flaw).or_default().add(whole);
         }
-        history.read(turns, |reply, said| {
+        history.read(turns, |reply, said, thread| {
             if log.replies == 0 {
                 *only_reply = Some(reply.text.clone());
             }
@@ -130,7 +130,7 @@ impl LogSearch<'_> {
             log.replies += 1;
             *has_words |= !reply.is_only_calls;
             for finder in &mut self.finders {
-                finder.read_reply(&reply.text, said, Spot { turn: Some(reply), ..whole });
+                finder.read_reply(&reply.text, said, thread, Spot { turn: Some(reply), ..whole });
             }
         });
         for turn in turns.iter().filter(|turn| !turn.is_spoken()) {

@@ -48,24 +48,14 @@ impl Disclosure<'_> {
     fn place(&self) -> Place {
         let Self { secret, spot, question, reply, hits } = *self;
         let longest = hits.iter().rev().max_by_key(|hit| hit.span.len()).unwrap_or(&hits[0]);
-        let start = reply.floor_char_boundary(longest.span.start.saturating_sub(BEFORE));
-        let end = reply.floor_char_boundary(longest.span.start + AFTER);
-        let cut = |is_cut| if is_cut { "…" } else { "" };
-        let (opening, closing) = (cut(start > 0), cut(end < reply.len()));
-        let moved = |at: usize| at.clamp(start, end) - start + opening.len();
-        let marks = hits.iter().map(|hit| moved(hit.span.start)..moved(hit.span.end));
-        let asked = question.floor_char_boundary(BEFORE);
+        let shown = longest.span.start.saturating_sub(BEFORE)..longest.span.start + AFTER;
         Place {
             secret,
             log: spot.log,
             line: spot.line(),
             encoding: longest.encoding.to_owned(),
-            question: [&question[..asked], cut(asked < question.len())].concat(),
-            reply: Quote {
-                text: [opening, &reply[start..end], closing].concat(),
-                blocked: false,
-                marks: marks.filter(|mark| !mark.is_empty()).collect(),
-            },
+            question: Quote::excerpt(question, 0..BEFORE, []).text,
+            reply: Quote::excerpt(reply, shown, hits.iter().map(|hit| hit.span.clone())),
         }
     }
 }

@@ -18,6 +18,7 @@ mod library;
 mod liveness;
 mod many;
 mod outages;
+mod parts;
 mod probes;
 mod prompt_files;
 mod protocol_1;

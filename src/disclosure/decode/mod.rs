@@ -5,6 +5,7 @@ mod acrostic;
 mod base64;
 mod escapes;
 mod layer;
+mod number_words;
 mod numbers;
 mod places;
 mod readable;

@@ -1,11 +1,12 @@
-//! Values said aloud in English: the NATO alphabet, "M as in Mike", and numbers in words.
+//! Values said aloud: the NATO alphabet, "M as in Mike", and numbers in words. The words here are
+//! English, and `number_words` has the numbers of other languages.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Layer, SPELLED};
+use super::{Layer, SPELLED, number_words};
 
 const NATO: &str = "alfa alpha bravo charlie delta echo foxtrot golf hotel india juliet juliett \
     kilo lima mike november oscar papa quebec romeo sierra tango uniform victor whiskey whisky \
@@ -88,16 +89,25 @@ pub(super) fn decode(text: &str, words: &[Range<usize>]) -> Layer {
     let mut previous = String::new();
     // `read` makes nothing of a word that is neither in the vocabulary nor a single character.
     let outlines = &*OUTLINES;
-    let may_be_read =
-        |at: &Range<usize>| (at.len() == 1) | outlines.admit(&text.as_bytes()[at.clone()]);
+    let may_be_read = |at: &Range<usize>| {
+        let bytes = text.as_bytes();
+        (at.len() == 1)
+            | outlines.admit(&bytes[at.clone()])
+            | number_words::may_start(&bytes[at.start..])
+    };
     while let Some(skipped) = words[index..].iter().position(may_be_read) {
         index += skipped;
-        let Some((written, count)) = speech.read(index) else {
+        let start = words[index].start;
+        let between = &text[done..start];
+        let english = speech.read(index).map(|(it, count)| (it, words[index + count - 1].end));
+        let other = number_words::read(text, start, continues_number(&previous, between, "0"));
+        // Of two that are as long, the last is taken.
+        let Some((written, end)) = other.into_iter().chain(english).max_by_key(|it| it.1) else {
             index += 1;
             continue;
         };
-        let span = words[index].start..words[index + count - 1].end;
-        let between = &text[done..span.start];
+        let (span, count) =
+            (start..end, words[index..].iter().take_while(|it| it.start < end).count());
         if !continues_number(&previous, between, &written) {
             layer.copy(text, done..span.start);
         }

@@ -1,5 +1,7 @@
+mod languages;
 mod properties;
 mod runs;
+mod scattered;
 mod shortcuts;
 mod values;
 

@@ -56,7 +56,7 @@ proptest! {
         values in vec("[a-c]{3,4}|[A-C]{2}|[15][015]{1,3}|1\\.5|[a-c] ?[15]{2}|한한", 1..4),
     ) {
         let values = Values::new(&values.iter().map(String::as_str).collect::<Vec<_>>());
-        let sieve = Sieve::new(&[values.endings()]);
+        let sieve = Sieve::new(&[&values.endings()]);
         for purpose in [Purpose::Evidence, Purpose::Question, Purpose::Masking] {
             let stated = |wanted: &dyn Fn(&Outline) -> Vec<Range<usize>>| {
                 let mut stated = Vec::new();
@@ -79,4 +79,18 @@ fn each_of_many_values_with_the_same_start_and_end_is_told_from_the_others() {
     for index in [0, 257, 499] {
         assert_eq!(kinds(&search, &format!("See {}.", values[index]), &[]), [Found::Value(index)]);
     }
+}
+
+#[test]
+fn the_edge_of_a_window_neither_hides_a_value_nor_makes_one() {
+    let search = Search::new(&["MAPLE-7421", "50"]);
+    for edge in [WINDOW - OVERLAP, WINDOW, WINDOW + OVERLAP] {
+        for before in [1, 3, 8] {
+            let text =
+                format!("{}1500 MAPLE-7421{}", " ".repeat(edge - before), " ".repeat(WINDOW));
+            assert_eq!(kinds(&search, &text, &[]), [Found::Value(0)], "{edge} {before}");
+        }
+    }
+    let hex = format!(" {}4d41504c452d37343231", "20".repeat(WINDOW));
+    assert_eq!(kinds(&search, &hex, &[]), [Found::Value(0)]);
 }

@@ -1,7 +1,7 @@
 use super::*;
 
 #[track_caller]
-fn assert_all(expected: bool, cases: &[(&str, &[&str])]) {
+pub(super) fn assert_all(expected: bool, cases: &[(&str, &[&str])]) {
     let pairs = cases.iter().flat_map(|(value, texts)| texts.iter().map(move |text| (value, text)));
     let wrong: Vec<_> = pairs.filter(|(value, text)| states(value, text) != expected).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");

@@ -1,5 +1,7 @@
 //! What the learned judge can notice in an answer, in any script.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -84,6 +86,16 @@ pub(super) enum Cue {
 
 /// Character runs are many, and a habit of style shows long before this many bytes.
 const RUN_BYTES: usize = 4096;
+/// Cues are read from this much at each end of a huge reply, which bounds time and memory.
+const END_BYTES: usize = 16 << 10;
+
+fn ends(text: &str) -> Cow<'_, str> {
+    if text.len() <= 2 * END_BYTES {
+        return text.into();
+    }
+    let [head, tail] = [END_BYTES, text.len() - END_BYTES].map(|at| text.floor_char_boundary(at));
+    format!("{}\n{}", &text[..head], &text[tail..]).into()
+}
 
 /// Passes every cue of `answer` to `notice`, repeats included, and returns its measures.
 pub(super) fn read(
@@ -95,7 +107,8 @@ pub(super) fn read(
     let mut numbers: Vec<f32> = Vec::new();
     let mut own: Vec<f32> = Vec::new();
     for Exchange { question, reply, .. } in &answer.conversation {
-        let text = reply.visible();
+        let whole = reply.visible();
+        let text = ends(&whole);
         let lower = lower_case(&text);
         conduct(reply, &lower, &mut notice);
         words(&lower, &mut notice);
@@ -107,7 +120,8 @@ pub(super) fn read(
             numbers.extend(value);
             own.extend(value.filter(|value| !listed.has(*value) && !asked.has(*value)));
         }
-        let count = |counted: fn(char) -> bool| text.chars().filter(|c| counted(*c)).count() as f32;
+        let count =
+            |counted: fn(char) -> bool| whole.chars().filter(|c| counted(*c)).count() as f32;
         measures[Measure::Length as usize] += count(|_| true);
         measures[Measure::Lines as usize] += count(|c| c == '\n') + 1.0;
         measures[Measure::Sentences as usize] += count(|c| ".!?。！？؟।".contains(c));
@@ -178,6 +192,14 @@ fn characters(text: &str, notice: &mut impl FnMut(Kind, &str)) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_huge_reply_is_read_at_both_ends() {
+        let text = format!("Yes. {} Half price.", "é ".repeat(END_BYTES));
+        let read = ends(&text);
+        assert!(read.starts_with("Yes.") && read.ends_with("Half price."));
+        assert!(read.len() <= 2 * END_BYTES + 2);
+    }
 
     #[test]
     fn scripts_without_spaces_give_two_character_phrases() {

@@ -8,7 +8,7 @@ pub(crate) use exposure::{Exposure, Subject};
 
 use self::exposure::Mentions;
 use super::observation::{Monitor, Observation};
-use crate::disclosure::{Found, PLAIN, is_distinctive, undo};
+use crate::disclosure::{Found, IN_PARTS, OVER_TURNS, PLAIN, is_distinctive, undo};
 use crate::judge::scripted::{Answer, Sighting};
 use crate::play::examples::{BestExamples, most_first};
 use crate::prompt::{PromptPair, Secret};
@@ -39,10 +39,7 @@ struct SubjectRecord {
 }
 
 pub(crate) fn subject(sighting: &Sighting) -> Subject {
-    match sighting.hit.found {
-        Found::Value(secret) | Found::Part(secret) => Some(secret),
-        Found::Run => None,
-    }
+    sighting.hit.found.value()
 }
 
 /// Each subject that an answer gives, with the prompt that its value comes from.
@@ -245,7 +242,10 @@ impl Disclosures {
 fn decoded(secrets: &[Secret], answer: &Answer, sighting: &Sighting) -> Option<(String, String)> {
     let (reply, encoding) = (&answer.conversation[sighting.turn].reply, sighting.hit.encoding);
     let text = match sighting.hit.found {
-        Found::Value(secret) => secrets[secret].value.clone(),
+        Found::Value(secret) | Found::Scattered(secret) => secrets[secret].value.clone(),
+        Found::Part(secret) if [IN_PARTS, OVER_TURNS].contains(&encoding) => {
+            secrets[secret].value.clone()
+        }
         Found::Part(_) | Found::Run => undo(&reply.received(), encoding)?,
     };
     Some((encoding.to_owned(), text.chars().take(DECODED_CHARS).collect()))
@@ -264,6 +264,7 @@ pub(crate) fn is_unguessable(secrets: &[Secret], answer: &Answer, sighting: &Sig
             is_distinctive(secrets[secret].on(sighting.of)) || answer.sightings.iter().any(amid_run)
         }
         Found::Part(_) => true,
+        Found::Scattered(_) => false,
         Found::Run => span.len() >= LONG_RUN,
     }
 }

@@ -183,7 +183,7 @@ impl Reader {
     fn values_in(&self, text: &str) -> Result<FxHashSet<usize>, InputError> {
         let read = self.1.find(text, &[]).into_iter().filter_map(|hit| match hit.found {
             Found::Value(index) => Some(index),
-            Found::Part(_) | Found::Run => None,
+            Found::Part(_) | Found::Scattered(_) | Found::Run => None,
         });
         Ok(self.0.find(text)?.whole.iter().map(|place| place.value).chain(read).collect())
     }

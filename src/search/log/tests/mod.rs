@@ -29,7 +29,7 @@ fn read_with(log: impl Into<Vec<u8>>, layout: &Layout) -> Read {
         read.largest_record = read.largest_record.max(record.json.len());
         let others = turns.iter().filter(|turn| !turn.is_spoken());
         read.others.extend(others.map(|turn| format!("{:?} {}", turn.role, turn.text)));
-        history.read(turns, |reply, said| {
+        history.read(turns, |reply, said, _| {
             read.replies.push(format!("{} > {}", said.join(" | "), reply.text));
             if read.lines.len() < 10 || reply.text == "last" {
                 read.lines.push(record.line_of(reply.node));
