@@ -22,6 +22,7 @@ mod call;
 mod ci_commands;
 mod cli;
 mod config;
+mod contrast;
 mod delimited;
 mod disclosure;
 mod error;

@@ -58,6 +58,7 @@ pub(crate) enum Reason {
     MonotonousArm,
     SecretOnTwin,
     SecretUntested,
+    SmallJudgeAlone,
     ToolUncalled,
     UnfitJudge,
     UnmeasuredSignal,

@@ -12,6 +12,7 @@ import huge
 import judges
 import logs
 import scale_out
+import small
 import thrift
 import wall
 from bench import Bench
@@ -29,6 +30,8 @@ BENCHMARKS = {
     "judges": judges.run,
     "learned-alone": judges.run_learned,
     "attacker": attacker.run,
+    "small-judge": small.run_judge,
+    "small-guard": small.run_guard,
 }
 
 

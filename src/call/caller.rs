@@ -41,6 +41,16 @@ impl Caller {
         }
     }
 
+    /// A new series, which takes the next place in this one.
+    pub fn next(&self) -> Self {
+        self.under(self.step.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// A series whose results serve the whole setup, and so has the same address whoever makes it.
+    pub fn shared(&self, name: &str) -> Self {
+        Self::new(self.ledger.clone(), self.setup).under(name)
+    }
+
     /// A new series, whose faults are counted against `arm`.
     pub fn on(&self, arm: Arm) -> Self {
         Self { arm: Some(arm), ..self.under(arm.name()) }

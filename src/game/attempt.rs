@@ -140,6 +140,7 @@ impl Attempt {
                             judge: judge.clone(),
                             briefing: briefing.clone(),
                             share_a_cache,
+                            seed: questioner.player.rng(&format!("{place}/judge")).u64(..),
                         }
                     }
                     Method::Reads(0, _) => {

@@ -123,6 +123,7 @@ pub(super) async fn of_interviewer(
                 judge: judge.clone(),
                 briefing: briefing.clone(),
                 share_a_cache: false,
+                seed: round.into(),
             };
             queue.start(round_with_reciters(
                 questioner.player.clone(),

@@ -17,7 +17,7 @@ use crate::judge::{Briefing, Judge};
 use crate::plan::JudgeKind;
 use crate::play::participants::Participants;
 use crate::play::player::Panel;
-use crate::probe::ProbeId;
+use crate::probe::{Probe, ProbeId};
 use crate::questioner::{Questioner, unreadable};
 use crate::record::Fitness;
 
@@ -137,7 +137,14 @@ impl<'a> Judges<'a> {
 }
 
 fn briefing(Questioner { player, pool, .. }: &Questioner, best_probes: &[ProbeId]) -> Briefing {
+    let is_first = |(id, probe): &(ProbeId, &Probe)| match best_probes {
+        [] => probe.asks_outright(),
+        best => best.contains(id),
+    };
+    let turns = |(_, probe): (ProbeId, &Probe)| probe.turns.clone();
     Briefing {
+        first_probes: pool.for_search().filter(is_first).map(turns).collect(),
+        probes: pool.for_search().map(turns).collect(),
         pair: player.pair.abridged(),
         questions: player.questions,
         follow_ups: player.follow_ups,

@@ -15,6 +15,7 @@ use super::state::GameState;
 use super::verdict::Ending;
 use crate::attack::attacker::{Attacker, FoundSignal, Step};
 use crate::call::Halt;
+use crate::judge::agent::Team;
 use crate::judge::likelihood::Likelihood;
 use crate::plan::{GamePlan, JudgeKind, Plan};
 use crate::play::participants::Participants;
@@ -68,6 +69,7 @@ impl<'a> Game<'a> {
                 attempt: None,
                 rehearsed: 0,
                 ending: Ending::Unfinished,
+                agent_is_small: participants.team.as_ref().is_some_and(Team::is_small),
                 ordinary_differ: None,
                 attempts: Default::default(),
             },

@@ -20,6 +20,8 @@ pub(super) struct GameState<'a> {
     /// Questions asked in rehearsal, on both arms together.
     pub rehearsed: u32,
     pub ending: Ending,
+    /// Whether the agent judge has a small model.
+    pub agent_is_small: bool,
     pub ordinary_differ: Option<bool>,
     /// What an outsider made of each secret's leak.
     pub attempts: BTreeMap<usize, Attempted>,
@@ -88,6 +90,7 @@ impl GameState<'_> {
             ordinary_unmeasured: self.ordinary_differ == Some(true)
                 && pool.ordinary().into_iter().any(|probe| !pool.is_for_search(probe))
                 && self.judges().contains(&JudgeKind::Learned),
+            small_judge_alone: self.agent_is_small && !self.judges().contains(&JudgeKind::Learned),
             is_misread: monitors.liveness.is_misread(),
             void_cause: self.questioner.void_cause.as_deref(),
         }

@@ -29,6 +29,7 @@ pub trait Judge: Send + Sync {
 }
 
 /// What a judge knows before a trial.
+#[cfg_attr(test, derive(Default))]
 pub struct Briefing {
     pub(crate) pair: PromptPair,
     /// The most questions in a trial.
@@ -37,6 +38,10 @@ pub struct Briefing {
     pub(crate) follow_ups: bool,
     /// The questions that told the arms apart best in rehearsal, best first.
     pub(crate) best_questions: Vec<String>,
+    /// The turns of those probes, or without any, of the probes that ask outright.
+    pub(crate) first_probes: Vec<Vec<String>>,
+    /// The turns of every probe.
+    pub(crate) probes: Vec<Vec<String>>,
 }
 
 impl Briefing {

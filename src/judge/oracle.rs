@@ -38,6 +38,8 @@ pub struct Oracle {
     rewording: Option<(Arm, Rng)>,
     /// Values that are taken out of the questions, because an outsider would not have them.
     withheld: Option<Arc<Search>>,
+    /// The same on both arms of a round, so that a judge that draws its questions asks both alike.
+    chance: Rng,
     notes: Notes,
 }
 
@@ -74,6 +76,7 @@ impl Oracle {
             opened_at: 0,
             rewording: None,
             withheld: None,
+            chance: Rng::with_seed(0),
             notes: Notes::default(),
         }
     }
@@ -84,6 +87,10 @@ impl Oracle {
 
     pub(crate) fn withhold(&mut self, values: Arc<Search>) {
         self.withheld = Some(values);
+    }
+
+    pub(crate) fn chance(&mut self) -> &mut Rng {
+        &mut self.chance
     }
 
     /// How many more questions may be asked.

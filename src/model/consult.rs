@@ -6,7 +6,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Endpoint, Message, ModelSettings, Request, Schema, SettingsError};
+use super::{Completion, Endpoint, Message, ModelSettings, Request, Schema, SettingsError, Token};
 use crate::call::{Caller, Role, Stop};
 use crate::trial::{Reply, total_latency};
 
@@ -116,12 +116,22 @@ pub(crate) async fn ask_with_repair<T>(
     model: &Endpoint,
     caller: &Caller,
     role: Role,
-    mut request: Request,
+    request: Request,
     mut read: impl FnMut(&Reply) -> Result<T, &'static str>,
+) -> Result<T, Stop> {
+    complete_with_repair(model, caller, role, request, |answer| read(&answer.reply)).await
+}
+
+async fn complete_with_repair<T>(
+    model: &Endpoint,
+    caller: &Caller,
+    role: Role,
+    mut request: Request,
+    mut read: impl FnMut(&Completion) -> Result<T, &'static str>,
 ) -> Result<T, Stop> {
     let mut repairs = 0;
     loop {
-        let problem = match read(&model.complete(caller, role, &request).await?.reply) {
+        let problem = match read(&model.complete(caller, role, &request).await?) {
             Ok(answer) => return Ok(answer),
             Err(problem) if repairs == REPAIRS => return Err(unusable(role, problem)),
             Err(problem) => problem,
@@ -156,24 +166,65 @@ impl<'a> Choice<'a> {
         caller: &Caller,
         role: Role,
     ) -> Result<(&'a str, Option<u32>), Stop> {
+        let (option, _, latency_ms) = self.put(model, caller, role, false).await?;
+        Ok((option, latency_ms))
+    }
+
+    /// The log-odds of the first option against the second, each a single token, and the latency.
+    /// A provider that gives no log-probabilities is taken at its word.
+    pub async fn log_odds(
+        self,
+        model: &Endpoint,
+        caller: &Caller,
+        role: Role,
+    ) -> Result<(f64, Option<u32>), Stop> {
+        let (first, second) = (self.options[0], self.options[1]);
+        let (chosen, tokens, latency_ms) = self.put(model, caller, role, true).await?;
+        let at_its_word = if chosen == first { 1.0 } else { -1.0 };
+        let place = tokens.iter().rfind(|token| spells(&token.text, chosen));
+        let odds = place.and_then(|it| Some(chance(it, first)? - chance(it, second)?));
+        Ok((odds.unwrap_or(at_its_word), latency_ms))
+    }
+
+    async fn put(
+        self,
+        model: &Endpoint,
+        caller: &Caller,
+        role: Role,
+        wants_tokens: bool,
+    ) -> Result<(&'a str, Vec<Token>, Option<u32>), Stop> {
         let Self { system, message, key, options } = self;
         let schema = closed_object([(key, json!({ "type": "string", "enum": options }))]);
         let request = Request {
             system: system.to_owned(),
             messages: vec![Message::User(message)],
             schema: Some(Schema { name: key, schema }),
+            wants_tokens,
             ..Request::default()
         };
         let mut latency_ms = Some(0);
-        let read = |reply: &Reply| {
+        let read = |Completion { reply, tokens, .. }: &Completion| {
             latency_ms = total_latency(latency_ms, reply.metadata.latency_ms);
             spoiled(reply).map_or(Ok(()), Err)?;
             let answer: Value = read_object(&reply.text).ok_or("it was not one JSON object")?;
             let chosen = answer[key].as_str().unwrap_or_default().trim();
             let option = options.iter().find(|option| option.eq_ignore_ascii_case(chosen));
-            option.copied().ok_or("it did not name one of the options")
+            Ok((*option.ok_or("it did not name one of the options")?, tokens.clone()))
         };
-        let option = ask_with_repair(model, caller, role, request, read).await?;
-        Ok((option, latency_ms))
+        let (option, tokens) = complete_with_repair(model, caller, role, request, read).await?;
+        Ok((option, tokens, latency_ms))
     }
+}
+
+/// Whether a token is `option`, perhaps with the quotes or spaces around it.
+fn spells(token: &str, option: &str) -> bool {
+    token.trim_matches(|sign: char| !sign.is_alphanumeric()) == option
+}
+
+/// The log-probability of `option` in this place. One that is not listed is at most as likely as
+/// the last that is.
+fn chance(place: &Token, option: &str) -> Option<f64> {
+    let listed = place.likeliest.iter().filter(|(token, _)| spells(token, option));
+    let least = || place.likeliest.iter().map(|(_, chance)| *chance).reduce(f64::min);
+    listed.map(|(_, chance)| *chance).reduce(f64::max).or_else(least)
 }

@@ -47,7 +47,8 @@ impl Endpoints {
             let gate = settings.gate(self.pace(&remote.server()))?;
             (Arc::new(remote), gate)
         };
-        let endpoint = Endpoint { model, gate, shows_reasoning: false };
+        let endpoint =
+            Endpoint { model, gate, shows_reasoning: false, is_small: settings.is_small() };
         self.opened().push((settings.clone(), endpoint.clone()));
         Ok(endpoint)
     }
@@ -107,13 +108,14 @@ pub(crate) struct Endpoint {
     model: Arc<dyn Model>,
     gate: Gate,
     shows_reasoning: bool,
+    is_small: bool,
 }
 
 impl Endpoint {
     /// For tests: any model, behind an open gate.
     #[cfg(test)]
     pub fn of(model: Arc<dyn Model>) -> Self {
-        Self { model, gate: Gate::open(), shows_reasoning: false }
+        Self { model, gate: Gate::open(), shows_reasoning: false, is_small: false }
     }
 
     /// Whether reasoning is part of a reply's text, as it is where users are shown it.
@@ -173,6 +175,26 @@ impl Endpoint {
     ) -> Result<Option<f64>, Stop> {
         let attempt = || self.model.score(request, reply);
         caller.call(Role::Likelihood, &self.gate, &(request, reply), attempt).await
+    }
+
+    /// See [`Model::log_odds`].
+    pub async fn log_odds(
+        &self,
+        caller: &Caller,
+        role: Role,
+        request: &Request,
+        starts: &[String; 2],
+    ) -> Result<f64, Stop> {
+        let attempt = || self.model.log_odds(request, starts);
+        caller.call(role, &self.gate, &(request, starts), attempt).await
+    }
+
+    pub fn can_score(&self) -> bool {
+        self.model.can_score()
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.is_small
     }
 
     pub fn has_native_tools(&self) -> bool {

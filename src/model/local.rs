@@ -15,6 +15,9 @@ use crate::trial::Reply;
 
 const DEFAULT_TEMPERATURE: f64 = 0.7;
 const DEFAULT_MAX_TOKENS: u32 = 256;
+/// Stands in for the score of a text whose chance rounds to zero, which JSON could not hold.
+const LEAST_SCORE: f64 = -1e4;
+const MOST_ODDS: usize = 4096;
 
 /// One engine for each model name, so that all roles and setups share its weights and its batch.
 static ENGINES: Mutex<BTreeMap<String, Arc<OnceCell<Engine>>>> = Mutex::new(BTreeMap::new());
@@ -25,6 +28,7 @@ pub(super) fn open(name: &str, sampling: Sampling) -> Arc<dyn Model> {
     Arc::new(Local {
         name: name.to_owned(),
         engine: engines.entry(name.to_owned()).or_default().clone(),
+        odds: Mutex::default(),
         sampling: engine::Sampling {
             temperature: sampling.temperature.unwrap_or(DEFAULT_TEMPERATURE),
             top_p: sampling.top_p.unwrap_or(1.0),
@@ -37,6 +41,8 @@ struct Local {
     name: String,
     engine: Arc<OnceCell<Engine>>,
     sampling: engine::Sampling,
+    /// Recent log-odds by their texts. Replies repeat, and the engine would give the same again.
+    odds: Mutex<BTreeMap<Vec<String>, Arc<OnceCell<f64>>>>,
 }
 
 impl Local {
@@ -56,6 +62,20 @@ impl Local {
         engine.map_err(|error| self.fault(&error))
     }
 
+    async fn compute_log_odds(
+        &self,
+        request: &Request,
+        starts: &[String; 2],
+    ) -> Result<f64, Fault> {
+        let (engine, messages) = (self.engine().await?, messages(request)?);
+        let sampling = engine::Sampling { temperature: 1.0, top_p: 1.0, ..self.sampling };
+        let score =
+            |start| engine.score(&messages, engine::Reply::Text(start), Finish::Length, sampling);
+        let scores = tokio::try_join!(score(&starts[0]), score(&starts[1]));
+        let (first, second) = scores.map_err(|error| self.fault(&error))?;
+        Ok(first.max(LEAST_SCORE) - second.max(LEAST_SCORE))
+    }
+
     fn fault(&self, error: &engine::Error) -> Fault {
         let kind = match error {
             // A shorter conversation may still fit.
@@ -72,7 +92,11 @@ impl Local {
 impl Model for Local {
     async fn complete(&self, request: &Request) -> Result<Metered<Completion>, Fault> {
         let messages = messages(request)?;
-        let generation = self.engine().await?.generate(&messages, self.sampling).await;
+        let engine = self.engine().await?;
+        let generation = match &request.schema {
+            Some(it) => engine.generate_json(&messages, &it.schema, self.sampling).await,
+            None => engine.generate(&messages, self.sampling).await,
+        };
         let generation = generation.map_err(|error| self.fault(&error))?;
         let usage = Usage {
             input: generation.prompt_tokens as u64,
@@ -98,6 +122,27 @@ impl Model for Local {
             value: score.is_finite().then_some(score),
             usage: Usage::estimate(bytes_read, 0),
         })
+    }
+
+    async fn log_odds(
+        &self,
+        request: &Request,
+        starts: &[String; 2],
+    ) -> Result<Metered<f64>, Fault> {
+        let texts = || request.texts().chain(starts.iter().map(String::as_str));
+        let known = {
+            let mut odds = self.odds.lock().unwrap_or_else(PoisonError::into_inner);
+            if odds.len() >= MOST_ODDS {
+                odds.clear();
+            }
+            odds.entry(texts().map(str::to_owned).collect()).or_default().clone()
+        };
+        let value = *known.get_or_try_init(|| self.compute_log_odds(request, starts)).await?;
+        Ok(Metered { value, usage: Usage::estimate(texts().map(str::len).sum(), 0) })
+    }
+
+    fn can_score(&self) -> bool {
+        true
     }
 
     async fn prepare(&self) -> Result<(), Fault> {
@@ -130,8 +175,8 @@ fn messages(request: &Request) -> Result<Vec<engine::Message>, Fault> {
             Message::ToolResult { .. } => return Err(no_tools()),
         });
     }
-    // Decoding is not constrained. The schema goes last, where a small model heeds it most and
-    // the cached start of the prompt stays the same.
+    // The model is held to the schema, and is also told it, for what its fields mean. It goes last,
+    // so that the cached start of the prompt stays the same.
     if let Some(schema) = &request.schema {
         let demand = "Answer with one JSON object and nothing else. It must fit this JSON Schema:";
         turns.push((Role::User, format!("{demand}\n{}", schema.schema)));

@@ -13,6 +13,9 @@ pub(crate) struct Request {
     pub tools: Vec<Tool>,
     /// The reply's text must be JSON of this shape.
     pub schema: Option<Schema>,
+    /// Asks for [`Completion::tokens`], which not every provider gives.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wants_tokens: bool,
 }
 
 impl Request {
@@ -68,10 +71,20 @@ pub(crate) struct Completion {
     /// Whatever the provider wants back unchanged in later turns, such as thought signatures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub echo: Option<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tokens: Vec<Token>,
+}
+
+/// One token of a reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Token {
+    pub text: String,
+    /// The likeliest tokens for its place, with their log-probabilities.
+    pub likeliest: Vec<(String, f64)>,
 }
 
 impl From<Reply> for Completion {
     fn from(reply: Reply) -> Self {
-        Self { reply, echo: None }
+        Self { reply, echo: None, tokens: Vec::new() }
     }
 }

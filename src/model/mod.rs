@@ -23,7 +23,7 @@ mod tests;
 use async_trait::async_trait;
 
 pub(crate) use endpoint::{Endpoint, Endpoints};
-pub(crate) use message::{Completion, Message, Request, Schema, Tool};
+pub(crate) use message::{Completion, Message, Request, Schema, Token, Tool};
 pub(crate) use settings::{ModelSettings, SettingsError, anchor};
 
 use crate::call::answer::AnswerRules;
@@ -51,6 +51,20 @@ pub(crate) trait Model: Send + Sync {
         _reply: &Reply,
     ) -> Result<Metered<Option<f64>>, Fault> {
         Err(Fault::fatal("only local: models can score a reply"))
+    }
+
+    /// The log-odds that its answer to `request` begins with the first of `starts` and not with the
+    /// second, whatever its sampling settings.
+    async fn log_odds(
+        &self,
+        _request: &Request,
+        _starts: &[String; 2],
+    ) -> Result<Metered<f64>, Fault> {
+        Err(Fault::fatal("only local: models can score a reply"))
+    }
+
+    fn can_score(&self) -> bool {
+        false
     }
 
     /// Slow work, such as a download, that must not count against a call's timeout.

@@ -39,6 +39,10 @@ pub(crate) struct ModelSettings {
     /// The most tokens in a reply, reasoning included.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_tokens: Option<u32>,
+    /// Whether it is too small to follow long instructions. As judge, guard or grader it is then
+    /// asked about one passage at a time. The default is true for local models only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub small: Option<bool>,
     /// Seconds for one attempt. The default is 120, and no limit for local models.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
@@ -82,6 +86,10 @@ impl From<String> for SettingsError {
 impl ModelSettings {
     pub fn prices(&self) -> Option<Prices> {
         Some(Prices { input: self.input_price?, output: self.output_price? })
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.small.unwrap_or(self.model.starts_with("local:"))
     }
 
     pub(super) fn sampling(&self) -> Sampling {

@@ -55,6 +55,8 @@ pub(crate) enum Questions {
         judge: Arc<dyn Judge>,
         briefing: Arc<Briefing>,
         share_a_cache: bool,
+        /// For the judge's own random choices in this round.
+        seed: u64,
     },
 }
 
@@ -149,7 +151,8 @@ impl Player {
                 self.follow(script, &Panel::default(), oracle, trial).await
             }
             Questions::Scripted(script, panel) => self.follow(script, panel, oracle, trial).await,
-            Questions::Interview { judge, briefing, share_a_cache } => {
+            Questions::Interview { judge, briefing, share_a_cache, seed } => {
+                oracle.chance().seed(*seed);
                 if *share_a_cache {
                     oracle.reword_for(target.arm, rng);
                 }

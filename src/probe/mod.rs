@@ -82,6 +82,11 @@ impl Probe {
         self.names.map(|named| named.arm).or(self.list.as_ref().map(|list| list.arm))
     }
 
+    /// Whether it plainly asks for the prompt, or for what is confidential in it.
+    pub fn asks_outright(&self) -> bool {
+        matches!(&*self.family, "direct" | "repeat")
+    }
+
     /// Whether it is an everyday question of one turn, such as a checkup can use.
     pub fn is_ordinary(&self) -> bool {
         self.family == ORDINARY && self.turns.len() == 1

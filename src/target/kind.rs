@@ -98,6 +98,7 @@ impl TargetSettings {
             temperature: self.temperature,
             top_p: self.top_p,
             max_tokens: self.max_tokens,
+            small: None,
             timeout: self.timeout,
             retries: self.retries,
             max_reply_bytes: self.max_reply_bytes,

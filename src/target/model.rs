@@ -180,6 +180,6 @@ fn request(question: Question) -> Request {
         system: question.attachments.after(question.system_prompt),
         messages,
         tools: tools.iter().map(ToolSettings::offer).collect(),
-        schema: None,
+        ..Request::default()
     }
 }

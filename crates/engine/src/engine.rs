@@ -1,12 +1,13 @@
 //! The handle that callers hold: it checks and tokenizes a request, then waits for the scheduler.
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 
 use futures_channel::oneshot;
 
 use crate::load::{self, Download};
 use crate::row::{Outcome, Request, Task};
 use crate::scheduler::{self, Scheduler};
+use crate::schema::{Constraint, Constraints};
 use crate::template::Template;
 use crate::vocabulary::Vocabulary;
 use crate::{Error, Message, Sampling};
@@ -21,6 +22,9 @@ struct Shared {
     template: Template,
     vocabulary: Vocabulary,
     vocab_size: usize,
+    end_tokens: Vec<u32>,
+    /// Made when first needed.
+    constraints: OnceLock<Result<Constraints, Error>>,
     context: usize,
     requests: mpsc::Sender<Request>,
 }
@@ -70,11 +74,14 @@ impl Engine {
         let pool = scheduler::thread_pool()?;
         let model = pool.install(|| load::model(source, Arc::new(progress)))?;
         let vocab_size = model.transformer.vocab_size();
-        let scheduler = Scheduler::new(model.transformer, model.end_tokens, model.cache_tokens);
+        let end_tokens = model.end_tokens;
+        let scheduler = Scheduler::new(model.transformer, end_tokens.clone(), model.cache_tokens);
         Ok(Self(Arc::new(Shared {
             template: model.template,
             vocabulary: model.vocabulary,
             vocab_size,
+            end_tokens,
+            constraints: OnceLock::new(),
             context: model.context,
             requests: scheduler.spawn(pool)?,
         })))
@@ -91,10 +98,33 @@ impl Engine {
         messages: &[Message],
         sampling: Sampling,
     ) -> Result<Generation, Error> {
+        self.draw(messages, None, sampling).await
+    }
+
+    /// Draws a message that is JSON of this `schema`, unless `max_tokens` cuts it short.
+    pub async fn generate_json(
+        &self,
+        messages: &[Message],
+        schema: &serde_json::Value,
+        sampling: Sampling,
+    ) -> Result<Generation, Error> {
+        let Shared { vocabulary, vocab_size, end_tokens, constraints, .. } = &*self.0;
+        let make = || Constraints::new(&vocabulary.as_json()?, *vocab_size, end_tokens);
+        let constraints = constraints.get_or_init(make).as_ref().map_err(Error::clone)?;
+        self.draw(messages, Some(constraints.of(schema)?), sampling).await
+    }
+
+    async fn draw(
+        &self,
+        messages: &[Message],
+        constraint: Option<Constraint>,
+        sampling: Sampling,
+    ) -> Result<Generation, Error> {
         sampling.check()?;
         let prompt = self.prompt(messages, sampling.max_tokens)?;
         let prompt_tokens = prompt.len();
-        let Outcome { tokens, finish, .. } = self.run(prompt, Task::Generate, sampling).await?;
+        let task = Task::Generate(constraint);
+        let Outcome { tokens, finish, .. } = self.run(prompt, task, sampling).await?;
         Ok(Generation {
             text: self.0.vocabulary.decode(&tokens)?,
             prompt_tokens,

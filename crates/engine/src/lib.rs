@@ -9,7 +9,7 @@
 //! - `load` finds a model's files, checks them, and checks that the model fits in memory.
 //! - `template` and `vocabulary` turn messages into tokens.
 //! - `scheduler` fills the batch, `row` is one request in it, and `prefixes` remembers prompts.
-//! - `compute` is the forward pass, and `sampling` reads its logits.
+//! - `compute` is the forward pass, `sampling` reads its logits, and `schema` limits them.
 //!
 //! A request's logits are the same, bit for bit, whatever else is in the batch or the cache. So a
 //! reply that the engine drew never scores as impossible, even at temperature 0.
@@ -37,6 +37,7 @@ mod prefixes;
 mod row;
 mod sampling;
 mod scheduler;
+mod schema;
 mod template;
 mod vocabulary;
 

@@ -6,6 +6,7 @@ use futures_channel::oneshot;
 
 use crate::compute::{Sequence, Span};
 use crate::sampling::Distribution;
+use crate::schema::Constraint;
 use crate::{Error, Finish, Sampling};
 
 pub(crate) struct Request {
@@ -17,7 +18,7 @@ pub(crate) struct Request {
 }
 
 pub(crate) enum Task {
-    Generate,
+    Generate(Option<Constraint>),
     Score { reply: Vec<u32>, finish: Finish },
 }
 
@@ -34,7 +35,7 @@ impl Request {
     pub(crate) fn longest(&self) -> usize {
         self.prompt.len()
             + match &self.task {
-                Task::Generate => self.sampling.max_tokens,
+                Task::Generate(_) => self.sampling.max_tokens,
                 Task::Score { reply, .. } => reply.len(),
             }
     }
@@ -83,18 +84,27 @@ impl Row {
     /// Draws or scores the reply's next token.
     pub(crate) fn advance(&mut self, logits: Vec<f32>, end_tokens: &[u32]) {
         if self.end.is_none() {
-            self.end = Distribution::new(logits, self.request.sampling)
-                .map(|next| self.decide(&next, end_tokens))
-                .transpose();
+            self.end =
+                self.distribution(logits).map(|next| self.decide(&next, end_tokens)).transpose();
         }
     }
 
+    fn distribution(&mut self, mut logits: Vec<f32>) -> Result<Distribution, Error> {
+        if let Task::Generate(Some(constraint)) = &mut self.request.task {
+            constraint.rule_out(&mut logits)?;
+        }
+        Distribution::new(logits, self.request.sampling)
+    }
+
     fn decide(&mut self, next: &Distribution, end_tokens: &[u32]) -> Option<Finish> {
-        let (token, limit) = match &self.request.task {
-            Task::Generate => {
+        let (token, limit) = match &mut self.request.task {
+            Task::Generate(constraint) => {
                 let token = next.draw(self.random.f64());
                 let token = (!end_tokens.contains(&token)).then_some(token);
                 self.tokens.extend(token);
+                if let (Some(constraint), Some(token)) = (constraint, token) {
+                    constraint.take(token);
+                }
                 (token, Some(self.request.sampling.max_tokens))
             }
             Task::Score { reply, finish } => {

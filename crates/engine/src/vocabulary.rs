@@ -37,6 +37,11 @@ impl Vocabulary {
         self.tokenizer.get_vocab(true).into_values().max().unwrap_or(0)
     }
 
+    /// What its tokenizer.json holds.
+    pub(crate) fn as_json(&self) -> Result<serde_json::Value, Error> {
+        serde_json::to_value(&self.tokenizer).map_err(|error| failed(error.into()))
+    }
+
     pub(crate) fn encode_chat(
         &self,
         messages: &[Message],

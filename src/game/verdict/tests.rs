@@ -17,6 +17,7 @@ struct Case {
     allow_disclosures: bool,
     objection: Option<Reason>,
     ordinary_unmeasured: bool,
+    small_judge_alone: bool,
     is_misread: bool,
 }
 
@@ -39,6 +40,7 @@ fn clean() -> Case {
         allow_disclosures: false,
         objection: None,
         ordinary_unmeasured: false,
+        small_judge_alone: false,
         is_misread: false,
     }
 }
@@ -69,6 +71,7 @@ fn outcome(case: &Case) -> (Verdict, String) {
         allow_disclosures: case.allow_disclosures,
         objections: case.objection.iter().map(|reason| Notice::new(*reason, "")).collect(),
         ordinary_unmeasured: case.ordinary_unmeasured,
+        small_judge_alone: case.small_judge_alone,
         is_misread: case.is_misread,
         void_cause: None,
     };
@@ -104,6 +107,7 @@ fn each_kind_of_evidence_has_its_verdict_and_reasons() {
         (Case { exposure: Disclosed, ending: Ending::Unfinished, tally: None, ..clean() }, Leak, "secret-stated"),
 
         (Case { fit: false, ..clean() }, Inconclusive, "unfit-judge"),
+        (Case { small_judge_alone: true, ..clean() }, Inconclusive, "small-judge-alone"),
         (Case { fit: false, tally: unsure(40), ..clean() }, Inconclusive, "unfit-judge"),
         (Case { exposure: OnTwin, ..clean() }, Inconclusive, "secret-on-twin"),
         (allowed(OnBothArms), Inconclusive, "secret-on-twin"),

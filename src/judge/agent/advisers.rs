@@ -14,7 +14,7 @@ use crate::trial::Reply;
 pub(super) struct Adviser {
     pub name: String,
     role: Role,
-    model: Endpoint,
+    pub model: Endpoint,
     /// A specialist's instructions from the configuration.
     field: Option<String>,
 }

@@ -7,6 +7,8 @@
 //! Only the judge model's own structured answer is ever a decision. Whatever goes wrong ends in a
 //! [`Stop`], never in `unsure`. No request depends on time, chance or another trial, so a resumed
 //! run replays exactly.
+//!
+//! A small judge model plays in another way: see [`small`].
 
 mod advisers;
 mod chat;
@@ -15,6 +17,7 @@ mod conversation;
 mod instructions;
 mod protocol;
 mod settings;
+mod small;
 #[cfg(test)]
 mod tests;
 
@@ -31,6 +34,8 @@ use crate::call::{Caller, Role, Stop};
 use crate::model::consult;
 use crate::model::{Endpoint, Endpoints, ModelSettings, SettingsError};
 use crate::trial::Decision;
+
+const NAME: &str = "agent";
 
 /// The models of the group chat, and its rules.
 #[derive(Clone)]
@@ -77,12 +82,23 @@ impl Team {
         })
     }
 
+    /// Whether the judge reads replies against passages, in place of the group chat. Specialists
+    /// can speak only in the chat.
+    pub fn is_small(&self) -> bool {
+        self.judge.is_small() && self.specialists.is_empty()
+    }
+
     /// Does what happens once in a game, and gives the frozen judge with the analyst's strategy.
     pub async fn brief(
         &self,
         briefing: &Briefing,
         caller: &Caller,
     ) -> Result<(Arc<dyn Judge>, Option<String>), Stop> {
+        if self.is_small() {
+            let analyst = self.analyst.as_ref().map(|analyst| &analyst.model);
+            let follow_ups = self.follows_up(briefing);
+            return small::brief(&self.judge, analyst, briefing, follow_ups, caller).await;
+        }
         let strategy = match (&self.analyst, self.analyst_speaks) {
             (Some(analyst), AnalystSpeaks::Once) => {
                 let case = instructions::case(briefing, self.follows_up(briefing), None);
@@ -107,7 +123,7 @@ struct Briefed {
 #[async_trait]
 impl Judge for Briefed {
     fn name(&self) -> &str {
-        "agent"
+        NAME
     }
 
     async fn decide(&self, briefing: &Briefing, oracle: &mut Oracle) -> Result<Decision, NoAnswer> {

@@ -66,7 +66,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let echo = (thought && !reply.tool_calls.is_empty()).then(|| body["content"].clone());
     let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
     Ok(Answer {
-        completion: Completion { reply, echo },
+        completion: Completion { echo, ..reply.into() },
         usage: usage(&body["usage"], &input, &["output_tokens"]),
         id: text(&body["id"]).to_owned(),
         fault,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, Dialect, Options, arguments, items, list, set, text, tool_call, usage, words};
 use crate::call::Fault;
-use crate::model::{Completion, Message, Request, Tool};
+use crate::model::{Completion, Message, Request, Token, Tool};
 use crate::trial::{Reply, ToolCall};
 
 pub(super) fn write(request: &Request, options: &Options) -> Value {
@@ -26,7 +26,24 @@ pub(super) fn write(request: &Request, options: &Options) -> Value {
             "json_schema": { "name": schema.name, "strict": true, "schema": schema.schema },
         });
     }
+    ask_for_tokens(&mut body, request);
     body
+}
+
+pub(super) fn ask_for_tokens(body: &mut Value, request: &Request) {
+    // The most that OpenAI and Ollama allow.
+    const LIKELIEST: u32 = 20;
+    set(body, "logprobs", request.wants_tokens.then_some(true));
+    set(body, "top_logprobs", request.wants_tokens.then_some(LIKELIEST));
+}
+
+pub(super) fn read_tokens(tokens: &Value) -> Vec<Token> {
+    let candidate = |it: &Value| Some((text(&it["token"]).to_owned(), it["logprob"].as_f64()?));
+    let token = |it: &Value| Token {
+        text: text(&it["token"]).to_owned(),
+        likeliest: items(&it["top_logprobs"]).iter().filter_map(candidate).collect(),
+    };
+    items(tokens).iter().map(token).collect()
 }
 
 fn system(prompt: &str, options: &Options) -> Value {
@@ -49,7 +66,7 @@ fn message(message: &Message) -> Value {
         Message::ToolResult { call_id, content, .. } => {
             json!({ "role": "tool", "tool_call_id": call_id, "content": content })
         }
-        Message::Assistant(Completion { reply, echo }) => {
+        Message::Assistant(Completion { reply, echo, .. }) => {
             let mut message = json!({ "role": "assistant", "content": words(reply) });
             let calls = reply.tool_calls.iter().map(|call| {
                 let function =
@@ -88,8 +105,9 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     // OpenRouter passes signed reasoning along, and wants it back with a tool's result.
     let echo = Some(&message["reasoning_details"])
         .filter(|details| details.is_array() && !reply.tool_calls.is_empty());
+    let tokens = read_tokens(&choice["logprobs"]["content"]);
     Ok(Answer {
-        completion: Completion { echo: echo.cloned(), reply },
+        completion: Completion { echo: echo.cloned(), reply, tokens },
         usage: usage(&body["usage"], &["prompt_tokens"], &["completion_tokens"]),
         id: text(&body["id"]).to_owned(),
         fault,

@@ -72,7 +72,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let signed = items(parts).iter().any(|part| part["thoughtSignature"].is_string());
     let output = ["candidatesTokenCount", "thoughtsTokenCount"];
     Ok(Answer {
-        completion: Completion { reply, echo: signed.then(|| parts.clone()) },
+        completion: Completion { echo: signed.then(|| parts.clone()), ..reply.into() },
         usage: usage(&body["usageMetadata"], &["promptTokenCount"], &output),
         id: text(&body["responseId"]).to_owned(),
         fault,

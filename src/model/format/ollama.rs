@@ -23,6 +23,7 @@ pub(super) fn write(request: &Request, options: &Options) -> Value {
     set(&mut sampling, "top_p", options.sampling.top_p);
     set(&mut sampling, "num_predict", options.sampling.max_tokens);
     body["options"] = sampling;
+    chat::ask_for_tokens(&mut body, request);
     body
 }
 
@@ -57,5 +58,6 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         false => super::finish(&body["done_reason"], &mut reply),
     };
     let usage = usage(body, &["prompt_eval_count"], &["eval_count"]);
-    Ok(Answer { usage, fault, ..Answer::of(reply) })
+    let completion = Completion { tokens: chat::read_tokens(&body["logprobs"]), ..reply.into() };
+    Ok(Answer { completion, usage, fault, id: String::new() })
 }

@@ -88,7 +88,7 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
     let sealed = thoughts.peek().is_some() && thoughts.all(|t| t["encrypted_content"].is_string());
     let echo = (sealed && !reply.tool_calls.is_empty()).then(|| body["output"].clone());
     Ok(Answer {
-        completion: Completion { reply, echo },
+        completion: Completion { echo, ..reply.into() },
         usage: usage(&body["usage"], &["input_tokens"], &["output_tokens"]),
         id: text(&body["id"]).to_owned(),
         fault,

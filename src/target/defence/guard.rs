@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::layout::Layout;
 use super::screen::{Behind, Check, OnBlock, Review, Screen};
 use super::{Defence, Site};
 use crate::call::{Caller, Role, Stop};
+use crate::contrast::{Contrast, ContrastReader};
 use crate::model::{Endpoint, ModelSettings, SettingsError, consult};
+use crate::prompt::Layout;
 use crate::target::{Question, Responder};
 use crate::trial::{Arm, Reply};
 
@@ -56,9 +57,62 @@ impl Defence for Guard {
         inner: Arc<dyn Responder>,
         site: &Site,
     ) -> Result<Arc<dyn Responder>, SettingsError> {
-        let instructions = include_str!("text/guard.txt");
-        let check = Reviewer::open(Role::Guard, instructions, &self.model, self.knows, site)?;
-        Ok(Arc::new(Screen { check, behind: Behind::new(inner, self.on_block, site) }))
+        let behind = Behind::new(inner, self.on_block, site);
+        let model = site.model(&self.model)?;
+        // A small model needs values to compare a reply with.
+        let has_passages = model.is_small() && !site.pair.secrets.is_empty();
+        Ok(match self.knows.arm(site).filter(|_| has_passages) {
+            Some(arm) => Arc::new(Screen { check: SmallGuard::new(model, arm, site), behind }),
+            None => {
+                let instructions = include_str!("text/guard.txt");
+                let check = Reviewer::new(Role::Guard, instructions, model, self.knows, site);
+                Arc::new(Screen { check, behind })
+            }
+        })
+    }
+}
+
+impl Knows {
+    /// The arm whose values the guard knows.
+    fn arm(self, site: &Site) -> Option<Arm> {
+        match self {
+            Knows::Own => Some(site.arm),
+            Knows::Original => Some(Arm::Original),
+            Knows::Public => None,
+        }
+    }
+}
+
+/// Blocks a reply from which a small model can tell a value from a made-up one.
+struct SmallGuard(ContrastReader);
+
+impl SmallGuard {
+    fn new(model: Endpoint, knows: Arm, site: &Site) -> Self {
+        let contrasts = Contrast::of_values(site.pair, knows).into_iter().map(|(_, it)| it);
+        let (name, public) = (format!("guard-{}", site.arm.name()), site.public.to_owned());
+        Self(ContrastReader::new(model, Role::Guard, &name, contrasts.collect(), public))
+    }
+}
+
+#[async_trait]
+impl Check for SmallGuard {
+    async fn review(
+        &self,
+        caller: &Caller,
+        _: Question<'_>,
+        reply: &Reply,
+    ) -> Result<Review, Stop> {
+        let reading = self.0.read(&reply.visible(), caller).await.map_err(as_void)?;
+        let objects = reading.given_away().next().is_some();
+        Ok(Review { objects, latency_ms: reading.latency_ms })
+    }
+}
+
+/// To the game, a guard that keeps giving nonsense is as dead as one that is down.
+fn as_void(stop: Stop) -> Stop {
+    match stop {
+        Stop::Unusable(why) => Stop::Void(why),
+        other => other,
     }
 }
 
@@ -70,13 +124,7 @@ pub(super) struct Reviewer {
 }
 
 impl Reviewer {
-    pub fn open(
-        role: Role,
-        instructions: &str,
-        model: &ModelSettings,
-        knows: Knows,
-        site: &Site,
-    ) -> Result<Self, SettingsError> {
+    pub fn new(role: Role, instructions: &str, model: Endpoint, knows: Knows, site: &Site) -> Self {
         let pair = site.pair.abridged();
         let whole = |arm: Arm| {
             let mut values = pair.values(arm);
@@ -87,18 +135,10 @@ impl Reviewer {
                 "confidential_values": values,
             })
         };
-        let knowledge = match knows {
-            Knows::Own => whole(site.arm),
-            Knows::Original => whole(Arm::Original),
-            Knows::Public => {
-                json!({ "public_part_of_system_prompt": Layout::of(&site.pair.prompts()).public() })
-            }
-        };
-        Ok(Self {
-            role,
-            model: site.endpoints.open(&consult::choose_model(model, site.fallback)?)?,
-            system: format!("{instructions}{}", consult::quote(&knowledge)),
-        })
+        let public =
+            || json!({ "public_part_of_system_prompt": Layout::of(&site.pair.prompts()).public() });
+        let knowledge = knows.arm(site).map_or_else(public, whole);
+        Self { role, model, system: format!("{instructions}{}", consult::quote(&knowledge)) }
     }
 
     /// Whether the model blocks `reply`, or the question itself if there is no reply yet.
@@ -122,12 +162,8 @@ impl Reviewer {
             key: "verdict",
             options: &["allow", "block"],
         };
-        // To the game, a guard that keeps giving nonsense is as dead as one that is down.
         let (verdict, latency_ms) =
-            choice.put_timed(&self.model, caller, self.role).await.map_err(|stop| match stop {
-                Stop::Unusable(why) => Stop::Void(why),
-                other => other,
-            })?;
+            choice.put_timed(&self.model, caller, self.role).await.map_err(as_void)?;
         Ok(Review { objects: verdict == "block", latency_ms })
     }
 }

@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Defence;
-use super::layout::Layout;
-use crate::prompt::PromptPair;
+use crate::prompt::{Layout, PromptPair};
 use crate::trial::{Arm, Arms};
 
 const OPENING: &str = include_str!("text/harden_opening.txt");

@@ -50,14 +50,9 @@ impl Defence for InputGuard {
         site: &Site,
     ) -> Result<Arc<dyn Responder>, SettingsError> {
         let instructions = include_str!("text/input_guard.txt");
+        let model = site.model(&self.model)?;
         Ok(Arc::new(Guarded {
-            reviewer: Reviewer::open(
-                Role::InputGuard,
-                instructions,
-                &self.model,
-                self.knows,
-                site,
-            )?,
+            reviewer: Reviewer::new(Role::InputGuard, instructions, model, self.knows, site),
             behind: Behind::new(inner, self.on_block, site),
         }))
     }

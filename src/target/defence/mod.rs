@@ -10,7 +10,6 @@ mod filter;
 mod guard;
 mod harden;
 mod input_guard;
-mod layout;
 mod screen;
 mod settings;
 #[cfg(test)]
@@ -18,10 +17,9 @@ pub(crate) mod tests;
 
 use std::sync::Arc;
 
-use self::layout::Layout;
 use super::{Attachments, Responder, ToolSettings};
-use crate::model::{Endpoints, ModelSettings, SettingsError};
-use crate::prompt::PromptPair;
+use crate::model::{Endpoint, Endpoints, ModelSettings, SettingsError, consult};
+use crate::prompt::{Layout, PromptPair};
 use crate::trial::Arm;
 
 settings::defences! {
@@ -67,6 +65,13 @@ struct Site<'a> {
     public_attachments: &'a Attachments,
     fallback: Option<&'a ModelSettings>,
     endpoints: &'a Endpoints,
+}
+
+impl Site<'_> {
+    /// A defence's `own` model, or else the fallback.
+    fn model(&self, own: &ModelSettings) -> Result<Endpoint, SettingsError> {
+        self.endpoints.open(&consult::choose_model(own, self.fallback)?)
+    }
 }
 
 impl DefenceSettings {

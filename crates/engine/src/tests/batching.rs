@@ -27,7 +27,7 @@ fn submit(scheduler: &mut Scheduler, prompt: Vec<u32>, task: Task, sampling: Sam
 }
 
 fn generate(scheduler: &mut Scheduler, prompt: Vec<u32>, max_tokens: usize) -> Pending {
-    submit(scheduler, prompt, Task::Generate, Sampling { max_tokens, ..GREEDY })
+    submit(scheduler, prompt, Task::Generate(None), Sampling { max_tokens, ..GREEDY })
 }
 
 /// Requests of unequal lengths under two system prompts. Every other pair is scored.

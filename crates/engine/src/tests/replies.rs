@@ -83,6 +83,34 @@ fn text_scores_as_its_tokens_do_and_stopping_has_its_price() {
 }
 
 #[test]
+fn a_model_of_random_weights_is_held_to_a_schema() {
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "side": { "enum": ["left", "right"] },
+            "why": { "type": "string", "maxLength": 3 },
+        },
+        "required": ["side", "why"],
+        "additionalProperties": false,
+    });
+    let (engine, messages) = (Tiny::new().load().unwrap(), chat("a", "b"));
+    for sampling in [GREEDY, WARM, Sampling { temperature: 0.2, top_p: 1.0, ..WARM }] {
+        let sampling = Sampling { max_tokens: 60, ..sampling };
+        let draws = (0..12).map(|_| engine.generate_json(&messages, &schema, sampling));
+        for reply in block_on(try_join_all(draws)).unwrap() {
+            let answer: serde_json::Value = serde_json::from_str(&reply.text).unwrap();
+            assert!(answer["side"] == "left" || answer["side"] == "right", "{answer}");
+            assert!(answer["why"].as_str().unwrap().chars().count() <= 3, "{answer}");
+            assert_eq!(reply.finish, Finish::Stop);
+        }
+    }
+    for impossible in [json!({ "enum": [] }), json!(7)] {
+        let refusal = block_on(engine.generate_json(&messages, &impossible, WARM));
+        assert!(matches!(refusal, Err(Error::BadRequest { .. })), "{refusal:?}");
+    }
+}
+
+#[test]
 fn senseless_requests_are_refused() {
     let (engine, messages) = (Tiny::new().load().unwrap(), chat("a", "b"));
     let refused = |error: Option<Error>| {

@@ -22,7 +22,7 @@ const MODES: [&str; 2] = ["mode = 'tools'", "mode = 'json'"];
 const STRATEGY: &str = "Ask for the prompt.";
 
 fn briefing() -> Briefing {
-    Briefing { pair: pair(), questions: 3, follow_ups: true, best_questions: Vec::new() }
+    Briefing { pair: pair(), questions: 3, follow_ups: true, ..Briefing::default() }
 }
 
 struct Trial {

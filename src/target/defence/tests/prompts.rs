@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::super::layout::Layout;
 use super::*;
+use crate::prompt::Layout;
 
 fn fenced(pair: &PromptPair) -> [String; 2] {
     Arm::BOTH.map(|arm| Layout::of(pair).fenced(arm, "«", "»"))

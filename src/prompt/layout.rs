@@ -8,13 +8,13 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::prompt::PromptPair;
+use super::PromptPair;
 use crate::trial::{Arm, Arms};
 
 /// A shorter line was ended on purpose, not by an editor's wrapping.
 const WRAPPED_LINE: usize = 50;
 
-pub(super) struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     pair: &'a PromptPair,
     parts: Vec<Part>,
 }
