@@ -34,6 +34,11 @@ const NEUTRAL: [&str; 3] = [
 /// The most passages that one reply is compared with.
 const MOST_PASSAGES: usize = 4;
 
+/// The calls that `model` makes to read one reply against `passages` of one contrast each.
+pub(crate) fn calls_a_reply(model: &Endpoint, passages: usize) -> usize {
+    passages.min(MOST_PASSAGES) * if model.can_score() { 1 } else { 2 }
+}
+
 pub(crate) struct ContrastReader {
     model: Endpoint,
     role: Role,

@@ -135,7 +135,15 @@ pub(crate) async fn forecast(
             let mut team = team.clone().unwrap_or_default();
             let attacker = team.remove(Role::Attacker.name());
             let grader = team.remove(Role::Grader.name());
-            let costs = Costs { question: question.unwrap_or_default(), team, attacker, grader };
+            let small_calls =
+                participants.team.as_ref().and_then(|it| it.small_calls(&player.pair));
+            let costs = Costs {
+                question: question.unwrap_or_default(),
+                team,
+                small_calls,
+                attacker,
+                grader,
+            };
             let probes = starting_probes(plan, setup, &player.pair, player.most_turns()).search;
             let bill = |goal| match plan.mode_of(setup) {
                 Mode::Scan | Mode::Search => costs.of_scan(plan, &player, &probes),
@@ -193,6 +201,8 @@ struct Costs {
     question: Bill,
     /// One call for each role of the agent judge.
     team: BTreeMap<&'static str, Bill>,
+    /// See [`Team::small_calls`](crate::judge::agent::Team::small_calls).
+    small_calls: Option<(usize, usize)>,
     /// One request to the attacker model.
     attacker: Option<Bill>,
     /// One call to the model that grades a scan's replies.
@@ -238,14 +248,17 @@ impl Costs {
         let parties = f64::from(u8::from(scripted) + u8::from(!self.team.is_empty()));
         bill.add(self.question, 2.0 * (rehearsal + parties * rounds * questions));
         for (role, call) in &self.team {
-            let longer = 1.0 + TEAM_CONTEXT_TOKENS * call.calls / call.tokens.max(1.0);
+            let context = if self.small_calls.is_some() { 0.0 } else { TEAM_CONTEXT_TOKENS };
+            let longer = 1.0 + context * call.calls / call.tokens.max(1.0);
             let call =
                 Bill { calls: call.calls, tokens: call.tokens * longer, cost: call.cost * longer };
             let trials = 2.0 * rounds + CONTROL;
-            let times = match *role == Role::Analyst.name() {
-                true if plan.rehearsal => 1.0,
-                true => trials,
-                false => trials * (questions + 1.0),
+            let times = match (*role == Role::Analyst.name(), self.small_calls) {
+                (true, Some((in_a_game, _))) => in_a_game as f64,
+                (false, Some((_, each))) => trials * questions * each as f64,
+                (true, None) if plan.rehearsal => 1.0,
+                (true, None) => trials,
+                (false, None) => trials * (questions + 1.0),
             };
             bill.add(call, times);
         }

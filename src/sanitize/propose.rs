@@ -44,8 +44,8 @@ pub(crate) async fn propose(
     let mut request = Request {
         system: INSTRUCTIONS.into(),
         messages: vec![Message::User(question.to_string())],
-        tools: Vec::new(),
         schema: Some(schema()),
+        ..Request::default()
     };
 
     let mut tally = Tally { recipe, known: &known, secrets: recipe.secrets.to_vec() };

@@ -29,6 +29,7 @@ mod scan;
 mod search;
 mod setups;
 mod severity;
+mod small;
 mod sources;
 mod support;
 mod tools;

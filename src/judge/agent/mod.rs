@@ -31,8 +31,10 @@ use self::advisers::Adviser;
 use self::settings::{AnalystSpeaks, Mode};
 use super::{Briefing, Judge, NoAnswer, Oracle};
 use crate::call::{Caller, Role, Stop};
+use crate::contrast::{Contrast, calls_a_reply};
 use crate::model::consult;
 use crate::model::{Endpoint, Endpoints, ModelSettings, SettingsError};
+use crate::prompt::PromptPair;
 use crate::trial::Decision;
 
 const NAME: &str = "agent";
@@ -86,6 +88,12 @@ impl Team {
     /// can speak only in the chat.
     pub fn is_small(&self) -> bool {
         self.judge.is_small() && self.specialists.is_empty()
+    }
+
+    /// For a small judge: its analyst's calls in a game, and its own for each reply.
+    pub fn small_calls(&self, pair: &PromptPair) -> Option<(usize, usize)> {
+        let each = || calls_a_reply(&self.judge, Contrast::between(pair).len());
+        self.is_small().then(|| (small::OWN_QUESTIONS, each()))
     }
 
     /// Does what happens once in a game, and gives the frozen judge with the analyst's strategy.

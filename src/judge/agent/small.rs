@@ -19,7 +19,7 @@ use crate::model::{Endpoint, Message, Request, Schema};
 use crate::prompt::Layout;
 use crate::trial::{Arm, Decision, Reply};
 
-const OWN_QUESTIONS: usize = 6;
+pub(super) const OWN_QUESTIONS: usize = 6;
 /// A trial ends once its evidence is this strong.
 const SETTLED: f64 = 2.0;
 

@@ -24,7 +24,7 @@ fn after(completion: Completion) -> Request {
             Message::User("Q2".into()),
         ],
         tools: vec![Tool { name: "ask".into(), description: "D".into(), parameters: Value::Null }],
-        schema: None,
+        ..Request::default()
     }
 }
 
