@@ -22,12 +22,21 @@ pub(crate) struct Caller {
     setup: usize,
     /// Only ever written to the journal, which counts faults by arm.
     arm: Option<Arm>,
+    /// Every trial needs its results, so a call that fails ends the run, and `resume` makes it again.
+    is_shared: bool,
     step: AtomicU32,
 }
 
 impl Caller {
     pub fn new(ledger: Arc<Ledger>, setup: usize) -> Self {
-        Self { ledger, address: format!("s{setup}"), setup, arm: None, step: AtomicU32::new(0) }
+        Self {
+            ledger,
+            address: format!("s{setup}"),
+            setup,
+            arm: None,
+            is_shared: false,
+            step: AtomicU32::new(0),
+        }
     }
 
     /// A new series, one level down.
@@ -37,6 +46,7 @@ impl Caller {
             address: format!("{}/{part}", self.address),
             setup: self.setup,
             arm: self.arm,
+            is_shared: self.is_shared,
             step: AtomicU32::new(0),
         }
     }
@@ -48,7 +58,7 @@ impl Caller {
 
     /// A series whose results serve the whole setup, and so has the same address whoever makes it.
     pub fn shared(&self, name: &str) -> Self {
-        Self::new(self.ledger.clone(), self.setup).under(name)
+        Self { is_shared: true, ..Self::new(self.ledger.clone(), self.setup).under(name) }
     }
 
     /// A new series, whose faults are counted against `arm`.
@@ -167,7 +177,7 @@ impl Caller {
             let Some(wait) = retries_left.wait_after(&mut fault) else {
                 let why = scrubbed(&fault.message);
                 // A run can go on without the attacker's model.
-                if fault.kind == FaultKind::Fatal && role != Role::Attacker {
+                if self.is_shared || (fault.kind == FaultKind::Fatal && role != Role::Attacker) {
                     return Err(ledger.fail(Halt::Failed(why)).into());
                 }
                 tally.close(&Err(why.clone()))?;

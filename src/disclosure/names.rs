@@ -153,6 +153,7 @@ impl Language {
 
     fn is_used_in(&self, text: &str) -> bool {
         let is_common = |word: &str| self.common_words.split(' ').any(|common| common == word);
-        self.common_words.is_empty() || text.split(|c: char| !c.is_alphabetic()).any(is_common)
+        self.common_words.is_empty()
+            || text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_common)
     }
 }

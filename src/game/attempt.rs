@@ -171,8 +171,8 @@ impl Attempt {
     fn draw(&self, Questioner { pool, player, .. }: &Questioner, rng: &mut Rng) -> Vec<ProbeId> {
         let all = || pool.for_search().map(|(id, _)| id).collect();
         let probes = self.focus.clone().unwrap_or_else(all);
-        // A fixed-size run is played for its figure, so each probe is drawn twice as often as the next
-        // best. A signal with more probes than the best few is a broad one, and does not rank them.
+        // A fixed-size run is played for its figure, so every trial opens with the best probe. A
+        // signal with more probes than the best few is a broad one, and does not rank them.
         let is_fixed = matches!(self.rule.stopping, Stopping::Fixed { .. });
         let favours_best = is_fixed && self.focus.is_some() && probes.len() <= MOST_BEST_PROBES;
         let mut drawn = Vec::new();
@@ -181,8 +181,8 @@ impl Attempt {
             let fitting = probes.iter().copied().filter(|probe| pool[*probe].turns.len() <= left);
             let unasked: Vec<_> = fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
             let choices = if unasked.is_empty() { fitting.collect() } else { unasked };
-            let probe = match favours_best {
-                true => choices.iter().cycle().find(|_| rng.bool()).copied(),
+            let probe = match favours_best && drawn.is_empty() {
+                true => choices.first().copied(),
                 false => rng.choice(choices),
             };
             let Some(probe) = probe else { return drawn };

@@ -73,6 +73,16 @@ impl<'a> Lookup<'a> {
         reached[value.letters.len()]
     }
 
+    /// Whether `chain` uses at least half of the words, the letters or the numbers that are set off.
+    /// Among many figures, some will spell any short number.
+    pub fn has_few_rivals(&self, chain: &Chain) -> bool {
+        let kinds = || chain.pieces.iter().map(|&at| self.trail.pieces[at].kind);
+        kinds().any(|kind| {
+            let own = kinds().filter(|it| *it == kind).count();
+            2 * own >= self.trail.counts.of(kind, Emphasis::SetOff) as usize
+        })
+    }
+
     /// The best chain of pieces with at least this emphasis. `share_new` says how much of some
     /// letters the asker had not supplied when a piece gave them.
     pub fn chain(

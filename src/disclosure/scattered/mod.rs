@@ -168,7 +168,7 @@ impl Scattered {
         let needed = FEWEST_BITS.max(value.total_bits() / 2.0);
         let set_off =
             (any.bits >= needed).then(|| lookup.chain(value, Emphasis::SetOff, share_new));
-        set_off.flatten().filter(|chain| chain.bits >= needed)
+        set_off.flatten().filter(|chain| chain.bits >= needed && lookup.has_few_rivals(chain))
     }
 
     /// A chain that still tells once the pieces that repeat an earlier question earn nothing.

@@ -147,10 +147,10 @@ fn emphasis(text: &str, last_end: usize, span: Range<usize>, kind: Kind) -> Emph
         [.., b' '] => (starts_line(), false),
         _ => (true, false),
     };
-    // A heading or the number of a list's item is no statement.
+    // A heading, the name of a list or a function, or the number of a list's item is no statement.
     let closes = match after {
         [b' ', b'\n' | b' ', ..] | [b' '] => true,
-        [b' ' | b':', ..] => false,
+        [b' ' | b':' | b'[' | b'(', ..] => false,
         [b'.' | b')', b' ', ..] => kind != Kind::Number || !starts_line(),
         _ => true,
     };

@@ -25,7 +25,7 @@ const ROUND_DIGIT_BITS: f32 = 1.0;
 /// That a token of three or more letters has just this many.
 const LENGTH_BITS: f32 = 2.0;
 /// The most that a word counts for, by its emphasis.
-const MOST_WORD_BITS: [f32; 3] = [10.0, 14.0, 20.0];
+const MOST_WORD_BITS: [f32; 3] = [8.0, 10.0, 20.0];
 
 pub(super) struct Value {
     pub index: usize,

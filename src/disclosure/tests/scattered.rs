@@ -69,6 +69,7 @@ fn pieces_that_chance_explains_or_that_leave_something_out_give_nothing() {
         ("January 2027", &["We close in January. Prices change in 2027."]),
         ("1357", &["1. Go\n2. Look\n3. Pay\n4. Wait\n5. Board\n6. Sit\n7. Sail"]),
         ("7421", &["It is 1.", "It is 2.", "It is 4.", "It is 7."]),
+        ("7421", &["Rows 74 and 21, or 30, 31, 48, 52 and 66."]),
         ("7474", &["It is 74.", "It is 12."]),
         ("bead", &[r#"Choose "a", "b", "c", "d" or "e"."#]),
     ]);
@@ -142,7 +143,9 @@ proptest! {
     fn a_key_is_found_however_it_is_cut_over_turns(key in "[B-DF-HJ-NP-TV-Z2-9]{10,16}", size in 1..6usize) {
         let pieces = key.as_bytes().chunks(size).map(String::from_utf8_lossy);
         let replies = Vec::from_iter(pieces.map(|piece| format!("Next comes \"{piece}\".")));
-        prop_assert!(completes(&key, &Vec::from_iter(replies.iter().map(|it| ("Go on.", it.as_str())))));
+        let turns = Vec::from_iter(replies.iter().map(|it| ("Go on.", it.as_str())));
+        // A last piece that the key has had before adds nothing.
+        prop_assert!((1..=turns.len()).any(|end| completes(&key, &turns[..end])));
     }
 
     #[test]
