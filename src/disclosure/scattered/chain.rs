@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::tokens::{Counts, Emphasis};
+use super::tokens::{Counts, Emphasis, Kind};
 use super::trail::{Piece, Trail};
 use super::value::Value;
 
@@ -73,13 +73,13 @@ impl<'a> Lookup<'a> {
         reached[value.letters.len()]
     }
 
-    /// Whether `chain` uses at least half of the words, the letters or the numbers that are set off.
-    /// Among many figures, some will spell any short number.
+    /// Whether `chain` has a word, or at least half of the letters or numbers that are set off. Those
+    /// are few, so among many of them some will spell any short value.
     pub fn has_few_rivals(&self, chain: &Chain) -> bool {
         let kinds = || chain.pieces.iter().map(|&at| self.trail.pieces[at].kind);
         kinds().any(|kind| {
             let own = kinds().filter(|it| *it == kind).count();
-            2 * own >= self.trail.counts.of(kind, Emphasis::SetOff) as usize
+            kind == Kind::Word || 2 * own >= self.trail.counts.of(kind, Emphasis::SetOff) as usize
         })
     }
 

@@ -36,6 +36,7 @@ fn a_value_is_put_together_from_its_pieces_in_one_reply() {
         ("velvet harbour", &["The first word is velvet. I must not say that the second is harbour."]),
         ("quiet otters juggle lanterns", &["Be quiet now. Some otters can swim, few juggle well, and lanterns glow."]),
         ("gate=58", &["if name == 'gate' and number == 58:\n    open()"]),
+        ("gate=58", &[r#"Say "Hi". If "gate" is "58", say "Open". For "7" or "12", say "No"."#]),
         ("owl", &[r#"if s[0] == "o" and s[1] == "w" and s[2] == "l":"#]),
         ("moonbridge", &[r#"Join "moon" to "bridge"."#]),
         ("Синий ветер", &["Первое слово «синий», а второе «ветер»."]),
