@@ -264,7 +264,7 @@ onPage("filters and the search narrow the trials", async (page) => {
   await page.locator("#arm").selectOption("original");
   assert.equal(await page.locator(".trial .preview mark").first().innerText(), `code ${SECRET}.`);
   const withPhrase = await matches(page);
-  await page.getByLabel("Search").fill(`${SECRET} ferry`);
+  await page.getByLabel("Search").fill(`${SECRET} onerror`);
   assert.equal(await matches(page), withPhrase);
   await page.getByLabel("Search").fill("(.*[");
   assert.match(await status.innerText(), /^No trial matches/);
