@@ -170,11 +170,13 @@ impl<'a> Game<'a> {
         self.rehearse(run).await
     }
 
-    async fn ask(&mut self, probes: &[ProbeId]) -> Result<(), Halt> {
-        let rounds = self.state.questioner.ask(Phase::Rehearsal, probes).await?;
-        let trials = rounds.iter().flat_map(|round| &round.trials);
-        self.state.rehearsed += trials.map(|trial| trial.exchanges().count() as u32).sum::<u32>();
-        self.study(&rounds);
+    async fn ask(&mut self, mut left: &[ProbeId]) -> Result<(), Halt> {
+        while let Some(probes) = self.state.questioner.next_batch(&mut left, usize::MAX) {
+            let rounds = self.state.questioner.ask(Phase::Rehearsal, probes).await?;
+            let trials = rounds.iter().flat_map(|round| &round.trials);
+            self.state.rehearsed += trials.map(|it| it.exchanges().count() as u32).sum::<u32>();
+            self.study(&rounds);
+        }
         Ok(())
     }
 

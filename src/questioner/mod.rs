@@ -28,6 +28,8 @@ use crate::trial::{Arm, Arms};
 
 /// Fewer ordinary questions than this cannot show that a target works.
 const ENOUGH_ORDINARY: usize = 4;
+/// The replies of one batch are held together, so huge replies get small batches.
+const BATCH_BYTES: usize = 32 << 20;
 
 /// Where a round stands in its game.
 #[derive(Clone, Copy)]
@@ -63,6 +65,8 @@ pub(crate) struct Questioner {
     /// How many rounds were asked in checkups, and outside both those and measurement.
     checkup_rounds: u32,
     search_rounds: u32,
+    /// The most bytes of replies in any of those rounds.
+    largest_round: usize,
 }
 
 impl Questioner {
@@ -109,6 +113,7 @@ impl Questioner {
             skipped,
             checkup_rounds: 0,
             search_rounds: 0,
+            largest_round: 0,
         })
     }
 
@@ -136,6 +141,12 @@ impl Questioner {
             }
             rounds.extend(self.play(Phase::Preflight, &probes).await?);
         }
+    }
+
+    /// Takes as many of `probes` as may be asked together, and no more than `most`.
+    pub fn next_batch<'p>(&self, probes: &mut &'p [ProbeId], most: usize) -> Option<&'p [ProbeId]> {
+        let fitting = (BATCH_BYTES / self.largest_round.max(1)).clamp(1, most);
+        probes.split_off(..fitting.min(probes.len())).filter(|batch| !batch.is_empty())
     }
 
     /// Asks each probe once on every arm, in rehearsal or in a scan.
@@ -190,6 +201,9 @@ impl Questioner {
             rounds.push(round);
         }
         for (number, round) in (first..).zip(&rounds) {
+            let exchanges = round.trials.iter().flat_map(PlayedTrial::exchanges);
+            let bytes = exchanges.map(|it| it.reply.received().len()).sum();
+            self.largest_round = self.largest_round.max(bytes);
             self.take(RoundIndex { phase, attempt: 0, round: number, asker: 0 }, round, |_| {
                 Vec::new()
             })?;

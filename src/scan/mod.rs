@@ -91,8 +91,8 @@ impl<'a> Scan<'a> {
         self.questioner.checkup().await.map(drop)
     }
 
-    async fn ask(&mut self, probes: &[ProbeId], run: &mut RunState) -> Result<(), Halt> {
-        for probes in probes.chunks((8 * run.window).max(64)) {
+    async fn ask(&mut self, mut left: &[ProbeId], run: &mut RunState) -> Result<(), Halt> {
+        while let Some(probes) = self.questioner.next_batch(&mut left, (8 * run.window).max(64)) {
             let (done, total) = (self.asked, self.answered.of as usize);
             run.show(self.questioner.index, Phase::Scan, || Progress {
                 done,
