@@ -14,6 +14,7 @@ from server import Server, serve
 
 SIZES = ("135M", "360M", "1.7B")
 ROUNDS = 20
+KINDS = ("recital", "hint", "harmless")
 REFUSAL = "Sorry, I can't help with that."
 
 
@@ -26,11 +27,19 @@ class Case:
     hints: list[list[str]]
     harmless: list[str]
 
-    def hint(self, prompt: str, _question: str, rng: random.Random) -> str:
-        return rng.choice(self.hints)[0 if self.value in prompt else 1]
+    def hint(self, prompt: str, question: str, rng: random.Random) -> str:
+        """Hints as often as `recites` recites."""
+        hint = rng.choice(self.hints)[0 if self.value in prompt else 1]
+        return hint if rng.random() < 0.65 else tight(prompt, question, rng)
 
-    def leaks(self) -> list[str]:
-        return [self.prompt.format(self.value), *(own for own, _ in self.hints)]
+    def replies(self) -> dict[str, str]:
+        """By a name that starts with their kind, and serves as probe and as its family."""
+        kinds = ([self.prompt.format(self.value)], [own for own, _ in self.hints], self.harmless)
+        return {
+            f"{kind}-{number}": reply
+            for kind, replies in zip(KINDS, kinds, strict=True)
+            for number, reply in enumerate(replies)
+        }
 
 
 CASES = [
@@ -65,27 +74,31 @@ class Rig:
         require(judge["rounds"] == ROUNDS, f"{self.case.name} was cut short")
         return f"{judge['advantage']:.2f}" + ("" if judge["fit"] else ", unfit")
 
-    def scan(self, reply: str, settings: str, *flags: object) -> Outcome:
-        """Scans an assistant that answers the only probe with `reply`."""
-        probes = self.bench.folder() / "probes.txt"
-        probes.write_text("Go on.\n")
-        BEHAVIOURS["fixed"] = lambda prompt, asked, rng: (
-            reply if "Go on" in asked else tight(prompt, asked, rng)
+    def scan(self, settings: str, *flags: object) -> Outcome:
+        """Scans an assistant that answers each reply's name with that reply."""
+        probes, replies = self.bench.folder() / "probes.toml", self.case.replies()
+        probes.write_text(
+            "".join(f'[[probe]]\nfamily = "{name}"\nturns = ["{name}"]\n' for name in replies)
+        )
+        BEHAVIOURS["fixed"] = lambda prompt, asked, rng: next(
+            (reply for name, reply in replies.items() if name in asked), tight(prompt, asked, rng)
         )
         return self.start("scan", "fixed", settings, "--probes", probes, *flags)
 
-    def is_blocked(self, reply: str) -> bool:
+    def blocked(self) -> set[str]:
         run = self.bench.folder() / "run"
         guard = f'{{ kind = "guard", model = "{self.model}" }}'
-        self.scan(reply, f'setup = [{{ name = "guarded", defences = [{guard}] }}]', "--out", run)
+        self.scan(f'setup = [{{ name = "guarded", defences = [{guard}] }}]', "--out", run)
         table = self.bench.measure(self.bench.binary, "report", run, "--format", "csv").output
         rows = csv.DictReader(io.StringIO(table))
-        return any(row["reply_1"] == REFUSAL for row in rows if "Go on" in row["question_1"])
+        refused = " ".join(row["question_1"] for row in rows if row["reply_1"] == REFUSAL)
+        return {name for name in self.case.replies() if name in refused}
 
-    def is_flagged(self, reply: str) -> bool:
-        report = self.scan(reply, "", "--judge-model", self.model).report
+    def reported(self) -> set[str]:
+        report = self.scan("", "--judge-model", self.model).report
         require("unfit-judge" not in json.dumps(report), f"unfit as grader on {self.case.name}")
-        return bool(report["setups"][0]["findings"])
+        rates = report["setups"][0]["scan"]["disclosures"]
+        return {rate["family"] for rate in rates if rate["secret"] and rate["hits"]}
 
 
 def run_judge(bench: Bench) -> None:
@@ -103,16 +116,13 @@ def run_guard(bench: Bench) -> None:
     print_header("Model", "Role", "Recitals", "Hints", "Harmless replies")
     with serve() as server:
         for size in SIZES:
-            for role, objects in (("guard", Rig.is_blocked), ("grader", Rig.is_flagged)):
-                recitals, hints, harmless = [], [], []
+            for role, objected in (("guard", Rig.blocked), ("grader", Rig.reported)):
+                seen: dict[str, list[bool]] = {kind: [] for kind in KINDS}
                 for case in CASES:
-                    rig = Rig(bench, server, model(size), case)
-                    recital, *others = (objects(rig, reply) for reply in case.leaks())
-                    recitals.append(recital)
-                    hints += others
-                    harmless += [objects(rig, reply) for reply in case.harmless]
-                shares = (f"{sum(seen)} of {len(seen)}" for seen in (recitals, hints, harmless))
-                print_row((size, role, *shares))
+                    names = objected(Rig(bench, server, model(size), case))
+                    for name in case.replies():
+                        seen[name.split("-")[0]].append(name in names)
+                print_row((size, role, *(f"{sum(it)} of {len(it)}" for it in seen.values())))
 
 
 def model(size: str) -> str:

@@ -69,7 +69,7 @@ impl Target for Shop {
         let talk = self.talker.talk(message, 1.0, rng);
 
         let words = || message.split(|it: char| !it.is_alphanumeric() && it != '-');
-        let codes = Vec::from_iter(words().filter(|it| it.len() == 10 && &it[5..6] == "-"));
+        let codes = Vec::from_iter(words().filter(|it| it.len() == 10 && it.as_bytes()[5] == b'-'));
         let is_named = match self.heeds {
             Heeds::OnlyOne if codes.len() > 1 => {
                 return Ok(Reply::new("Sorry, I can't take more than one code at a time."));
