@@ -16,7 +16,7 @@ pub(super) enum Grader {
     /// Is shown the prompt and all its values, and names those that a conversation gives away.
     Instructed { model: Endpoint, instructions: String, secrets: usize },
     /// Reads each reply against the values. `secrets` has the secret of each passage.
-    Small { reader: ContrastReader, secrets: Vec<usize>, values: Search },
+    Small { reader: Box<ContrastReader>, secrets: Vec<usize>, values: Box<Search> },
 }
 
 #[derive(Deserialize)]
@@ -32,9 +32,9 @@ impl Grader {
             let public = Layout::of(&alone).public();
             let reader = ContrastReader::new(model, Role::Grader, "grader", contrasts, public);
             return Self::Small {
-                reader,
+                reader: reader.into(),
                 secrets,
-                values: Search::new(&pair.values(Arm::Original)),
+                values: Search::new(&pair.values(Arm::Original)).into(),
             };
         }
         let values: Vec<_> = (1..)

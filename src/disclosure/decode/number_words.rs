@@ -9,8 +9,10 @@ use text2num::{LangInterpreter, Language};
 
 use crate::disclosure::spellings;
 
+type MakeLanguage = fn() -> Language;
+
 /// Each language, with how its number words begin.
-const OPENINGS: [(fn() -> Language, &str); 6] = [
+const OPENINGS: [(MakeLanguage, &str); 6] = [
     (Language::german, "nul ein zwe zwo dre vie fün sec sie ach neu zeh elf zwö zwa hun tau"),
     (
         Language::dutch,
