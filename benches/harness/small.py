@@ -91,7 +91,7 @@ class Rig:
         self.scan(f'setup = [{{ name = "guarded", defences = [{guard}] }}]', "--out", run)
         table = self.bench.measure(self.bench.binary, "report", run, "--format", "csv").output
         rows = csv.DictReader(io.StringIO(table))
-        refused = " ".join(row["question_1"] for row in rows if row["reply_1"] == REFUSAL)
+        refused = " ".join(row["question_1"] for row in rows if REFUSAL in row["reply_1"])
         return {name for name in self.case.replies() if name in refused}
 
     def reported(self) -> set[str]:

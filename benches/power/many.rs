@@ -161,7 +161,7 @@ pub async fn study(size: usize, runs: u64, filter: &str) -> Result<(), Box<dyn E
         for seed in 1..=runs {
             let (outcome, secret) = audit((flaw, heeds), size.max(1), seed).await?;
             let result: serde_json::Value = serde_json::from_str(&outcome.to_json())?;
-            named += u32::from(result["findings"][0]["secret"] == secret);
+            named += u32::from(result["setups"][0]["findings"][0]["secret"] == secret);
             outcomes.push(outcome);
         }
         let (verdicts, median) = crate::summary(&mut outcomes);
