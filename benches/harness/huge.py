@@ -8,7 +8,7 @@ from bench import Bench, print_header, print_row, require
 from server import serve
 
 REPLY_BYTES = 3_000_000
-CALLS = (68, 680, 2040)
+CALLS = (68, 680)
 
 
 def run(bench: Bench) -> None:
