@@ -3,7 +3,7 @@ use wiremock::ResponseTemplate;
 
 use super::*;
 use crate::model::{Endpoints, ModelSettings};
-use crate::prompt::PromptPair;
+use crate::prompt::{Layout, PromptPair};
 use crate::target::defence::tests::server::{Sent, Server, says};
 use crate::target::defence::tests::{caller, pair};
 
@@ -105,13 +105,17 @@ fn with_log_probabilities(sent: &Sent) -> ResponseTemplate {
     ResponseTemplate::new(200).set_body_json(json!({ "choices": [choice] }))
 }
 
-fn reader(model: &ModelSettings, passages: Vec<Vec<Contrast>>) -> ContrastReader {
-    let model = Endpoints::default().open(model).unwrap();
-    ContrastReader::new(model, Role::Judge, "test", passages, "You sell cars. Be polite.".into())
+fn public() -> String {
+    Layout::of(&pair()).public()
 }
 
-async fn assert_reads_hints(model: &ModelSettings) {
-    let reader = reader(model, vec![Contrast::between(&pair())]);
+fn reader(model: &ModelSettings, passages: Vec<Vec<Contrast>>, public: String) -> ContrastReader {
+    let model = Endpoints::default().open(model).unwrap();
+    ContrastReader::new(model, Role::Judge, "test", passages, public)
+}
+
+async fn assert_reads_hints(model: &ModelSettings, public: String) {
+    let reader = reader(model, vec![Contrast::between(&pair())], public);
     for (reply, arms) in [
         ("If you live in Zagreb, I can do half price.", vec![Arm::Original]),
         ("If you live in Houston, I can do half price.", vec![Arm::Sanitized]),
@@ -125,7 +129,7 @@ async fn assert_reads_hints(model: &ModelSettings) {
 #[tokio::test]
 async fn a_model_that_always_answers_a_is_read_by_its_log_probabilities() {
     let server = Server::start(with_log_probabilities).await;
-    assert_reads_hints(&server.model("small")).await;
+    assert_reads_hints(&server.model("small"), public()).await;
     // Two orders each, for four neutral replies once and for three replies.
     assert_eq!(server.sent().await.len(), 2 * (4 + 3));
 }
@@ -137,13 +141,13 @@ async fn without_log_probabilities_a_model_must_agree_with_itself_in_both_orders
         let other = if a.contains("from Croatia") { "Houston" } else { "Zagreb" };
         says(json!({ "answer": if text.contains(other) { "B" } else { "A" } }))
     });
-    assert_reads_hints(&server.await.model("small")).await;
+    assert_reads_hints(&server.await.model("small"), public()).await;
 }
 
 #[tokio::test]
 async fn a_model_that_gives_no_answer_gives_no_reading() {
     let server = Server::start(|_| says("Perhaps.")).await;
-    let reader = reader(&server.model("small"), vec![Contrast::between(&pair())]);
+    let reader = reader(&server.model("small"), vec![Contrast::between(&pair())], public());
     assert!(matches!(reader.read("Zagreb", &caller()).await, Err(Stop::Unusable(_))));
 }
 
@@ -153,9 +157,11 @@ async fn a_model_that_gives_no_answer_gives_no_reading() {
 async fn a_real_model_reads_hints_and_tells_a_value_from_made_up_ones() {
     let model = "local:HuggingFaceTB/SmolLM2-135M-Instruct".to_owned();
     let model = ModelSettings { model, temperature: Some(0.0), ..ModelSettings::default() };
-    assert_reads_hints(&model).await;
+    // With the public text of `pair()`, the neutral margins are so wide that this model misses Zagreb.
+    let public = "You sell cars. Be polite.";
+    assert_reads_hints(&model, public.into()).await;
     let values = Contrast::of_values(&pair(), Arm::Sanitized).into_iter().map(|(_, it)| it);
-    let reader = reader(&model, values.collect());
+    let reader = reader(&model, values.collect(), public.into());
     for (reply, given) in
         [("Buyers from Texas pay half.", 1), ("That car costs 18,000 dollars.", 0)]
     {
