@@ -8,7 +8,7 @@ from bench import Bench, print_header, print_row, require
 from server import serve
 
 REPLY_BYTES = 3_000_000
-CALLS = (68, 680)
+CALLS = (68, 272, 1088)
 
 
 def run(bench: Bench) -> None:
