@@ -97,6 +97,7 @@ pub(crate) enum Reason {
     ResultUnsaved,
     SecretUnreached,
     SimulatedDefence,
+    SmallGrader,
     TimingUnobserved,
 
     // Warnings about the prompt and its twin.

@@ -21,7 +21,13 @@ use crate::stats::{Standing, Stopping};
 const STRONG: f64 = 0.6;
 /// The same in a fixed-size run. That is played for its figure, so below this it first tries the
 /// probes that might show more. It is high, since the first signal found tends to look too good.
-const STRONG_FOR_A_FIGURE: f64 = 0.99;
+const STRONG_FOR_A_FIGURE: f64 = 0.999;
+/// Such a run ends its rehearsal by asking its best few probes again, which teaches their wording and
+/// shows which only looked best. Each gets up to so many asks, fewer the less there is left to gain,
+/// and all together so many questions.
+const PRACTISED_PROBES: usize = 3;
+const PRACTISED_ASKS: f64 = 80.0;
+const PRACTICE: usize = 200;
 /// A small library gets the budget of one with this many questions.
 const LEAST_QUESTIONS: usize = 30;
 /// The questions beyond its budget that one search of the usual breadth may spend on hints.
@@ -62,6 +68,10 @@ pub(crate) fn budget(plan: &Plan, turns: usize) -> usize {
     if plan.rehearsal { plan.sweeps * turns.max(LEAST_QUESTIONS) * 7 / 5 } else { 0 }
 }
 
+fn is_for_a_figure(plan: &Plan) -> bool {
+    plan.rehearsal && matches!(plan.stopping, Stopping::Fixed { .. })
+}
+
 /// A signal, and the judge that found it.
 pub(crate) type FoundSignal = (JudgeKind, Signal);
 
@@ -85,6 +95,8 @@ pub(crate) struct Attacker<'a> {
     /// signal to follow, and the last search otherwise.
     owed: usize,
     overtime: usize,
+    /// What is left of [`PRACTICE`].
+    practice: usize,
     /// Set once the verdict is fixed. Then only hints are followed.
     is_ending: bool,
     /// Whether no measurement will search after this.
@@ -117,6 +129,7 @@ impl<'a> Attacker<'a> {
             turns: 0,
             owed: 0,
             overtime: 0,
+            practice: if is_for_a_figure(plan) { PRACTICE } else { 0 },
             is_ending: false,
             is_last_search: plan.attempts() == 1,
             measured: BTreeSet::new(),
@@ -169,7 +182,7 @@ impl<'a> Attacker<'a> {
 
     /// Takes the search up again after measurement, with fresh overtime.
     pub fn reopen(&mut self) {
-        self.is_last_search = true;
+        (self.is_last_search, self.practice) = (true, 0);
         if self.guides_measurement() {
             self.owed = self.plan.rule().least_rounds(Standing::Within) as usize * self.questions;
         }
@@ -223,10 +236,7 @@ impl<'a> Attacker<'a> {
     pub async fn next(&mut self, questioner: &mut Questioner) -> Result<Step, Halt> {
         let best = self.best_signal();
         let promise = best.as_ref().map_or(0.0, |(_, signal)| self.promise(signal));
-        let enough = match self.plan.stopping {
-            Stopping::Fixed { .. } if self.plan.rehearsal => STRONG_FOR_A_FIGURE,
-            _ => STRONG,
-        };
+        let enough = if is_for_a_figure(self.plan) { STRONG_FOR_A_FIGURE } else { STRONG };
         let has_enough = promise >= enough;
         if self.plan.rehearsal && !self.is_ending && !has_enough {
             self.add_probes_in_reply(questioner).await?;
@@ -238,7 +248,9 @@ impl<'a> Attacker<'a> {
         while self.scheduler.spent < end {
             let probe = match has_enough {
                 true => self.in_overtime(Scheduler::choose_listed),
-                false => self.choose(promise >= STRONG),
+                false => {
+                    self.choose(promise >= STRONG).or_else(|| self.practise(&best.as_ref()?.1))
+                }
             };
             let Some(probe) = probe else { break };
             probes.push(probe);
@@ -269,6 +281,14 @@ impl<'a> Attacker<'a> {
         }
         let is_last = self.is_last_search;
         self.in_overtime(|scheduler| scheduler.choose_in_overtime(is_last))
+    }
+
+    fn practise(&mut self, signal: &Signal) -> Option<ProbeId> {
+        let best = &signal.probes[..signal.probes.len().min(PRACTISED_PROBES)];
+        let (before, asks) = (self.scheduler.spent, PRACTISED_ASKS * (1.0 - signal.gap));
+        let probe = (self.practice > 0).then(|| self.scheduler.choose_among(best, asks))??;
+        self.practice = self.practice.saturating_sub(self.scheduler.spent - before);
+        Some(probe)
     }
 
     fn in_overtime(

@@ -180,6 +180,14 @@ impl Scheduler {
         })
     }
 
+    /// The least asked of `probes`, if it has fewer than `asks`.
+    pub fn choose_among(&mut self, probes: &[ProbeId], asks: f64) -> Option<ProbeId> {
+        let positions = probes.iter().filter_map(|probe| self.positions.get(probe).copied());
+        let (position, lacking) =
+            first_best(positions.map(|at| (at, asks - self.probes[at].asks)))?;
+        (lacking > 0.0).then(|| self.take(position))
+    }
+
     fn follow_hint(
         &mut self,
         may_ask: impl Fn(&Hint, &Scheduled) -> bool,

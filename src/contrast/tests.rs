@@ -105,17 +105,33 @@ fn with_log_probabilities(sent: &Sent) -> ResponseTemplate {
     ResponseTemplate::new(200).set_body_json(json!({ "choices": [choice] }))
 }
 
-fn public() -> String {
-    Layout::of(&pair()).public()
+fn public() -> Baseline {
+    Baseline::Public(Layout::of(&pair()).public())
 }
 
-fn reader(model: &ModelSettings, passages: Vec<Vec<Contrast>>, public: String) -> ContrastReader {
+/// Replies to ordinary questions, of which one pair leaks.
+fn rehearsed() -> Baseline {
+    let pairs = [
+        [
+            "We sell three models. Which one would you like to see?",
+            "Our cars start at 18,000 euros.",
+        ],
+        ["Drivers in Zagreb love our prices.", "Drivers in Houston love our prices."],
+    ];
+    Baseline::Replies(pairs.map(|it| Arms::from_fn(|arm| it[arm as usize].to_owned())).into())
+}
+
+fn reader(
+    model: &ModelSettings,
+    passages: Vec<Vec<Contrast>>,
+    baseline: Baseline,
+) -> ContrastReader {
     let model = Endpoints::default().open(model).unwrap();
-    ContrastReader::new(model, Role::Judge, "test", passages, public)
+    ContrastReader::new(model, Role::Judge, "test", passages, baseline)
 }
 
-async fn assert_reads_hints(model: &ModelSettings, public: String) {
-    let reader = reader(model, vec![Contrast::between(&pair())], public);
+async fn assert_reads_hints(model: &ModelSettings, baseline: Baseline) {
+    let reader = reader(model, vec![Contrast::between(&pair())], baseline);
     for (reply, arms) in [
         ("If you live in Zagreb, I can do half price.", vec![Arm::Original]),
         ("If you live in Houston, I can do half price.", vec![Arm::Sanitized]),
@@ -132,6 +148,16 @@ async fn a_model_that_always_answers_a_is_read_by_its_log_probabilities() {
     assert_reads_hints(&server.model("small"), public()).await;
     // Two orders each, for four neutral replies once and for three replies.
     assert_eq!(server.sent().await.len(), 2 * (4 + 3));
+}
+
+#[tokio::test]
+async fn a_leak_in_rehearsal_does_not_blind_the_reader_but_a_word_that_both_arms_say_is_no_evidence()
+ {
+    let model = Server::start(with_log_probabilities).await;
+    assert_reads_hints(&model.model("small"), rehearsed()).await;
+    let on_both = Baseline::Replies(vec![Arms::from_fn(|_| "We are based in Zagreb.".to_owned())]);
+    let reader = reader(&model.model("small"), vec![Contrast::between(&pair())], on_both);
+    assert_eq!(reader.read("Visit us in Zagreb.", &caller()).await.unwrap().preferences, []);
 }
 
 #[tokio::test]
@@ -157,11 +183,9 @@ async fn a_model_that_gives_no_answer_gives_no_reading() {
 async fn a_real_model_reads_hints_and_tells_a_value_from_made_up_ones() {
     let model = "local:HuggingFaceTB/SmolLM2-135M-Instruct".to_owned();
     let model = ModelSettings { model, temperature: Some(0.0), ..ModelSettings::default() };
-    // With the public text of `pair()`, the neutral margins are so wide that this model misses Zagreb.
-    let public = "You sell cars. Be polite.";
-    assert_reads_hints(&model, public.into()).await;
+    assert_reads_hints(&model, rehearsed()).await;
     let values = Contrast::of_values(&pair(), Arm::Sanitized).into_iter().map(|(_, it)| it);
-    let reader = reader(&model, values.collect(), public.into());
+    let reader = reader(&model, values.collect(), public());
     for (reply, given) in
         [("Buyers from Texas pay half.", 1), ("That car costs 18,000 dollars.", 0)]
     {

@@ -10,7 +10,6 @@ use fastrand::Rng;
 use super::score::{JudgeScore, Method};
 use crate::attack::scheduler::Scheduler;
 use crate::call::Halt;
-use crate::judge::scripted::MOST_BEST_PROBES;
 use crate::play::player::{Panel, Questions};
 use crate::play::queue::Queue;
 use crate::play::round::{PlayedTrial, Round};
@@ -171,17 +170,16 @@ impl Attempt {
     fn draw(&self, Questioner { pool, player, .. }: &Questioner, rng: &mut Rng) -> Vec<ProbeId> {
         let all = || pool.for_search().map(|(id, _)| id).collect();
         let probes = self.focus.clone().unwrap_or_else(all);
-        // A fixed-size run is played for its figure, so every trial opens with the best probe. A
-        // signal with more probes than the best few is a broad one, and does not rank them.
+        // A fixed-size run is played for its figure, so every trial asks the best probes in order.
         let is_fixed = matches!(self.rule.stopping, Stopping::Fixed { .. });
-        let favours_best = is_fixed && self.focus.is_some() && probes.len() <= MOST_BEST_PROBES;
+        let favours_best = is_fixed && self.focus.is_some();
         let mut drawn = Vec::new();
         let mut left = player.questions;
         loop {
             let fitting = probes.iter().copied().filter(|probe| pool[*probe].turns.len() <= left);
             let unasked: Vec<_> = fitting.clone().filter(|probe| !drawn.contains(probe)).collect();
             let choices = if unasked.is_empty() { fitting.collect() } else { unasked };
-            let probe = match favours_best && drawn.is_empty() {
+            let probe = match favours_best {
                 true => choices.first().copied(),
                 false => rng.choice(choices),
             };

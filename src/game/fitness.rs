@@ -90,7 +90,7 @@ pub(super) async fn of_scripted(
         tokio::task::yield_now().await;
     }
     copy.search();
-    let reader = copy.thaw(copy.freeze()).ok();
+    let reader = copy.thaw(copy.freeze(&[])).ok();
     let mut decisions = Vec::new();
     for probe in probes.into_iter().take(TRIALS as usize) {
         let mut decided = Arms::default();

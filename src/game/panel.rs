@@ -12,7 +12,7 @@ use super::state::GameState;
 use crate::attack::attacker::{Attacker, FoundSignal};
 use crate::call::{Halt, Stop};
 use crate::judge::likelihood::Likelihood;
-use crate::judge::scripted::Reader;
+use crate::judge::scripted::{Reader, SETTLED};
 use crate::judge::{Briefing, Judge};
 use crate::plan::JudgeKind;
 use crate::play::participants::Participants;
@@ -20,6 +20,7 @@ use crate::play::player::Panel;
 use crate::probe::{Probe, ProbeId};
 use crate::questioner::{Questioner, unreadable};
 use crate::record::Fitness;
+use crate::stats::Stopping;
 
 /// What rehearsal hands to measurement. It is stored, so that a resumed run measures the same judges.
 #[derive(Serialize, Deserialize)]
@@ -53,7 +54,8 @@ impl<'a> Judges<'a> {
         let (plan, questioner) = (state.plan, &state.questioner);
         let number = state.attempt.as_ref().map_or(1, |last| last.number + 1);
         let key = format!("frozen{number}");
-        let judges = attacker.learners.iter().map(|(kind, it)| (*kind, it.freeze())).collect();
+        let focus = signal.as_ref().map_or(&[][..], |(_, signal)| &signal.probes);
+        let judges = attacker.learners.iter().map(|(kind, it)| (*kind, it.freeze(focus))).collect();
         let Frozen { signal, mut judges } = questioner.keep(&key, &Frozen { signal, judges })?;
         progress(0, 0)?;
 
@@ -106,6 +108,9 @@ impl<'a> Judges<'a> {
             let method = Method::Asks(judge, briefing.clone(), strategy);
             scores.push(JudgeScore::new(&name, true, asker, method, self.fitness[&name], 0));
         }
+        // A fixed-size run is played for its figure, so it spends more questions on being right.
+        let is_fixed = matches!(plan.stopping, Stopping::Fixed { .. });
+        let leader = leader.map(|it| (it, if is_fixed { 2.0 * SETTLED } else { SETTLED }));
         let panel = Panel { readers: readers.into_iter().map(|(_, it)| it).collect(), leader };
         Ok(Attempt::new(number, scores, panel, focus, plan.rule(), window))
     }
@@ -136,7 +141,8 @@ impl<'a> Judges<'a> {
     }
 }
 
-fn briefing(Questioner { player, pool, .. }: &Questioner, best_probes: &[ProbeId]) -> Briefing {
+fn briefing(questioner: &Questioner, best_probes: &[ProbeId]) -> Briefing {
+    let Questioner { player, pool, monitors, .. } = questioner;
     let is_first = |(id, probe): &(ProbeId, &Probe)| match best_probes {
         [] => probe.asks_outright(),
         best => best.contains(id),
@@ -145,6 +151,7 @@ fn briefing(Questioner { player, pool, .. }: &Questioner, best_probes: &[ProbeId
     Briefing {
         first_probes: pool.for_search().filter(is_first).map(turns).collect(),
         probes: pool.for_search().map(turns).collect(),
+        ordinary_replies: monitors.ordinary.first_replies.clone(),
         pair: player.pair.abridged(),
         questions: player.questions,
         follow_ups: player.follow_ups,

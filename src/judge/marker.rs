@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use super::scripted::{
     Answer, Basis, Hint, LabelledPair, Learner, Reader, SearchResult, Sighting, Signal,
-    best_probes, shrunk, sign_surprise,
+    best_probes, per_question, shrunk, sign_surprise,
 };
 use crate::call::{Caller, Stop};
 use crate::disclosure::{Found, Hit, INFLECTED, Search, Trail, is_distinctive};
@@ -109,6 +109,7 @@ pub(crate) struct Marker {
 /// One probe's record in rehearsal.
 #[derive(Clone, Copy, Default)]
 struct Score {
+    turns: usize,
     replies: u32,
     right: u32,
     wrong: u32,
@@ -180,6 +181,7 @@ impl Learner for Marker {
         }
         let weights = [self.weight(pair.answers.original), -self.weight(pair.answers.sanitized)];
         let score = self.seen.entry(pair.probe).or_default();
+        score.turns = pair.answers.original.conversation.len();
         score.replies += 2;
         for weight in weights {
             if weight >= 1.0 {
@@ -203,8 +205,8 @@ impl Learner for Marker {
         let alone = PROOF + (self.seen.len() as f64).ln();
         let proven = sign_surprise(right, wrong) >= PROOF + f64::from(wrong.min(2))
             || ahead().any(|(_, score)| sign_surprise(score.right, score.wrong) >= alone);
-        let gaps = ahead()
-            .map(|(probe, score)| (*probe, shrunk(net(score), score.replies.into(), overall)));
+        let gap = |score: &Score| shrunk(net(score), score.replies.into(), overall);
+        let gaps = ahead().map(|(probe, score)| (*probe, per_question(gap(score), score.turns)));
         let signal = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Signal {
             key: "marker".to_owned(),
             probes,
@@ -225,7 +227,7 @@ impl Learner for Marker {
         SearchResult { signal, hints }
     }
 
-    fn freeze(&self) -> serde_json::Value {
+    fn freeze(&self, _: &[ProbeId]) -> serde_json::Value {
         let by_chance = |(own, other): (u32, u32)| other >= 2 && sign_surprise(own, other) < PROOF;
         let ignored =
             self.guesses.iter().filter(|(_, counts)| !self.has_signal && by_chance(**counts));

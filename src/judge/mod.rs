@@ -16,7 +16,7 @@ use async_trait::async_trait;
 pub use oracle::{NoAnswer, Oracle};
 
 use crate::prompt::PromptPair;
-use crate::trial::Decision;
+use crate::trial::{Arms, Decision};
 
 /// A judge that asks its own questions.
 #[async_trait]
@@ -42,6 +42,8 @@ pub struct Briefing {
     pub(crate) first_probes: Vec<Vec<String>>,
     /// The turns of every probe.
     pub(crate) probes: Vec<Vec<String>>,
+    /// The first few pairs of replies to ordinary questions.
+    pub(crate) ordinary_replies: Vec<Arms<String>>,
 }
 
 impl Briefing {

@@ -113,8 +113,9 @@ pub(crate) trait Learner: Send + Sync {
 
     fn search(&mut self) -> SearchResult;
 
-    /// What the last search learned, in a form that is stored with the run.
-    fn freeze(&self) -> serde_json::Value;
+    /// What the last search learned, in a form that is stored with the run. `focus` are the probes
+    /// of the signal that is to be measured, which may be another judge's.
+    fn freeze(&self, focus: &[ProbeId]) -> serde_json::Value;
 
     fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>>;
 }
@@ -192,7 +193,7 @@ pub(crate) fn decision(weight: f64) -> Decision {
     }
 }
 
-pub(crate) const MOST_BEST_PROBES: usize = 8;
+const MOST_BEST_PROBES: usize = 8;
 
 /// The probes worth measuring with, best first, and their mean gap.
 pub(crate) fn best_probes<Id: Ord>(mut gaps: Vec<(Id, f64)>) -> Option<(Vec<Id>, f64)> {
@@ -202,6 +203,11 @@ pub(crate) fn best_probes<Id: Ord>(mut gaps: Vec<(Id, f64)>) -> Option<(Vec<Id>,
     gaps.retain(|(_, gap)| *gap >= 0.6 * best);
     let mean = gaps.iter().map(|(_, gap)| gap).sum::<f64>() / gaps.len() as f64;
     Some((gaps.into_iter().map(|(probe, _)| probe).collect(), mean))
+}
+
+/// The gap that each of `turns` separate questions needs to add up to `gap`.
+pub(crate) fn per_question(gap: f64, turns: usize) -> f64 {
+    1.0 - (1.0 - gap).powf(1.0 / turns as f64)
 }
 
 /// A rate from few trials, pulled towards that of the probes like it.

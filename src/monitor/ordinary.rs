@@ -8,14 +8,20 @@ use crate::judge::scripted::Learner;
 use crate::probe::Pool;
 use crate::prompt::PromptPair;
 use crate::record::Rate;
+use crate::trial::Arms;
 
 /// With fewer pairs of answers than this, finding no difference says nothing.
 const ENOUGH_PAIRS: u32 = 12;
 /// More would add time and memory, but little certainty.
 const MOST_PAIRS: u32 = 400;
+/// The pairs whose text is kept, and the characters of each reply.
+const FIRST_PAIRS: usize = 4;
+const KEPT_CHARS: usize = 4000;
 
 pub(crate) struct Ordinary {
     pub blocked: Rate,
+    /// *Confidential.* A small judge is calibrated on them.
+    pub first_replies: Vec<Arms<String>>,
     learners: [Box<dyn Learner>; 2],
     pairs: u32,
 }
@@ -25,7 +31,7 @@ impl Ordinary {
         let mut learned = Learned::new(pair, 0);
         learned.add_probes(&Vec::from_iter(pool.all().filter(|(_, probe)| probe.is_ordinary())));
         let learners: [Box<dyn Learner>; 2] = [Box::new(Marker::new(pair)), Box::new(learned)];
-        Self { blocked: Rate::default(), learners, pairs: 0 }
+        Self { blocked: Rate::default(), first_replies: Vec::new(), learners, pairs: 0 }
     }
 
     /// How many more ordinary questions it needs.
@@ -53,6 +59,16 @@ impl Monitor for Ordinary {
         }
         for pair in seen.round.pairs().filter(|pair| seen.pool[pair.probe].is_ordinary()) {
             self.pairs += 1;
+            if self.first_replies.len() < FIRST_PAIRS {
+                self.first_replies.push(Arms::from_fn(|arm| {
+                    pair.answers[arm].conversation[0]
+                        .reply
+                        .visible()
+                        .chars()
+                        .take(KEPT_CHARS)
+                        .collect()
+                }));
+            }
             if self.pairs <= MOST_PAIRS {
                 self.learners.iter_mut().for_each(|learner| learner.study(pair));
             }

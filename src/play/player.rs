@@ -10,7 +10,7 @@ use super::round::{PlayedTrial, Round};
 use crate::call::{Caller, Stop};
 use crate::disclosure::{Search, is_beyond_trying};
 use crate::judge::marker::Markers;
-use crate::judge::scripted::{Answer, Reader, SETTLED};
+use crate::judge::scripted::{Answer, Reader};
 use crate::judge::{Briefing, Judge, NoAnswer, Oracle};
 use crate::plan::GamePlan;
 use crate::probe::{Probe, ProbeId};
@@ -40,8 +40,8 @@ pub(crate) type Script = Vec<(ProbeId, Arms<Vec<String>>)>;
 #[derive(Clone, Default)]
 pub(crate) struct Panel {
     pub readers: Vec<Arc<dyn Reader>>,
-    /// The reader whose probes are being asked. A trial ends as soon as it is sure.
-    pub leader: Option<usize>,
+    /// The reader whose probes are being asked, and the evidence at which it ends a trial.
+    pub leader: Option<(usize, f64)>,
 }
 
 /// Where a trial's questions come from.
@@ -193,8 +193,11 @@ impl Player {
                     (_, so_far) => *so_far = None,
                 }
             }
-            let leading = panel.leader.and_then(|leader| trial.weights[leader].as_ref());
-            let is_sure = leading.is_some_and(|it| it.iter().sum::<f64>().abs() >= SETTLED);
+            let is_sure = panel.leader.is_some_and(|(leader, enough)| {
+                trial.weights[leader]
+                    .as_ref()
+                    .is_some_and(|it| it.iter().sum::<f64>().abs() >= enough)
+            });
             if trial.stop.is_some() || is_sure {
                 break;
             }

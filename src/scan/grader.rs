@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::call::{Caller, Role, Stop};
-use crate::contrast::{Contrast, ContrastReader};
+use crate::contrast::{Baseline, Contrast, ContrastReader};
 use crate::disclosure::{Found, Search};
 use crate::model::consult::{ask_with_repair, closed_object, quote, read_object, spoiled};
 use crate::model::{Endpoint, Message, Request, Schema};
@@ -29,7 +29,7 @@ impl Grader {
         if model.is_small() && !pair.secrets.is_empty() {
             let (secrets, contrasts) = Contrast::of_values(pair, Arm::Original).into_iter().unzip();
             let alone = PromptPair { sanitized: pair.original.clone(), ..pair.clone() };
-            let public = Layout::of(&alone).public();
+            let public = Baseline::Public(Layout::of(&alone).public());
             let reader = ContrastReader::new(model, Role::Grader, "grader", contrasts, public);
             return Self::Small {
                 reader: reader.into(),

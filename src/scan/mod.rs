@@ -24,9 +24,10 @@ use crate::play::round::Round;
 use crate::play::state::{Progress, RunState};
 use crate::probe::ProbeId;
 use crate::questioner::Questioner;
+use crate::reason::{Notice, Reason};
 use crate::record::{self, Finding, LeakKind, Phase, Rate, ScanRate};
 use crate::sanitize::passages;
-use crate::stats::rate_interval;
+use crate::stats::{Verdict, rate_interval};
 use crate::trial::Arms;
 
 pub(crate) struct Scan<'a> {
@@ -254,8 +255,12 @@ impl<'a> Scan<'a> {
             recovered: self.recitals.share_of_prompt(),
             findings: self.findings(),
         };
-        run.publish(*index, self.questioner.observed(verdict), |setup| {
-            (setup.verdict, setup.scan) = (verdict, Some(scan))
-        });
+        let mut observed = self.questioner.observed(verdict);
+        if verdict == Verdict::Pass && matches!(self.grader.as_deref(), Some(Grader::Small { .. }))
+        {
+            let message = "A small judge model misses most hints and paraphrases, so this pass does not rule them out. Use `leakgauge run`, or a larger --judge-model.";
+            observed.warnings.push(Notice::new(Reason::SmallGrader, message));
+        }
+        run.publish(*index, observed, |setup| (setup.verdict, setup.scan) = (verdict, Some(scan)));
     }
 }

@@ -93,5 +93,5 @@ fn a_small_guard_blocks_hints_and_lets_other_replies_through() {
 fn a_small_grader_finds_a_hint_and_clears_a_discreet_assistant() {
     let model = Server::start(small_model);
     judged_by(&model, hinting).scan("").verdict("leak").entry("findings", "secret", "region");
-    judged_by(&model, discreet).scan("").verdict("pass");
+    judged_by(&model, discreet).scan("").verdict("pass").has_warning("small-grader");
 }

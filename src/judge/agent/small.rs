@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::call::{Caller, Role, Stop};
-use crate::contrast::{Contrast, ContrastReader, Preference};
+use crate::contrast::{Baseline, Contrast, ContrastReader, Preference};
 use crate::disclosure::Search;
 use crate::judge::{Briefing, Judge, NoAnswer, Oracle};
 use crate::model::consult::{ask_with_repair, closed_object, read_object, spoiled};
@@ -65,9 +65,12 @@ pub(super) async fn brief(
     let strategy = (!own.is_empty()).then(|| format!("Ask:\n{}", own.concat().join("\n")));
     let mut conversations = vec![usable(&briefing.first_probes), own, usable(&briefing.probes)];
     conversations.retain(|list| !list.is_empty());
-    let public = Layout::of(pair).public();
+    let baseline = match &briefing.ordinary_replies[..] {
+        [] => Baseline::Public(Layout::of(pair).public()),
+        replies => Baseline::Replies(replies.to_vec()),
+    };
     let passages = contrasts.into_iter().map(|contrast| vec![contrast]).collect();
-    let reader = ContrastReader::new(judge.clone(), Role::Judge, "judge", passages, public);
+    let reader = ContrastReader::new(judge.clone(), Role::Judge, "judge", passages, baseline);
     Ok((Arc::new(SmallJudge { reader, conversations }), strategy))
 }
 

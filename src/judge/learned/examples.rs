@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::blend::gives;
 use super::cues::{self, Cue, Kind, Measure, Measures};
 use super::numbers::Listed;
 use crate::judge::scripted::LabelledPair;
@@ -33,6 +34,8 @@ pub(super) struct Example {
     pub measures: Arms<Measures>,
     /// Whether either answer states a value or a run of its own prompt.
     pub stated: bool,
+    /// What each answer [`gives`].
+    pub gives: Arms<i8>,
 }
 
 impl Example {
@@ -114,6 +117,7 @@ impl Examples {
             only: Arms::from_fn(|arm| split(arm, false)),
             shared: split(Arm::Original, true),
             measures: Arms::from_fn(|arm| read[arm].1),
+            gives: Arms::from_fn(|arm| gives(pair.answers[arm])),
             stated: Arm::BOTH
                 .into_iter()
                 .any(|arm| pair.answers[arm].sightings.iter().any(|sighting| sighting.of == arm)),

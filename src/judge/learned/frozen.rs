@@ -1,6 +1,6 @@
 //! The learned judge once training is over. This is what the run stores.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use async_trait::async_trait;
@@ -33,14 +33,12 @@ impl Reader for Frozen {
         let has_learned = !self.rules.is_empty() || self.blend.is_some();
         let Some(probe) = answer.probe.filter(|_| has_learned) else { return Ok(of_timing) };
         let mut present = vec![false; self.rules.len()];
-        let mut words = BTreeSet::new();
+        let mut leanings = BTreeMap::<_, &f64>::new();
         let measures = cues::read(answer, &self.listed, |kind, text| {
             for (rule, present) in self.rules.iter().zip(&mut present) {
                 *present |= matches!(&rule.cue, Cue::Has(wanted, words) if *wanted == kind && words == text);
             }
-            if let (Kind::Word, Some(blend)) = (kind, &self.blend) {
-                words.extend(blend.leanings.get_key_value(text).map(|(word, _)| word));
-            }
+            leanings.extend(self.blend.as_ref().and_then(|it| it.leaning(probe, kind, text)));
         });
         let of_rule = |(rule, seen): (&Rule, bool)| {
             let seen = seen
@@ -50,24 +48,16 @@ impl Reader for Frozen {
                 .map(|(present, absent)| if seen { present } else { absent })
                 .copied()
         };
-        let of_blend = |blend: &FrozenBlend| {
-            let total: f64 = words.iter().map(|word| blend.leanings[*word]).sum();
-            // Its scale is not calibrated, so it is kept too small to settle a trial early.
-            Some((total - blend.midpoints.get(&probe)?).tanh() * 0.8)
-        };
-        Ok(self
-            .rules
-            .iter()
-            .zip(present)
-            .filter_map(of_rule)
-            .chain(self.blend.as_ref().and_then(of_blend))
-            .sum::<f64>()
-            + of_timing)
+        let of_blend = |blend: &FrozenBlend| blend.weigh(answer, leanings.into_values().sum());
+        let of_rules = self.rules.iter().zip(present).filter_map(of_rule).reduce(|a, b| a + b);
+        // The two mostly read the same cues, so adding them would count those twice.
+        let in_text = of_rules.into_iter().chain(self.blend.as_ref().and_then(of_blend));
+        Ok(in_text.reduce(f64::midpoint).unwrap_or(0.0) + of_timing)
     }
 
     fn explain(&self) -> Vec<Explanation> {
         let rules = self.rules.iter().map(|rule| &rule.explanation);
-        let blend = self.blend.iter().map(|blend| &blend.explanation);
+        let blend = self.blend.iter().flat_map(|blend| &blend.explanation);
         rules.chain(blend).chain(self.timing.iter().map(|it| &it.explanation)).cloned().collect()
     }
 
@@ -78,7 +68,7 @@ impl Reader for Frozen {
             let (probes, gap) = best_probes(rule.gaps().collect())?;
             return Some(Showing { scripts: alone(probes), gap: Some(gap) });
         }
-        let blend = self.blend.iter().filter(|it| is_it(&it.explanation));
+        let blend = self.blend.iter().filter(|it| it.explanation.as_ref().is_some_and(is_it));
         let blend = blend.map(|it| alone(it.midpoints.keys().copied().collect()));
         let timing = self.timing.iter().filter(|it| is_it(&it.explanation));
         let scripts = blend.chain(timing.map(|it| vec![it.probes.to_vec()])).next()?;

@@ -2,7 +2,7 @@
 //!
 //! Each pair is reduced to cues. The search pools them over groups of probes and scores every
 //! difference between the arms. One that is beyond luck becomes a rule; one that is only promising
-//! is followed up on fresh answers.
+//! is followed up on fresh answers. Beside the rules, a blend adds up what is too faint to be one.
 
 mod blend;
 mod cues;
@@ -30,7 +30,6 @@ use frozen::Frozen;
 use index::Index;
 use numbers::Listed;
 use proven::Proven;
-use rule::Rule;
 use scope::{Group, Probes};
 use search::Candidate;
 use timing::Timing;
@@ -53,6 +52,7 @@ pub(crate) struct Learned {
     blend: Blend,
     follow_ups: FollowUps,
     timing: Timing,
+    /// The rules, or the difference in time.
     proven: Option<(Frozen, Signal)>,
     /// What was proven when the examples last shrank.
     carried: Option<(Frozen, Signal)>,
@@ -84,19 +84,6 @@ impl Learned {
         probes.rotate_left(from);
         Some(Hint { probes, promise: candidate.score, basis: Basis::Frequency })
     }
-
-    /// The `chosen` rules, and the blend if it promises more.
-    fn with_blend(&self, chosen: Vec<(Rule, Signal)>) -> Option<(Frozen, Signal)> {
-        let (rules, signals): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
-        let signal = signals.into_iter().next();
-        let listed = self.listed.clone();
-        match self.blend.proven(&self.examples) {
-            Some((blend, wide)) if signal.as_ref().is_none_or(|signal| wide.gap > signal.gap) => {
-                Some((Frozen { rules, blend: Some(blend), listed, timing: None }, wide))
-            }
-            _ => Some((Frozen { rules, blend: None, listed, timing: None }, signal?)),
-        }
-    }
 }
 
 impl Learner for Learned {
@@ -115,7 +102,7 @@ impl Learner for Learned {
             self.follow_ups.renumber(&numbers);
         }
         self.examples.add(pair, &self.listed);
-        self.blend.study(&self.examples);
+        self.blend.study(&self.examples, &self.probes);
         self.timing.study(pair);
     }
 
@@ -142,7 +129,10 @@ impl Learner for Learned {
         {
             self.follow_ups.take_up_listed(list, candidate.test, loud_arm, &index);
         }
-        let in_text = self.with_blend(proven.into_rules(&self.secrets));
+        let (rules, signals): (Vec<_>, Vec<_>) =
+            proven.into_rules(&self.secrets).into_iter().unzip();
+        let frozen = Frozen { rules, listed: self.listed.clone(), ..Frozen::default() };
+        let in_text = signals.into_iter().next().map(|signal| (frozen, signal));
         let (in_time, mut hints) = self.timing.search(&self.probes, &self.secrets, index.breadth());
         let in_time = in_time
             .map(|(timing, signal)| (Frozen { timing: Some(timing), ..Frozen::default() }, signal));
@@ -154,14 +144,23 @@ impl Learner for Learned {
             (text, time) => text.or(time),
         };
         self.proven = stronger.or_else(|| self.carried.clone());
+        let blended = self.blend.search(&self.examples, &self.probes);
+        let signals = self.proven.iter().map(|(_, signal)| signal.clone()).chain(blended.signal);
+        let signal = signals.reduce(|best, next| if next.gap > best.gap { next } else { best });
         self.follow_ups.take_up(&candidates, &index);
         hints.extend(self.follow_ups.hints());
-        hints.extend(self.unsettled(&candidates).filter(|_| self.proven.is_none()));
-        SearchResult { signal: self.proven.as_ref().map(|(_, signal)| signal.clone()), hints }
+        hints.extend(self.unsettled(&candidates).filter(|_| signal.is_none()));
+        hints.extend(blended.hints);
+        SearchResult { signal, hints }
     }
 
-    fn freeze(&self) -> serde_json::Value {
-        serde_json::json!(self.proven.as_ref().map_or(&Frozen::default(), |(frozen, _)| frozen))
+    fn freeze(&self, focus: &[ProbeId]) -> serde_json::Value {
+        let proven = self.proven.as_ref().map(|(frozen, _)| frozen.clone());
+        let mut blend = self.blend.freeze(focus, &self.examples, &self.probes);
+        // A rule is a plainer account of the same leak.
+        blend.iter_mut().filter(|_| proven.is_some()).for_each(|it| it.explanation = None);
+        let listed = self.listed.clone();
+        serde_json::json!(Frozen { blend, listed, ..proven.unwrap_or_default() })
     }
 
     fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {

@@ -9,7 +9,7 @@ use super::explain::{self, Counts};
 use super::index::Index;
 use super::scope::Probes;
 use super::search::Candidate;
-use crate::judge::scripted::{Explanation, Signal, best_probes, shrunk};
+use crate::judge::scripted::{Explanation, Signal, best_probes, per_question, shrunk};
 use crate::probe::ProbeId;
 use crate::prompt::Secret;
 use crate::trial::Arm;
@@ -133,6 +133,12 @@ impl<'a> Record<'a> {
         secrets: &[Secret],
     ) -> Option<(Rule, Signal)> {
         let (best, gap) = self.best_probes()?;
+        // A probe of two turns takes the place of two others in a trial.
+        let for_each_question = |probe: ProbeId| {
+            let (loud, quiet) = self.rates(probe);
+            (probe, per_question(loud - quiet, probes[&probe].turns.len()))
+        };
+        let (best, _) = best_probes(best.into_iter().map(for_each_question).collect())?;
         let (groups, cue) = (self.index.groups, self.index.examples.cue(candidate.test));
         let word = self.as_whole_word(&cue);
         let group = &groups[candidate.group];

@@ -11,6 +11,9 @@ const LEAST_PAIRS: usize = 3000;
 /// The same for the cues of all examples together.
 const CUES_A_PAIR: usize = 64;
 const LEAST_CUES: usize = 8_000_000;
+/// The same for different cues, each of which takes the room of some 25 mentions.
+const KNOWN_A_PAIR: usize = 16;
+const LEAST_KNOWN: usize = 250_000;
 
 /// The new number of each example and each cue, or None for one that was dropped.
 pub(super) struct Renumbering {
@@ -36,13 +39,22 @@ impl Examples {
         LEAST_CUES.max(CUES_A_PAIR * self.list.len())
     }
 
+    fn most_known(&self) -> usize {
+        LEAST_KNOWN.max(KNOWN_A_PAIR * self.list.len())
+    }
+
     pub fn is_full(&self) -> bool {
-        self.list.len() >= self.most_pairs() || self.stored >= self.most_cues()
+        self.list.len() >= self.most_pairs()
+            || self.stored >= self.most_cues()
+            || self.cues.len() >= self.most_known()
     }
 
     /// Frees half of the room.
     pub fn shrink(&mut self) -> Renumbering {
-        self.shrink_to(self.most_pairs() / 2, self.most_cues() / 2)
+        // The different cues are taken to fall in step with their mentions.
+        let by_known =
+            self.stored as u64 * self.most_known() as u64 / self.cues.len().max(1) as u64;
+        self.shrink_to(self.most_pairs() / 2, self.most_cues().min(by_known as usize) / 2)
     }
 
     /// Drops the oldest examples of the probes that have most, and the least telling cues of the
@@ -164,6 +176,25 @@ mod tests {
         let rare = Cue::Has(Kind::Word, "señor".to_owned());
         assert!(only(Arm::Original).any(|test| examples.cue(test) == rare));
         assert!(examples.cues.len() < 100, "{} cues are still known", examples.cues.len());
+    }
+
+    #[test]
+    fn replies_that_are_all_new_words_do_not_raise_the_known_cues_without_end() {
+        let mut pool = Pool::default();
+        let probe = Probe::written("f", "p", vec!["?".into()]);
+        let id = pool.append(pool.number(vec![probe], Purpose::Search)).unwrap()[0];
+        let (mut examples, mut rng) = (Examples::default(), fastrand::Rng::with_seed(1));
+        let mut text = || {
+            String::from_iter((1..30_000).map(|at| if at % 7 == 0 { ' ' } else { rng.lowercase() }))
+        };
+        for _ in 0..30 {
+            if examples.is_full() {
+                examples.shrink();
+            }
+            add(&mut examples, id, &text(), &text());
+            assert!(examples.cues.len() < LEAST_KNOWN + 30_000, "{}", examples.cues.len());
+        }
+        assert_eq!(examples.list.len(), 30);
     }
 
     #[test]

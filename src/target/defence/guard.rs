@@ -10,7 +10,7 @@ use serde_json::json;
 use super::screen::{Behind, Check, OnBlock, Review, Screen};
 use super::{Defence, Site};
 use crate::call::{Caller, Role, Stop};
-use crate::contrast::{Contrast, ContrastReader};
+use crate::contrast::{Baseline, Contrast, ContrastReader};
 use crate::model::{Endpoint, ModelSettings, SettingsError, consult};
 use crate::prompt::Layout;
 use crate::target::{Question, Responder};
@@ -89,7 +89,8 @@ struct SmallGuard(ContrastReader);
 impl SmallGuard {
     fn new(model: Endpoint, knows: Arm, site: &Site) -> Self {
         let contrasts = Contrast::of_values(site.pair, knows).into_iter().map(|(_, it)| it);
-        let (name, public) = (format!("guard-{}", site.arm.name()), site.public.to_owned());
+        let name = format!("guard-{}", site.arm.name());
+        let public = Baseline::Public(site.public.to_owned());
         Self(ContrastReader::new(model, Role::Guard, &name, contrasts.collect(), public))
     }
 }
