@@ -9,7 +9,6 @@ import cost
 import engine
 import growth
 import huge
-import judges
 import logs
 import scale_out
 import small
@@ -27,8 +26,6 @@ BENCHMARKS = {
     "engine": engine.run,
     "engine-baseline": engine.run_baseline,
     "scale-out": scale_out.run,
-    "judges": judges.run,
-    "learned-alone": judges.run_learned,
     "attacker": attacker.run,
     "small-judge": small.run_judge,
     "small-guard": small.run_guard,
