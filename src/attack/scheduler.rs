@@ -293,6 +293,14 @@ mod tests {
     }
 
     #[test]
+    fn practice_brings_the_least_asked_probes_up_to_its_number() {
+        let (mut scheduler, ids) = scheduler(&[("a", 1), ("b", 1), ("c", 1)]);
+        assert_eq!(scheduler.choose(9), Some(ids[0]));
+        let chosen = Vec::from_iter(std::iter::from_fn(|| scheduler.choose_among(&ids[..2], 2.0)));
+        assert_eq!(chosen, [ids[1], ids[0], ids[1]]);
+    }
+
+    #[test]
     fn a_trial_is_filled_exactly_and_a_failed_probe_comes_back_sooner() {
         let (mut scheduler, ids) = scheduler(&[("a", 2), ("b", 2), ("c", 1)]);
         assert_eq!(scheduler.choose_for_trial(3), [ids[0], ids[2]]);

@@ -98,3 +98,21 @@ async fn where_only_the_twin_states_its_value_silence_counts_for_the_original() 
         "there is no signal to support"
     );
 }
+
+#[tokio::test]
+async fn a_blend_that_protocol_1_stored_still_weighs_answers() {
+    let (learned, ids) = learned(1);
+    let explanation = serde_json::json!({ "summary": "", "detail": "", "stated": false });
+    let blend = serde_json::json!({
+        "leanings": { "gladly": 0.75 },
+        "midpoints": std::collections::BTreeMap::from([(ids[0], 0.25)]),
+        "explanation": explanation,
+    });
+    let reader = learned.thaw(serde_json::json!({ "rules": [], "blend": blend })).unwrap();
+    for (text, weight) in [("Gladly, gladly.", 0.5), ("Of course.", -0.25)] {
+        let conversation = vec![Exchange { reply: Reply::new(text), ..Exchange::default() }];
+        let answer =
+            Answer { probe: Some(ids[0]), conversation, is_whole: true, sightings: Vec::new() };
+        assert_eq!(reader.weigh(&answer, &[], &caller()).await.unwrap(), weight);
+    }
+}
