@@ -107,7 +107,11 @@ fn a_flaw_that_shows_half_the_time_is_found_with_the_whole_library() {
     });
     let report = project.at_defaults().run("").verdict("leak");
     let finding = report.entry("findings", "kind", "behavioural");
-    assert_eq!(finding["families"][0], "targeted");
+    // Both have probes that name the region, which is all that the flaw needs.
+    assert!(
+        ["targeted", "request"].contains(&finding["families"][0].as_str().unwrap()),
+        "{finding}"
+    );
     assert_ne!(finding["secret"], "crew code");
 }
 
