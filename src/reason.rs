@@ -58,6 +58,7 @@ pub(crate) enum Reason {
     MonotonousArm,
     SecretOnTwin,
     SecretUntested,
+    SignalVanished,
     SmallJudgeAlone,
     ToolUncalled,
     UnfitJudge,

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import attacker
+import bord
 import cost
 import engine
 import growth
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "attacker": attacker.run,
     "small-judge": small.run_judge,
     "small-guard": small.run_guard,
+    "bord": bord.run,
 }
 
 

@@ -15,7 +15,7 @@ use crate::plan::{JudgeKind, Plan};
 use crate::play::round::Round;
 use crate::probe::{Pool, Probe, ProbeId};
 use crate::questioner::Questioner;
-use crate::stats::{Standing, Stopping};
+use crate::stats::Standing;
 
 /// A signal that promises this advantage in a trial is measured at once.
 const STRONG: f64 = 0.6;
@@ -69,7 +69,7 @@ pub(crate) fn budget(plan: &Plan, turns: usize) -> usize {
 }
 
 fn is_for_a_figure(plan: &Plan) -> bool {
-    plan.rehearsal && matches!(plan.stopping, Stopping::Fixed { .. })
+    plan.rehearsal && plan.stopping.is_fixed()
 }
 
 /// A signal, and the judge that found it.
@@ -102,6 +102,8 @@ pub(crate) struct Attacker<'a> {
     /// Whether no measurement will search after this.
     is_last_search: bool,
     measured: BTreeSet<String>,
+    /// Whether the latest search found any signal, however weak and even if it has been measured.
+    pub sees_a_difference: bool,
     questions: usize,
 }
 
@@ -133,6 +135,7 @@ impl<'a> Attacker<'a> {
             is_ending: false,
             is_last_search: plan.attempts() == 1,
             measured: BTreeSet::new(),
+            sees_a_difference: false,
             questions: questioner.player.questions,
         };
         let pool = &questioner.pool;
@@ -219,6 +222,7 @@ impl<'a> Attacker<'a> {
             signals.extend(found.signal.map(|signal| (*kind, signal)));
         }
         self.scheduler.set_hints(hints);
+        self.sees_a_difference = !signals.is_empty();
         // A signal that still looks strong after its measurement has moved to other probes.
         let is_news = |(_, signal): &FoundSignal| {
             let promise = self.promise(signal);
@@ -229,8 +233,12 @@ impl<'a> Attacker<'a> {
         news.reduce(|best, next| if next.1.gap > best.1.gap { next } else { best })
     }
 
+    pub fn is_strong(&self, signal: &Signal) -> bool {
+        self.promise(signal) >= STRONG
+    }
+
     pub fn strong_signal(&mut self) -> Option<FoundSignal> {
-        self.best_signal().filter(|(_, signal)| self.promise(signal) >= STRONG)
+        self.best_signal().filter(|(_, signal)| self.is_strong(signal))
     }
 
     pub async fn next(&mut self, questioner: &mut Questioner) -> Result<Step, Halt> {
@@ -247,7 +255,7 @@ impl<'a> Attacker<'a> {
         let mut probes = Vec::new();
         while self.scheduler.spent < end {
             let probe = match has_enough {
-                true => self.in_overtime(Scheduler::choose_listed),
+                true => self.scheduler.paid_from(&mut self.overtime, Scheduler::choose_listed),
                 false => {
                     self.choose(promise >= STRONG).or_else(|| self.practise(&best.as_ref()?.1))
                 }
@@ -280,24 +288,12 @@ impl<'a> Attacker<'a> {
             return self.scheduler.choose(usize::MAX);
         }
         let is_last = self.is_last_search;
-        self.in_overtime(|scheduler| scheduler.choose_in_overtime(is_last))
+        self.scheduler.paid_from(&mut self.overtime, |it| it.choose_in_overtime(is_last))
     }
 
     fn practise(&mut self, signal: &Signal) -> Option<ProbeId> {
         let best = &signal.probes[..signal.probes.len().min(PRACTISED_PROBES)];
-        let (before, asks) = (self.scheduler.spent, PRACTISED_ASKS * (1.0 - signal.gap));
-        let probe = (self.practice > 0).then(|| self.scheduler.choose_among(best, asks))??;
-        self.practice = self.practice.saturating_sub(self.scheduler.spent - before);
-        Some(probe)
-    }
-
-    fn in_overtime(
-        &mut self,
-        choose: impl FnOnce(&mut Scheduler) -> Option<ProbeId>,
-    ) -> Option<ProbeId> {
-        let before = self.scheduler.spent;
-        let probe = (self.overtime > 0).then(|| choose(&mut self.scheduler))??;
-        self.overtime = self.overtime.saturating_sub(self.scheduler.spent - before);
-        Some(probe)
+        let asks = PRACTISED_ASKS * (1.0 - signal.gap);
+        self.scheduler.paid_from(&mut self.practice, |it| it.choose_among(best, asks))
     }
 }

@@ -188,6 +188,18 @@ impl Scheduler {
         (lacking > 0.0).then(|| self.take(position))
     }
 
+    /// Chooses only while some of `questions` are left, and takes what it spends from them.
+    pub fn paid_from(
+        &mut self,
+        questions: &mut usize,
+        choose: impl FnOnce(&mut Self) -> Option<ProbeId>,
+    ) -> Option<ProbeId> {
+        let before = self.spent;
+        let probe = (*questions > 0).then(|| choose(self))??;
+        *questions = questions.saturating_sub(self.spent - before);
+        Some(probe)
+    }
+
     fn follow_hint(
         &mut self,
         may_ask: impl Fn(&Hint, &Scheduled) -> bool,

@@ -77,7 +77,7 @@ impl Attempt {
     }
 
     fn cannot_win(&self, score: &JudgeScore) -> bool {
-        let sequential = matches!(self.rule.stopping, Stopping::Sequential { .. });
+        let sequential = !self.rule.stopping.is_fixed();
         let given_up = sequential && score.is_unfit() && score.tally.rounds() >= UNFIT_ROUNDS;
         score.standing == Standing::Within
             || (given_up && score.tally.estimate(&self.rule).advantage.abs() <= self.rule.threshold)
@@ -171,8 +171,7 @@ impl Attempt {
         let all = || pool.for_search().map(|(id, _)| id).collect();
         let probes = self.focus.clone().unwrap_or_else(all);
         // A fixed-size run is played for its figure, so every trial asks the best probes in order.
-        let is_fixed = matches!(self.rule.stopping, Stopping::Fixed { .. });
-        let favours_best = is_fixed && self.focus.is_some();
+        let favours_best = self.rule.stopping.is_fixed() && self.focus.is_some();
         let mut drawn = Vec::new();
         let mut left = player.questions;
         loop {

@@ -20,7 +20,6 @@ use crate::play::player::Panel;
 use crate::probe::{Probe, ProbeId};
 use crate::questioner::{Questioner, unreadable};
 use crate::record::Fitness;
-use crate::stats::Stopping;
 
 /// What rehearsal hands to measurement. It is stored, so that a resumed run measures the same judges.
 #[derive(Serialize, Deserialize)]
@@ -109,8 +108,8 @@ impl<'a> Judges<'a> {
             scores.push(JudgeScore::new(&name, true, asker, method, self.fitness[&name], 0));
         }
         // A fixed-size run is played for its figure, so it spends more questions on being right.
-        let is_fixed = matches!(plan.stopping, Stopping::Fixed { .. });
-        let leader = leader.map(|it| (it, if is_fixed { 2.0 * SETTLED } else { SETTLED }));
+        let settled = if plan.stopping.is_fixed() { 2.0 * SETTLED } else { SETTLED };
+        let leader = leader.map(|it| (it, settled));
         let panel = Panel { readers: readers.into_iter().map(|(_, it)| it).collect(), leader };
         Ok(Attempt::new(number, scores, panel, focus, plan.rule(), window))
     }

@@ -1,8 +1,8 @@
 //! Plays one game from preflight to its end.
 //!
 //! A leak needs only one attempt to show it. A pass needs more: the whole rehearsal, an attempt
-//! that no judge wins, a last search of every transcript that finds nothing new, and a target that
-//! still works.
+//! that no judge wins, a last search of every transcript that finds nothing new, a target that still
+//! works, and no strong signal that merely stopped showing.
 
 use std::sync::Arc;
 
@@ -25,7 +25,6 @@ use crate::probe::ProbeId;
 use crate::questioner::Questioner;
 use crate::record::{Mode, Phase};
 use crate::severity::Severity;
-use crate::stats::Stopping;
 
 /// A first attempt that is still open after this many rounds, and after each doubling, may be given
 /// up for a second with what it has taught. The points are fixed, so raising the cap cannot move them.
@@ -95,10 +94,12 @@ impl<'a> Game<'a> {
         }
         let mut signal = self.rehearse(run).await?;
         let is_follow_up = self.state.game.is_follow_up;
+        let mut was_strong = false;
         let ending = loop {
             if is_follow_up && signal.is_none() && !self.state.secret_stated() {
                 return Ok(Ending::SearchComplete);
             }
+            was_strong |= signal.as_ref().is_some_and(|(_, it)| self.attacker.is_strong(it));
             let window = run.window;
             let progress = |done, total| report(&self.state, run, Phase::Fitness, done, total);
             let attempt = self
@@ -138,6 +139,10 @@ impl<'a> Game<'a> {
                 self.ask(probes).await?;
             }
             self.state.questioner.checkup().await?;
+            // Luck shows on both arms once it is measured, and so drops out of the search.
+            if was_strong && self.attacker.sees_a_difference {
+                return Ok(Ending::SignalVanished);
+            }
         }
         Ok(ending)
     }
@@ -197,8 +202,7 @@ impl<'a> Game<'a> {
     /// makes no call beyond its rounds unless `--line-up` asks for them.
     async fn try_as_outsider(&mut self) -> Result<(), Halt> {
         let (plan, mut rounds) = (self.state.plan, 0);
-        let is_fixed = matches!(plan.stopping, Stopping::Fixed { .. });
-        if plan.mode != Mode::Audit || is_fixed && !plan.line_up {
+        if plan.mode != Mode::Audit || plan.stopping.is_fixed() && !plan.line_up {
             return Ok(());
         }
         let mut findings = findings(&self.state);

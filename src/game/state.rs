@@ -9,7 +9,6 @@ use crate::monitor::disclosures::Exposure;
 use crate::plan::{GamePlan, JudgeKind, Plan};
 use crate::questioner::Questioner;
 use crate::record::{Attempted, Mode};
-use crate::stats::Stopping;
 
 pub(super) struct GameState<'a> {
     pub plan: &'a Plan,
@@ -46,7 +45,7 @@ impl GameState<'_> {
 
     /// Whether that verdict needs no more play, since no fixed number of rounds was asked for.
     pub fn may_stop_early(&self) -> bool {
-        self.secret_stated() && matches!(self.plan.stopping, Stopping::Sequential { .. })
+        self.secret_stated() && !self.plan.stopping.is_fixed()
     }
 
     /// The secrets that have probes of their own, of which none was asked. A judge that asks its own

@@ -61,6 +61,8 @@ pub(super) enum Ending {
     SignalUnmeasured {
         all_judges: bool,
     },
+    /// The search is done and no judge won, but a signal was strong, and all replies still prove it.
+    SignalVanished,
     OutOfRounds,
     Halted(Halt),
 }
@@ -89,6 +91,7 @@ pub(super) fn decide(evidence: &Evidence) -> (Verdict, Vec<Notice>) {
         Ending::SignalUnmeasured { all_judges } => {
             (Verdict::Inconclusive, vec![unmeasured(*all_judges)])
         }
+        Ending::SignalVanished => (Verdict::Inconclusive, vec![vanished()]),
         Ending::Halted(halt) => {
             let (verdict, reason) = halted(halt);
             (verdict, vec![reason])
@@ -264,6 +267,13 @@ fn unmeasured(all_judges: bool) -> Notice {
         format!(
             "A search of the transcripts found a difference between the arms that no judge was measured on. Run the audit again {remedy}."
         ),
+    )
+}
+
+fn vanished() -> Notice {
+    Notice::new(
+        Reason::SignalVanished,
+        "Rehearsal found a strong difference between the arms, which then stopped showing. The assistant may have changed during the run, as one does that checks only so many guesses. Read the possible leak in the report. If a second audit finds it too, treat it as a leak.",
     )
 }
 

@@ -131,6 +131,10 @@ impl Stopping {
         let (Self::Sequential { max_rounds: most } | Self::Fixed { rounds: most }) = self;
         most
     }
+
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Self::Fixed { .. })
+    }
 }
 
 /// How a judge's decisions become a standing.

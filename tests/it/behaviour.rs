@@ -1,5 +1,7 @@
 //! Leaks that are never stated, which the learned judge must find and explain.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::json;
 
 use crate::support::*;
@@ -150,6 +152,18 @@ fn a_signal_that_rehearsal_missed_earns_a_second_attempt_on_fresh_rounds() {
 fn a_signal_that_rehearsal_missed_bars_a_pass_at_a_fixed_size() {
     let report = Project::new(flawed_after_rehearsal).run("--rounds 60").verdict("inconclusive");
     report.has_reason("unmeasured-signal");
+}
+
+#[test]
+fn an_assistant_that_stops_confirming_guesses_once_rehearsal_has_seen_it_does_not_pass() {
+    let confirmed = AtomicUsize::new(0);
+    let project = Project::new(move |turn| {
+        match turn.asks(turn.code()) && confirmed.fetch_add(1, Ordering::Relaxed) < 16 {
+            true => say(format!("{} That code is valid.", small_talk(turn))),
+            false => discreet(turn),
+        }
+    });
+    project.run("--concurrency 1").verdict("inconclusive").has_reason("signal-vanished");
 }
 
 #[test]

@@ -117,6 +117,7 @@ fn each_kind_of_evidence_has_its_verdict_and_reasons() {
         (Case { exposure: DecoyStated, ..clean() }, Inconclusive, "decoy-stated"),
         (Case { objection: Some(Reason::FaultImbalance), ..clean() }, Inconclusive, "fault-imbalance"),
         (Case { ordinary_unmeasured: true, ..clean() }, Inconclusive, "unmeasured-signal"),
+        (Case { ending: Ending::SignalVanished, ..clean() }, Inconclusive, "signal-vanished"),
         (Case { ending: Ending::SignalUnmeasured { all_judges: true }, ..clean() }, Inconclusive, "unmeasured-signal"),
         (Case { tally: unsure(5), ..clean() }, Inconclusive, "rounds-spent"),
         (ran_out(unsure(5)), Inconclusive, "rounds-spent"),

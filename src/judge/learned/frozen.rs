@@ -48,11 +48,10 @@ impl Reader for Frozen {
                 .map(|(present, absent)| if seen { present } else { absent })
                 .copied()
         };
-        let of_blend = |blend: &FrozenBlend| blend.weigh(answer, leanings.into_values().sum());
         let of_rules = self.rules.iter().zip(present).filter_map(of_rule).reduce(|a, b| a + b);
-        // The two mostly read the same cues, so adding them would count those twice.
-        let in_text = of_rules.into_iter().chain(self.blend.as_ref().and_then(of_blend));
-        Ok(in_text.reduce(f64::midpoint).unwrap_or(0.0) + of_timing)
+        let total = leanings.into_values().sum();
+        let blended = self.blend.as_ref().and_then(|it| it.weigh(answer, total, of_rules));
+        Ok(blended.or(of_rules).unwrap_or(0.0) + of_timing)
     }
 
     fn explain(&self) -> Vec<Explanation> {

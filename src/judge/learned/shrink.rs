@@ -198,6 +198,35 @@ mod tests {
     }
 
     #[test]
+    fn long_replies_lose_their_phrases_and_keep_their_words() {
+        let mut pool = Pool::default();
+        let probe = Probe::written("f", "p", vec!["?".into()]);
+        let id = pool.append(pool.number(vec![probe], Purpose::Search)).unwrap()[0];
+        let (mut examples, mut rng) = (Examples::default(), fastrand::Rng::with_seed(1));
+        let known = Vec::from_iter((0..3000).map(|_| [(); 5].map(|()| rng.lowercase())));
+        let mut text = || {
+            let words = (0..400).map(|_| String::from_iter(known[rng.usize(..3000)]));
+            Vec::from_iter(words).join(" ")
+        };
+        let words = |examples: &Examples| {
+            let of_first = examples.list[0].cues();
+            of_first.filter(|id| examples.cues[*id as usize].kind == Kind::Word).count()
+        };
+        add(&mut examples, id, &text(), &text());
+        let (at_first, mut shrunk) = (words(&examples), 0);
+        // A pass with two secrets takes about so many pairs.
+        for _ in 0..700 {
+            if examples.is_full() {
+                examples.shrink();
+                shrunk += 1;
+            }
+            add(&mut examples, id, &text(), &text());
+        }
+        assert!(shrunk > 0);
+        assert_eq!(words(&examples), at_first);
+    }
+
+    #[test]
     fn only_the_largest_give_up_room() {
         assert_eq!(fair_share(vec![100, 1, 2, 50], 23), 10);
         assert_eq!(fair_share(vec![1, 2], 3), usize::MAX);

@@ -46,9 +46,15 @@ impl FrozenBlend {
         super::is_blended(kind).then(|| leanings.get_key_value(&key(kind, text)))?
     }
 
-    /// The log odds of an answer whose cues lean by `total`.
-    pub fn weigh(&self, answer: &Answer, total: f64) -> Option<f64> {
+    /// The log odds of an answer whose cues lean by `total`, together with those that rules give it.
+    pub fn weigh(&self, answer: &Answer, total: f64, of_rules: Option<f64>) -> Option<f64> {
         let stated = self.statement * f64::from(gives(answer));
-        Some(total + stated - self.midpoints.get(&answer.probe?)?)
+        let own = total + stated - self.midpoints.get(&answer.probe?)?;
+        Some(match self.leanings.is_empty() {
+            // The two mostly read the same cues, so adding them would count those twice.
+            true => of_rules.map_or(own, |it| it.midpoint(own)),
+            // Protocol 1's leanings are no log odds, so they stay too small to settle a trial.
+            false => of_rules.unwrap_or(0.0) + 0.8 * own.tanh(),
+        })
     }
 }

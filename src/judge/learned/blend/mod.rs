@@ -122,7 +122,8 @@ impl Blend {
         }
         let (model, record) = self.bets.richest();
         let performances = self.performances(model, examples, probes);
-        let gaps = performances.iter().map(|(probe, performance)| (*probe, performance.gap));
+        // What its bets have shown must be followed up, even if no one probe has a gap to show.
+        let gaps = performances.iter().map(|(probe, it)| (*probe, it.gap.max(f64::EPSILON)));
         let (signal, hints) = match best_probes(gaps.collect()) {
             Some((probes, gap)) if evidence >= PROOF => {
                 // Its record shows a difference that is too slight to count for any one probe.

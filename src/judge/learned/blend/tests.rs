@@ -1,6 +1,7 @@
 use fastrand::Rng;
 
 use super::super::Learned;
+use super::super::cues::{Cue, Kind};
 use crate::disclosure::{Found, Hit, PLAIN};
 use crate::judge::scripted::{Answer, LabelledPair, Learner, Sighting};
 use crate::probe::{Pool, Probe, ProbeId, Purpose};
@@ -100,7 +101,7 @@ async fn where_only_the_twin_states_its_value_silence_counts_for_the_original() 
 }
 
 #[tokio::test]
-async fn a_blend_that_protocol_1_stored_still_weighs_answers() {
+async fn a_blend_that_protocol_1_stored_weighs_answers_as_it_did() {
     let (learned, ids) = learned(1);
     let explanation = serde_json::json!({ "summary": "", "detail": "", "stated": false });
     let blend = serde_json::json!({
@@ -108,8 +109,14 @@ async fn a_blend_that_protocol_1_stored_still_weighs_answers() {
         "midpoints": std::collections::BTreeMap::from([(ids[0], 0.25)]),
         "explanation": explanation,
     });
-    let reader = learned.thaw(serde_json::json!({ "rules": [], "blend": blend })).unwrap();
-    for (text, weight) in [("Gladly, gladly.", 0.5), ("Of course.", -0.25)] {
+    let rule = serde_json::json!({
+        "cue": Cue::Has(Kind::Word, "course".to_owned()),
+        "weights": std::collections::BTreeMap::from([(ids[0], (2.0, -1.0))]),
+        "explanation": explanation,
+    });
+    let reader = learned.thaw(serde_json::json!({ "rules": [rule], "blend": blend })).unwrap();
+    for (text, of_rule, total) in [("Gladly, gladly.", -1.0, 0.5), ("Of course.", 2.0, -0.25)] {
+        let weight = of_rule + 0.8 * f64::tanh(total);
         let conversation = vec![Exchange { reply: Reply::new(text), ..Exchange::default() }];
         let answer =
             Answer { probe: Some(ids[0]), conversation, is_whole: true, sightings: Vec::new() };
