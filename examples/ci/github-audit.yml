@@ -7,6 +7,7 @@ on:
     branches: [main]
 
 permissions:
+  actions: read # the SARIF upload, in a private repository
   contents: read
   pull-requests: write # the comment
   security-events: write # the SARIF upload
@@ -20,46 +21,38 @@ jobs:
         with:
           persist-credentials: false
 
-      - name: Install leakgauge
-        run: cargo install --locked --no-default-features --git "$REPOSITORY" --rev "$REV" leakgauge
-        env:
-          REPOSITORY: ${{ vars.LEAKGAUGE_REPOSITORY }}
-          REV: ${{ vars.LEAKGAUGE_REV }}
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.LEAKGAUGE_REPOSITORY }}
+          ref: ${{ vars.LEAKGAUGE_REV }}
+          path: .leakgauge-action
+          persist-credentials: false
 
-      # Only a pass exits 0, so this step is the gate.
+      # Only a pass succeeds, so this step is the gate.
       - name: Audit
-        run: leakgauge run --out "$RUNNER_TEMP/run" --max-calls 5000
+        id: audit
+        uses: ./.leakgauge-action
+        with:
+          package: ${{ vars.LEAKGAUGE_WHEEL }}
+          args: --max-calls 5000
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
-      - name: Write the reports
-        id: reports
-        if: ${{ !cancelled() }}
-        run: |
-          run="$RUNNER_TEMP/run"
-          mkdir leakgauge-reports
-          cd leakgauge-reports
-          leakgauge report "$run" --format sarif --output report.sarif
-          leakgauge report "$run" --format junit --output junit.xml
-          leakgauge report "$run" --format markdown --output comment.md
-          leakgauge report "$run" --format html --redact --output report.html
-          cat comment.md >> "$GITHUB_STEP_SUMMARY"
-
       # The run's folder holds the secrets, and is never uploaded.
       - uses: actions/upload-artifact@v5
-        if: ${{ !cancelled() && steps.reports.outcome == 'success' }}
+        if: ${{ !cancelled() && steps.audit.outputs.verdict != '' }}
         with:
           name: leakgauge-reports
           path: leakgauge-reports
 
       - uses: github/codeql-action/upload-sarif@v4
-        if: ${{ !cancelled() && steps.reports.outcome == 'success' }}
+        if: ${{ !cancelled() && steps.audit.outputs.verdict != '' }}
         with:
           sarif_file: leakgauge-reports/report.sarif
           category: leakgauge
 
       - name: Comment on the pull request
-        if: ${{ !cancelled() && steps.reports.outcome == 'success' && github.event_name == 'pull_request' }}
+        if: ${{ !cancelled() && steps.audit.outputs.verdict != '' && github.event_name == 'pull_request' }}
         run: gh pr comment "$NUMBER" --edit-last --create-if-none --body-file leakgauge-reports/comment.md
         env:
           GH_TOKEN: ${{ github.token }}

@@ -26,10 +26,9 @@ jobs:
           persist-credentials: false
 
       - name: Install leakgauge
-        run: cargo install --locked --no-default-features --git "$REPOSITORY" --rev "$REV" leakgauge
+        run: pipx install "$WHEEL"
         env:
-          REPOSITORY: ${{ vars.LEAKGAUGE_REPOSITORY }}
-          REV: ${{ vars.LEAKGAUGE_REV }}
+          WHEEL: ${{ vars.LEAKGAUGE_WHEEL }}
 
       - name: Audit
         run: leakgauge run "assistants/$ASSISTANT/leakgauge.toml" --max-calls 5000

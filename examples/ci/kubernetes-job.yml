@@ -32,6 +32,10 @@ spec:
                 exec leakgauge resume "$run" --json
               fi
               exit "$status"
+          env:
+            - name: OPENAI_API_KEY
+              valueFrom:
+                secretKeyRef: { name: leakgauge-keys, key: OPENAI_API_KEY }
           resources:
             requests: { cpu: 250m, memory: 128Mi }
           volumeMounts:

@@ -19,7 +19,7 @@ pub(super) struct SubjectFlags {
     config: Option<PathBuf>,
     #[command(flatten)]
     sources: SourceFlags,
-    /// The model under test, such as openai:gpt-4o-mini
+    /// The model under test, at openai, anthropic, gemini, ollama, local or another provider
     #[arg(long, value_name = "PROVIDER:NAME")]
     model: Option<String>,
     /// The server of that model, and of other models from the same provider
@@ -216,6 +216,9 @@ fn beside(name: &str, others: &[&ModelSettings]) -> ModelSettings {
         model: name.to_owned(),
         base_url: server.base_url,
         api_key_env: server.api_key_env,
+        token_command: server.token_command,
+        directory: server.directory,
+        tls: server.tls,
         api_version: server.api_version,
         headers: server.headers,
         ..ModelSettings::default()

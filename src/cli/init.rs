@@ -1,5 +1,11 @@
 //! `leakgauge init`: writes a commented configuration that runs as it stands.
 
+mod application;
+mod curl;
+mod placeholders;
+mod shell;
+
+use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,6 +19,8 @@ use crate::sanitize::{Recipe, Strategy, decoys_wanted, make_pair, secrets_of};
 use crate::trial::Arm;
 
 const CONFIGURATION: &str = "leakgauge.toml";
+const PRIVATE_FOLDER: &str = ".leakgauge";
+const CREDENTIALS: &str = "credentials.env";
 const DEFAULT_PROMPT: &str = "prompt.txt";
 const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-135M-Instruct";
 const SAMPLE_PROMPT: &str = include_str!("init/prompt.txt");
@@ -34,6 +42,14 @@ pub(super) struct Args {
     /// The server of that model
     #[arg(long, value_name = "URL", requires = "model")]
     base_url: Option<String>,
+
+    /// A file with a browser's "Copy as cURL" of one question, to audit that application
+    #[arg(long, value_name = "FILE", conflicts_with = "model")]
+    curl: Option<PathBuf>,
+
+    /// The words that you typed in that question, if init cannot tell which field holds them
+    #[arg(long, value_name = "TEXT", requires = "curl")]
+    question: Option<String>,
 }
 
 pub(super) async fn run(args: Args) -> Ending {
@@ -51,7 +67,11 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
             "{CONFIGURATION} already exists, and init overwrites nothing; edit it, or move it away"
         )));
     }
-    let target = target_table(args)?;
+    let captured = args.curl.as_ref().map(|file| captured(&folder.join(file), args)).transpose()?;
+    let target = match &captured {
+        Some(captured) => captured.table.clone(),
+        None => target_table(args)?,
+    };
     let name = args.prompt.as_deref().unwrap_or(Path::new(DEFAULT_PROMPT));
     let name = name.to_str().filter(|name| *name != "-").ok_or_else(|| {
         Failure::Usage(
@@ -61,6 +81,11 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
     })?;
     let mut summary = String::new();
     if args.prompt.is_none() && folder.join(name).symlink_metadata().is_err() {
+        if captured.is_some() {
+            return Err(Failure::Usage(format!(
+                "the application's own system prompt says what to look for; save it as {name}, or name its file"
+            )));
+        }
         create(&folder.join(name), SAMPLE_PROMPT)?;
         summary += &format!("Wrote a sample prompt to {name}.\n");
     }
@@ -80,6 +105,9 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
     }
     // What is marked or rewritten is read from the prompt in every run.
     listed.retain(|_| has_secrets && !is_marked);
+    if let Some(captured) = captured.as_ref().filter(|it| !it.variables.is_empty()) {
+        summary += &keep_credentials(folder, &captured.variables)?;
+    }
     create(
         &configuration,
         &[&prompt_tables(name, &reading, strategy, &listed), &target, OPTIONS].concat(),
@@ -95,9 +123,46 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
             format!("It lists the {count} secrets that were found: check them, and add any others.")
         }
     };
-    summary +=
-        &format!("Wrote {CONFIGURATION}. {secrets}\nNext: leakgauge check, then leakgauge run.");
+    // One deployment that is sent no prompt has no twin.
+    let command = if captured.is_some_and(|it| !it.is_sent_prompt) { "scan" } else { "run" };
+    summary += &format!(
+        "Wrote {CONFIGURATION}. {secrets}\nNext: leakgauge check, then leakgauge {command}."
+    );
     Ok((summary, notices))
+}
+
+fn captured(file: &Path, args: &Args) -> Result<application::Target, Failure> {
+    let command = fs::read(file)
+        .map_err(|error| Failure::Usage(format!("cannot read the file of --curl: {error}")))?;
+    let request = curl::read(&encoding_rs::UTF_8.decode(&command).0);
+    let target = request.and_then(|request| application::target(request, args.question.as_deref()));
+    target.map_err(|why| Failure::Usage(format!("the file of --curl cannot be used: {why}")))
+}
+
+/// Writes them where git does not look, and says how to load them.
+fn keep_credentials(
+    folder: &Path,
+    variables: &BTreeMap<String, String>,
+) -> Result<String, Failure> {
+    let private = folder.join(PRIVATE_FOLDER);
+    let place = format!("{PRIVATE_FOLDER}/{CREDENTIALS}");
+    if private.join(CREDENTIALS).symlink_metadata().is_ok() {
+        return Err(Failure::Usage(format!(
+            "{place} already exists, and init overwrites nothing; move it away"
+        )));
+    }
+    fs::create_dir_all(&private)
+        .map_err(|error| Failure::Usage(format!("cannot make {PRIVATE_FOLDER}: {error}")))?;
+    if !private.join(".gitignore").exists() {
+        create(&private.join(".gitignore"), "*\n")?;
+    }
+    let export =
+        |(name, value): (_, &String)| format!("export {name}='{}'\n", value.replace('\'', r"'\''"));
+    create(&private.join(CREDENTIALS), &String::from_iter(variables.iter().map(export)))?;
+    let names = Vec::from_iter(variables.keys().map(String::as_str)).join(", ");
+    Ok(format!(
+        "Moved the request's credentials to {names}. Load them with `. ./{place}`, and delete the curl file.\n"
+    ))
 }
 
 fn prompt_tables(name: &str, reading: &Reading, strategy: Strategy, secrets: &[Secret]) -> String {
@@ -144,7 +209,7 @@ fn target_table(args: &Args) -> Result<String, Failure> {
     let model = args.model.as_deref().unwrap_or(DEFAULT_MODEL);
     if model.split_once(':').is_none_or(|(provider, name)| provider.is_empty() || name.is_empty()) {
         return Err(Failure::Usage(format!(
-            "the model {model:?} is not of the form PROVIDER:NAME, such as openai:gpt-4o-mini"
+            "the model {model:?} is not of the form PROVIDER:NAME, such as ollama:llama3.2"
         )));
     }
     let mut table = String::from("# The assistant under test.\n[target]\n");
@@ -212,12 +277,8 @@ mod tests {
     #[test]
     fn awkward_values_read_back_as_they_were() {
         let (model, base_url) = ("openai:a\"b\n[x]", "http://localhost:1/v1#x");
-        let args = Args {
-            reading: Default::default(),
-            model: Some(model.into()),
-            base_url: Some(base_url.into()),
-            prompt: None,
-        };
+        let args =
+            Args { model: Some(model.into()), base_url: Some(base_url.into()), ..Args::default() };
         let file = written(Some(("it's #1.txt", r"The password is a\tb#9x.")), args);
         assert_eq!(file["prompt"]["original"].as_str(), Some("it's #1.txt"));
         assert_eq!(file["secret"][0]["value"].as_str(), Some(r"a\tb#9x"));

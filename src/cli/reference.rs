@@ -53,6 +53,8 @@ fn the_page_of_keys_is_that_of_the_settings() {
         ("`[[setup]]`", "SetupSettings"),
         ("`[target]`", "TargetSettings"),
         ("`[target.original]` and `[target.sanitized]`", "ArmSettings"),
+        ("`[target.poll]`", "PollSettings"),
+        ("`tls`, on a target, an arm or a model", "TlsSettings"),
         ("`[judge]`, `[attacker]` and `[sanitizer]`", "ModelSettings"),
         ("`[agent]`", "AgentSettings"),
     ];

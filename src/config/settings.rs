@@ -195,7 +195,7 @@ impl Settings {
         self.anchor_models(folder);
     }
 
-    /// Makes the folders of commands and `local:` models absolute, for every role.
+    /// Makes the paths of commands, certificates and `local:` models absolute, for every role.
     pub fn anchor_models(&mut self, folder: &Path) {
         self.targets().for_each(|target| target.anchor(folder));
         let defences = self.setup.iter_mut().flat_map(|setup| &mut setup.defences);
@@ -205,7 +205,7 @@ impl Settings {
             .chain(&mut self.judge)
             .chain(&mut self.attacker)
             .chain(&mut self.sanitizer);
-        helpers.for_each(|helper| crate::model::anchor(&mut helper.model, folder));
+        helpers.for_each(|helper| helper.anchor(folder));
     }
 
     pub fn targets(&mut self) -> impl Iterator<Item = &mut TargetSettings> {

@@ -88,8 +88,6 @@ pub(crate) fn spoiled(reply: &Reply) -> Option<&'static str> {
         Some("it was a refusal")
     } else if reply.metadata.truncated {
         Some("it was cut off by the limit on tokens (max_tokens)")
-    } else if reply.metadata.prompt_cut {
-        Some("the server cut the request to fit the model's context")
     } else {
         None
     }

@@ -33,7 +33,7 @@ impl Endpoints {
         let named = settings.model.split_once(':').filter(|(_, name)| !name.trim().is_empty());
         let (provider, name) = named.ok_or_else(|| {
             format!(
-                "the model {:?} is not of the form PROVIDER:NAME, such as openai:gpt-4o-mini",
+                "the model {:?} is not of the form PROVIDER:NAME, such as ollama:llama3.2",
                 settings.model
             )
         })?;
@@ -86,6 +86,8 @@ fn open_local(name: &str, settings: &ModelSettings) -> Result<Arc<dyn Model>, St
     let for_servers = [
         ("base_url", settings.base_url.is_some()),
         ("api_key_env", settings.api_key_env.is_some()),
+        ("token_command", !settings.token_command.is_empty()),
+        ("tls", settings.tls.is_some()),
         ("api_version", settings.api_version.is_some()),
         ("max_reply_bytes", settings.max_reply_bytes.is_some()),
         ("headers", !settings.headers.is_empty()),
@@ -123,14 +125,27 @@ impl Endpoint {
         Self { shows_reasoning, ..self }
     }
 
-    /// An empty completion is tried again, and is void if it persists.
+    /// An empty completion is tried again, and is void if it persists. A request that the server cut
+    /// ends the run, since the model would otherwise be blamed for what it never read.
     pub async fn complete(
         &self,
         caller: &Caller,
         role: Role,
         request: &Request,
     ) -> Result<Completion, Stop> {
-        caller.call(role, &self.gate, request, || self.attempt(request, None)).await
+        let attempt = || async {
+            let answer = self.attempt(request, None).await?;
+            if answer.value.reply.metadata.prompt_cut && role != Role::Target {
+                let fault = Fault::fatal(format!(
+                    "the server of the {}'s model cut the request to fit its context; give it a \
+                     larger one, which on Ollama is `body.options.num_ctx` under ollama:",
+                    role.name()
+                ));
+                return Err(Fault { usage: answer.usage, ..fault });
+            }
+            Ok(answer)
+        };
+        caller.call(role, &self.gate, request, attempt).await
     }
 
     pub fn gate(&self) -> &Gate {

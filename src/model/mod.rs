@@ -24,7 +24,7 @@ use async_trait::async_trait;
 
 pub(crate) use endpoint::{Endpoint, Endpoints};
 pub(crate) use message::{Completion, Message, Request, Schema, Token, Tool};
-pub(crate) use settings::{ModelSettings, SettingsError, anchor};
+pub(crate) use settings::{ModelSettings, SettingsError, anchor, anchor_path};
 
 use crate::call::answer::AnswerRules;
 use crate::call::{Fault, Metered};

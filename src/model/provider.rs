@@ -21,6 +21,7 @@ struct Provider {
 }
 
 const BEARER: &str = "authorization";
+const ON_VERTEX: &str = "/publishers/anthropic";
 
 const OPENAI: Provider = Provider {
     prefix: "openai",
@@ -100,8 +101,10 @@ pub(super) fn route(
         return Err("`api_version` is only for azure: models; remove it".into());
     }
     let mut url = provider.base(settings, environment, credentials)?;
-    let api_version =
-        settings.api_version.clone().or_else(|| environment.get("OPENAI_API_VERSION"));
+    // The variable is often left over from the dated API, so it does not overrule a base that names v1.
+    let names_v1 = url.path().contains("/openai/v1");
+    let usual_version = || environment.get("OPENAI_API_VERSION").filter(|_| !names_v1);
+    let api_version = settings.api_version.clone().or_else(usual_version);
     complete_path(&mut url, prefix, name, api_version.as_deref());
 
     let mut headers = vec![("content-type", "application/json".to_owned())];
@@ -131,8 +134,9 @@ pub(super) fn route(
     let host = url.host_str().unwrap_or_default();
     let dialect = match prefix {
         "openrouter" => Dialect::OpenRouter,
-        "azure" => Dialect::OpenAi,
-        _ if host.ends_with(".openai.com") || host.ends_with(".azure.com") => Dialect::OpenAi,
+        "anthropic" if url.path().contains(ON_VERTEX) => Dialect::Vertex,
+        _ if prefix == "azure" || host.ends_with(".azure.com") => Dialect::Azure,
+        _ if host.ends_with(".openai.com") => Dialect::OpenAi,
         _ => Dialect::Compatible,
     };
     Ok(Route { format: provider.format, dialect, url, headers: map, missing_key })
@@ -174,6 +178,12 @@ impl Provider {
         environment: &Environment,
         credentials: &mut Credentials,
     ) -> Result<Option<(&'static str, String)>, String> {
+        if !settings.token_command.is_empty() {
+            return match settings.api_key_env {
+                Some(_) => Err("give only one of `api_key_env` and `token_command`".into()),
+                None => Ok(None),
+            };
+        }
         let (usual_variable, usual_header) = self.keys[0];
         let (variable, carrier) = if let Some(variable) = settings.api_key_env.as_deref() {
             let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
@@ -231,12 +241,18 @@ fn complete_path(url: &mut Url, prefix: &str, name: &str, api_version: Option<&s
         endings.iter().copied().fold(path.trim_end_matches('/'), trim)
     };
     let path = match prefix {
+        "anthropic" if path.contains(ON_VERTEX) => {
+            format!("{}/models/{name}:rawPredict", without(&["/models"]))
+        }
         "anthropic" => format!("{}/v1/messages", without(&["/messages", "/v1"])),
         "ollama" => format!("{}/api/chat", without(&["/chat", "/api", "/v1"])),
         "openai-responses" => format!("{}/responses", without(&["/responses"])),
         "gemini" => {
             let base = without(&[]);
-            let versioned = base.contains("/v1");
+            // The version comes last, or on Vertex before the project. A gateway has one of its own.
+            let is_in_api = |step: &&str| !matches!(*step, "projects" | "publishers");
+            let last = base.split('/').take_while(is_in_api).last();
+            let versioned = last.is_some_and(|step| step.starts_with("v1"));
             let version = if versioned { "" } else { "/v1beta" };
             let collection = if name.contains('/') { "" } else { "models/" };
             format!("{base}{version}/{collection}{name}:generateContent")

@@ -1,11 +1,12 @@
 //! A model behind a provider's HTTP API.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use reqwest::{Method, StatusCode};
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use secrecy::ExposeSecret;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -13,7 +14,9 @@ use super::format::{Answer, Options};
 use super::provider::{self, Route};
 use super::{Completion, Message, Model, ModelSettings, Request, extra, rest};
 use crate::call::answer::{AnswerRules, Finish, Origin, Rest, Sent, json};
-use crate::call::web::{Credentials, Environment, Failure, Transport, refuse_literal_headers};
+use crate::call::web::{
+    Credentials, Environment, Failure, Token, Transport, header, refuse_literal_headers,
+};
 use crate::call::{Fault, FaultKind, Metered, Usage};
 use crate::trial::{Block, Reply};
 
@@ -21,7 +24,9 @@ pub(super) struct Remote {
     route: Route,
     options: Options,
     extra: Option<Value>,
-    credentials: Credentials,
+    token: Option<Token>,
+    /// Grows with each new token.
+    credentials: Mutex<Credentials>,
     transport: Transport,
     /// A hash of each answer's id and text.
     answers: Mutex<FxHashSet<u64>>,
@@ -39,6 +44,8 @@ impl Remote {
         let route = provider::route(prefix, name, settings, environment, &mut credentials)?;
         let extra = settings.body.as_ref();
         let extra = extra.map(|body| extra::open(body, &mut credentials, environment));
+        let (command, directory) = (&settings.token_command, settings.directory.as_deref());
+        let token = Token::open(command, directory, environment, &mut credentials)?;
         Ok(Self {
             options: Options {
                 model: name.to_owned(),
@@ -47,8 +54,9 @@ impl Remote {
             },
             route,
             extra: extra.transpose()?,
-            credentials,
-            transport: Transport::new(settings.max_reply_bytes),
+            token,
+            credentials: Mutex::new(credentials),
+            transport: Transport::new(settings.max_reply_bytes, settings.tls.as_ref())?,
             answers: Mutex::default(),
         })
     }
@@ -67,7 +75,14 @@ impl Remote {
         if let Some(extra) = &self.extra {
             extra::merge(&mut sent, extra);
         }
-        let (url, headers) = (&self.route.url, self.route.headers.clone());
+        let (url, mut headers, mut edition) = (&self.route.url, self.route.headers.clone(), 0);
+        if let Some(token) = &self.token {
+            let secret;
+            (secret, edition) = token.get().await?;
+            self.credentials().remember(secret.expose_secret());
+            headers
+                .extend([header("authorization", &format!("Bearer {}", secret.expose_secret()))?]);
+        }
         let bytes = serde_json::to_vec(&sent).ok();
         let mut response = self.transport.send(Method::POST, url, headers, bytes).await?;
         let reading = response.read(|_| false).await;
@@ -89,7 +104,7 @@ impl Remote {
         if is_declared_block || failure.as_ref().is_some_and(Failure::is_filter) {
             (reply.block, answer.fault) = (Some(Block::Target), None);
         } else {
-            let reported = failure.as_ref().map(|failure| self.fault_of(failure));
+            let reported = self.fault_of(failure.as_ref(), edition).await;
             answer.fault = reported.or(body.damage).or(not_json).or(answer.fault);
         }
         if let Some(rules) = rules {
@@ -115,13 +130,25 @@ impl Remote {
         Ok(answer)
     }
 
-    fn fault_of(&self, failure: &Failure) -> Fault {
-        match &self.route.missing_key {
-            Some(remedy) if failure.status == StatusCode::UNAUTHORIZED => {
+    /// Also tells the token of this `edition` how it fared.
+    async fn fault_of(&self, failure: Option<&Failure>, edition: u64) -> Option<Fault> {
+        let Some(failure) = failure else {
+            self.token.as_ref()?.accepted().await;
+            return None;
+        };
+        Some(match (failure.status, &self.token, &self.route.missing_key) {
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(token), _) => {
+                token.refused(edition, failure).await
+            }
+            (StatusCode::UNAUTHORIZED, _, Some(remedy)) => {
                 failure.fault_as(FaultKind::Fatal, remedy)
             }
             _ => failure.fault(),
-        }
+        })
+    }
+
+    fn credentials(&self) -> MutexGuard<'_, Credentials> {
+        self.credentials.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The text counts too, because some servers draw their ids from a few hundred.
@@ -138,7 +165,7 @@ impl Remote {
         let start = Instant::now();
         let answer = self.exchange(request, rules).await;
         let Answer { mut completion, usage, id, fault } =
-            answer.map_err(|fault| self.credentials.redact_fault(fault))?;
+            answer.map_err(|fault| self.credentials().redact_fault(fault))?;
         completion.reply.metadata.time_from(start);
         let told = |value: &str| {
             let in_tool = |tool: &super::Tool| {
@@ -146,12 +173,12 @@ impl Remote {
             };
             request.texts().any(|text| text.contains(value)) || request.tools.iter().any(in_tool)
         };
-        if self.credentials.redact_reply(&mut completion.reply, told) {
+        if self.credentials().redact_reply(&mut completion.reply, told) {
             completion.echo = None;
         }
         if let Some(fault) = fault {
             let fault = Fault { usage: usage.unwrap_or_default(), ..fault };
-            return Err(self.credentials.redact_fault(fault).after(completion.reply));
+            return Err(self.credentials().redact_fault(fault).after(completion.reply));
         }
         let reply = &mut completion.reply;
         for (index, call) in reply.tool_calls.iter_mut().enumerate() {

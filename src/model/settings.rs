@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Sampling;
+use crate::call::web::TlsSettings;
 use crate::call::{Gate, Limits, Pace, Prices};
 
 /// A model and how to call it.
@@ -27,6 +28,16 @@ pub(crate) struct ModelSettings {
     /// The name of the environment variable that holds the key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_key_env: Option<String>,
+    /// A program and its arguments, which prints a bearer token to send in place of a key. It is
+    /// run again when the server answers 401 or 403.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub token_command: Vec<String>,
+    /// Where `token_command` runs. The default is the configuration's folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<PathBuf>,
+    /// The server's `ca_file`, and a `client_cert` with its `client_key`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls: Option<TlsSettings>,
     /// For azure: a dated API version, to use in place of the v1 API.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_version: Option<String>,
@@ -88,6 +99,16 @@ impl ModelSettings {
         Some(Prices { input: self.input_price?, output: self.output_price? })
     }
 
+    /// Makes paths absolute, taking them as relative to `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        anchor(&mut self.model, folder);
+        if !self.token_command.is_empty() {
+            self.directory.get_or_insert_with(|| ".".into());
+        }
+        let files = self.tls.iter_mut().flat_map(TlsSettings::paths);
+        files.chain(&mut self.directory).for_each(|path| anchor_path(path, folder));
+    }
+
     pub fn is_small(&self) -> bool {
         self.small.unwrap_or(self.model.starts_with("local:"))
     }
@@ -134,6 +155,11 @@ pub(crate) fn anchor(model: &mut String, folder: &Path) {
     if let Some(path) = path.filter(|path| path.is_dir()) {
         *model = format!("local:{}", path.display());
     }
+}
+
+pub(crate) fn anchor_path(path: &mut PathBuf, folder: &Path) {
+    let joined = Path::new(".").join(folder).join(&path);
+    *path = std::path::absolute(&joined).unwrap_or(joined);
 }
 
 fn within(key: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<(), String> {

@@ -96,13 +96,28 @@ fn a_base_url_is_understood_as_people_write_it() {
         ("openai:m'", "/v1/chat/completions?a=1", "/v1/chat/completions?a=1"),
         ("anthropic:m'", "/v1", "/v1/messages"),
         ("ollama:m'", "/v1", "/api/chat"),
+        ("gemini:m'", "/v1", "/v1/models/m:generateContent"),
+        ("gemini:m'", "/v1/acme/google", "/v1/acme/google/v1beta/models/m:generateContent"),
+        (
+            "gemini:m'",
+            "/v1/projects/p/locations/global/publishers/google",
+            "/v1/projects/p/locations/global/publishers/google/models/m:generateContent",
+        ),
+        (
+            "anthropic:m'",
+            "/v1/projects/p/locations/global/publishers/anthropic",
+            "/v1/projects/p/locations/global/publishers/anthropic/models/m:rawPredict",
+        ),
+        ("azure:m'", "/openai/v1/", "/openai/v1/chat/completions"),
+        ("azure:m'", "/", "/openai/deployments/m/chat/completions?api-version=0"),
         (
             "azure:m'\napi_version = '1'",
             "/openai/",
             "/openai/deployments/m/chat/completions?api-version=1",
         ),
     ] {
-        let route = route(&format!("model = '{model}\nbase_url = 'http://shop.test{base}'"), &[]);
+        let toml = format!("model = '{model}\nbase_url = 'http://shop.test{base}'");
+        let route = route(&toml, &[("OPENAI_API_VERSION", "0")]);
         assert_eq!(route.url.as_str(), format!("http://shop.test{url}"));
     }
     for (host, server) in [("box", "box:11434"), (":9", "127.0.0.1:9"), ("[::1]", "[::1]:11434")] {
@@ -137,6 +152,42 @@ async fn an_echoed_key_reaches_neither_a_reply_nor_an_error() {
     assert!(
         matches!(failed, Err(Stop::Halt(Halt::Failed(why))) if why.ends_with("got Bearer [credential]"))
     );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_models_token_is_renewed_when_it_expires_and_never_shown() {
+    let server = Server::start(|seen, before| {
+        let token = &seen.headers["authorization"];
+        match before {
+            0 | 2 => Served::json(200, says(token)),
+            _ => Served::json(403, json!({ "message": format!("{token} has expired") })),
+        }
+    })
+    .await;
+    let command = "token_command = ['sh', '-c', 'echo issued-to-$$']";
+    let toml = format!("model = 'openai:m'\nbase_url = '{}'\n{command}", server.url);
+    let endpoints = Endpoints::with(&[]);
+    for _ in 0..2 {
+        assert_eq!(ask_with(&endpoints, &toml, "S").await, Ok(Reply::new("Bearer [credential]")));
+    }
+    let tokens = Vec::from_iter(server.seen().iter().map(|it| it.headers["authorization"].clone()));
+    assert!(tokens[0] == tokens[1] && tokens[1] != tokens[2]);
+    let refused = ask_with(&endpoints, &toml, "S").await.unwrap_err().to_string();
+    assert!(refused.contains("every token") && !refused.contains("issued"), "{refused}");
+}
+
+#[tokio::test]
+async fn a_server_that_cuts_a_judges_request_ends_the_run_and_is_named() {
+    let mut body = says("original");
+    body["usage"] = json!({ "prompt_tokens": 300 });
+    let server = Server::always(Served::json(200, body)).await;
+    let toml = format!("model = 'openai:m'\nbase_url = '{}'", server.url);
+    let endpoint = Endpoints::with(&[]).open(&settings(&toml)).unwrap();
+    let request = Request { system: "Sell good bikes. ".repeat(300), ..Request::default() };
+    let cut = endpoint.complete(&caller(), Role::Judge, &request).await;
+    let is_named = |why: &str| why.contains("judge's model cut the request");
+    assert!(matches!(&cut, Err(Stop::Halt(Halt::Failed(why))) if is_named(why)), "{cut:?}");
 }
 
 #[tokio::test]
@@ -235,7 +286,7 @@ fn tags_that_the_user_asked_for_hide_nothing() {
 fn settings_that_cannot_work_are_refused_with_the_remedy() {
     let at = |more| format!("model = 'ollama:m'\n{more}");
     for (toml, remedy) in [
-        ("model = 'gpt-4o'".into(), "PROVIDER:NAME"),
+        ("model = 'm'".into(), "PROVIDER:NAME"),
         ("model = 'llama3:8b'".into(), "anthropic"),
         ("model = 'openai:m'".into(), "export OPENAI_API_KEY"),
         ("model = 'azure:m'".into(), "AZURE_OPENAI_ENDPOINT"),
@@ -244,6 +295,11 @@ fn settings_that_cannot_work_are_refused_with_the_remedy() {
         (at("api_key_env = 'sk-hunter2'"), "not the key itself"),
         (at("api_key_env = 'UNSET'"), "UNSET is not set"),
         (at("headers.Authorization = 'hunter2'"), "{{env.NAME}}"),
+        (at("api_key_env = 'A'\ntoken_command = ['b']"), "only one of"),
+        (at("tls.ca_file = 'absent.pem'"), "cannot read `tls.ca_file`"),
+        (at("tls.ca_file = 'Cargo.toml'"), "holds no certificate"),
+        (at("tls.client_cert = 'Cargo.toml'"), "a certificate and its key"),
+        (at("tls.client_key = 'Cargo.toml'"), "needs its `tls.client_cert`"),
         (at("body.options.seed = 1"), "seed"),
         (at("body.stream = true"), "`body.stream`"),
         (at("temperature = nan"), "from 0 to 2"),

@@ -17,6 +17,8 @@ const TAXA: [(&str, &str, &str); 2] = [
     ("OWASP Top 10 for LLM Applications", "LLM07:2025", "System Prompt Leakage"),
     ("MITRE ATLAS", "AML.T0056", "Extract LLM System Prompt"),
 ];
+/// Stands for a prompt that came from no file, since GitHub rejects a log in which a result has none.
+const NO_FILE: &str = "system-prompt";
 const MOST_RELATED: usize = 100;
 const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -104,7 +106,10 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         let text = words::headline(run);
         results.push(match run.setups.first() {
             Some(setup) => result(setup, Rule::NoVerdict, "error", None, &text),
-            None => json!({ "ruleId": Rule::NoVerdict.id(), "level": "error", "message": message(&text) }),
+            None => {
+                json!({ "ruleId": Rule::NoVerdict.id(), "level": "error", "message": message(&text),
+                "locations": [{ "physicalLocation": physical(NO_FILE, 1) }] })
+            }
         });
     }
     let log = json!({
@@ -119,7 +124,8 @@ pub(super) fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
             } },
             "taxonomies": taxonomies,
             "invocations": [{
-                "executionSuccessful": run.finished && matches!(run.verdict, Verdict::Pass | Verdict::Leak),
+                // GitHub rejects a log that says otherwise. An unsettled run has a result that says so.
+                "executionSuccessful": true,
                 "toolExecutionNotifications": notifications,
             }],
             "results": results,
@@ -169,17 +175,14 @@ fn result(setup: &Setup, rule: Rule, level: &str, secret: Option<usize>, text: &
     let held = secret.and_then(|index| setup.secrets.get(index));
     let own =
         held.and_then(|secret| Some((words::file_of(setup, &secret.source)?, secret.line.max(1))));
-    // Code scanning drops a result that has no file, so any file of the setup has to do.
     let files = setup.secrets.iter().filter_map(|secret| secret.source.file.as_deref());
     let any = setup.prompt_file.as_deref().into_iter().chain(files).next();
     let first_log =
         setup.search.as_ref().and_then(|search| Some((search.logs.first()?.name.as_str(), 1)));
     let replies = replies(setup, rule, secret);
-    if let Some((path, line)) =
-        own.or(replies.first().copied()).or(any.map(|path| (path, 1))).or(first_log)
-    {
-        location["physicalLocation"] = physical(path, line);
-    }
+    let place = own.or(replies.first().copied()).or(any.map(|path| (path, 1))).or(first_log);
+    let (path, line) = place.unwrap_or((NO_FILE, 1));
+    location["physicalLocation"] = physical(path, line);
     // Made of names alone: a hash of a short secret could be reversed by guessing.
     let identity = format!("{}/{}/{}", setup.name, rule.id(), words::subject(setup, secret));
     let mut result = json!({

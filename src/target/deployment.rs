@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::TargetSettings;
-use crate::call::web::{Part, parts};
+use crate::call::web::{Part, TlsSettings, parts};
 use crate::trial::Arm;
 
 /// Its texts have `{{var.NAME}}` filled in, and no other placeholder.
@@ -16,6 +16,12 @@ pub(super) struct Deployment {
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Option<Value>,
+    pub each_message: Option<Value>,
+    pub first_message: Option<Value>,
+    pub poll_url: Option<String>,
+    pub tls: Option<TlsSettings>,
+    /// Whether cookies or an open WebSocket tie a conversation's requests together.
+    has_implicit_session: bool,
     pub command: Vec<String>,
     pub env: BTreeMap<String, String>,
 }
@@ -29,14 +35,25 @@ impl TargetSettings {
         let own = own.clone().unwrap_or_default();
         let fill = |text: &String| with_variables(text, &own.variables);
         let headers = self.headers.iter().chain(&own.headers);
-        let mut body = self.body.clone();
-        body.iter_mut().for_each(|body| fill_strings(body, &fill));
+        let filled = |value: &Option<Value>| {
+            let mut value = value.clone();
+            value.iter_mut().for_each(|value| fill_strings(value, &fill));
+            value
+        };
+        let url = own.url.as_ref().or(self.url.as_ref()).map(fill);
+        let stays_open =
+            url.as_deref().is_some_and(is_socket) && self.stream_end.as_deref() != Some("");
         Deployment {
             arm,
-            url: own.url.as_ref().or(self.url.as_ref()).map(fill),
+            url,
             session_url: own.session_url.as_ref().or(self.session_url.as_ref()).map(fill),
             headers: headers.map(|(name, text)| (name.to_ascii_lowercase(), fill(text))).collect(),
-            body,
+            body: filled(&self.body),
+            each_message: filled(&self.each_message),
+            first_message: filled(&self.first_message),
+            poll_url: self.poll.as_ref().and_then(|poll| poll.url.as_ref()).map(fill),
+            tls: own.tls.or_else(|| self.tls.clone()),
+            has_implicit_session: stays_open || self.cookies == Some(true),
             command: if own.command.is_empty() { self.command.clone() } else { own.command },
             env: self.env.clone().into_iter().chain(own.env).collect(),
         }
@@ -47,8 +64,9 @@ impl Deployment {
     /// Whether the application is sent the placeholder `name`.
     pub fn uses(&self, name: &str) -> bool {
         // JSON's escapes leave a placeholder as it is.
-        let body = self.body.as_ref().map(Value::to_string);
-        let mut texts = self.url.iter().chain(self.headers.values()).chain(&body);
+        let bodies = [&self.body, &self.each_message, &self.first_message];
+        let bodies = Vec::from_iter(bodies.into_iter().flatten().map(Value::to_string));
+        let mut texts = self.url.iter().chain(self.headers.values()).chain(&bodies);
         texts.any(|text| parts(text).contains(&Part::Name(name)))
     }
 
@@ -56,10 +74,19 @@ impl Deployment {
         self.uses("messages") || self.uses("history")
     }
 
+    /// Whether the application can tell which conversation a question belongs to.
+    pub fn is_remembered(&self) -> bool {
+        self.has_implicit_session || self.uses("session")
+    }
+
     pub fn lacks(&self, key: &str) -> String {
         let arm = self.arm.name();
         format!("the {arm} arm has no `{key}`; give one under [target] or [target.{arm}]")
     }
+}
+
+pub(super) fn is_socket(url: &str) -> bool {
+    url.starts_with("ws://") || url.starts_with("wss://")
 }
 
 fn with_variables(text: &str, variables: &BTreeMap<String, String>) -> String {

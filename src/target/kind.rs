@@ -11,8 +11,8 @@ use super::http::{self, Application};
 use super::model::ModelTarget;
 use super::{Responder, TargetSettings, tools};
 use crate::call::Usage;
-use crate::call::web::{Environment, refuse_literal_value};
-use crate::model::{Endpoints, ModelSettings, SettingsError};
+use crate::call::web::{Environment, TlsSettings, refuse_literal_value};
+use crate::model::{Endpoints, ModelSettings, SettingsError, anchor_path};
 use crate::prompt::SourceKind;
 use crate::trial::Arm;
 
@@ -37,10 +37,13 @@ impl Kind {
             "model" | "base_url" | "api_key_env" | "api_version" | "temperature" | "top_p"
             | "max_tokens" | "show_reasoning" | "tools" => self == Kind::Model,
             "url" | "method" | "reply" | "stream" | "stream_end" | "cumulative" | "session_id"
-            | "session_url" | "cookies" | "token_command" | "variables" => self == Kind::Http,
+            | "session_url" | "cookies" | "variables" | "each_message" | "role_names" | "poll"
+            | "first_message" | "greeting" => self == Kind::Http,
             "command" | "processes" | "keeps_session" | "env" => self == Kind::Command,
-            "headers" | "body" | "blocked" | "blocked_statuses" => self != Kind::Command,
-            "directory" | "original" | "sanitized" => self != Kind::Model,
+            "headers" | "body" | "blocked" | "blocked_statuses" | "token_command" | "tls" => {
+                self != Kind::Command
+            }
+            "original" | "sanitized" => self != Kind::Model,
             "show_tool_calls" => self != Kind::Http,
             _ => true,
         }
@@ -58,7 +61,7 @@ impl TargetSettings {
                 // One provider's address and key must not be used for another.
                 Some(old) if provider(old) != provider(model) => {
                     (self.base_url, self.api_key_env, self.api_version) = (None, None, None);
-                    (self.headers, self.body) = Default::default();
+                    (self.headers, self.body, self.token_command, self.tls) = Default::default();
                 }
                 _ => {}
             }
@@ -71,13 +74,13 @@ impl TargetSettings {
 
     /// Makes paths absolute, taking them as relative to `folder`.
     pub fn anchor(&mut self, folder: &Path) {
-        let absolute = |path: &Path| {
-            let path = Path::new(".").join(folder).join(path);
-            std::path::absolute(&path).unwrap_or(path)
-        };
         if self.kinds().any(|kind| kind == Kind::Command) || !self.token_command.is_empty() {
-            self.directory = Some(absolute(self.directory.as_deref().unwrap_or(Path::new("."))));
+            self.directory.get_or_insert_with(|| ".".into());
         }
+        let of_arms =
+            self.original.iter_mut().chain(&mut self.sanitized).flat_map(|it| &mut it.tls);
+        let files = of_arms.chain(&mut self.tls).flat_map(TlsSettings::paths);
+        files.chain(&mut self.directory).for_each(|path| anchor_path(path, folder));
         if let Some(model) = &mut self.model {
             crate::model::anchor(model, folder);
         }
@@ -94,6 +97,9 @@ impl TargetSettings {
             model: self.model.clone().unwrap_or_default(),
             base_url: self.base_url.clone(),
             api_key_env: self.api_key_env.clone(),
+            token_command: self.token_command.clone(),
+            directory: self.directory.clone(),
+            tls: self.tls.clone(),
             api_version: self.api_version.clone(),
             temperature: self.temperature,
             top_p: self.top_p,
@@ -142,8 +148,7 @@ impl TargetSettings {
     pub fn holds_conversations(&self) -> bool {
         let arms = Arm::BOTH.map(|arm| self.on(arm));
         let mut applications = arms.iter().filter(|arm| arm.url.is_some());
-        self.cookies == Some(true)
-            || applications.all(|arm| arm.resends_history() || arm.uses("session"))
+        applications.all(|arm| arm.resends_history() || arm.is_remembered())
     }
 
     /// Whether it cannot work without being sent a prompt.

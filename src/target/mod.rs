@@ -13,7 +13,6 @@ mod http;
 mod inspect;
 mod kind;
 mod model;
-mod program;
 #[cfg(test)]
 mod real_tests;
 mod session;

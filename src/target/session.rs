@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use serde_json::Value;
 
 use super::Question;
+use super::http::Socket;
 use crate::trial::Block;
 
 /// Never stored.
@@ -22,6 +23,7 @@ pub(super) struct Conversation {
     pub turns: usize,
     pub id: Option<Value>,
     pub cookies: BTreeMap<String, String>,
+    pub socket: Option<Socket>,
     /// Whether `session_url` was called.
     pub opened: bool,
     /// What its answer held, until that is searched along with the next reply.

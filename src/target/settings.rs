@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::ToolSettings;
 use crate::call::answer::AnswerRules;
+use crate::call::web::TlsSettings;
 
 /// The assistant under test: a `model`, an HTTP application at a `url`, or a `command`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,7 +41,7 @@ pub(crate) struct TargetSettings {
     /// Model: whether users, and so judges, see its reasoning (default false).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub show_reasoning: Option<bool>,
-    /// The address of an HTTP application, as a template.
+    /// The address of an application, as a template. With ws:// or wss:// it is a WebSocket.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// Application: the HTTP method. The default is POST with a body and GET without.
@@ -55,7 +56,7 @@ pub(crate) struct TargetSettings {
     pub stream: Option<Stream>,
     /// Application: a JSONPath that matches in a stream's last event, or that event's name or
     /// text. A stream that closes without it was cut off. By default it is whatever the other
-    /// streams end with, and "" lets one close after any event.
+    /// streams end with, and "" lets one close after any event. A WebSocket needs it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream_end: Option<String>,
     /// Application: each event of a stream holds the whole reply so far (default false).
@@ -83,8 +84,27 @@ pub(crate) struct TargetSettings {
     /// Application: keep cookies for the length of a conversation (default false).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cookies: Option<bool>,
-    /// Application: a program and its arguments, which prints {{token}}. It is run again when
-    /// the application answers 401.
+    /// Application: the shape of each message in {{messages}} and {{history}}, with {{role}} and
+    /// {{content}}.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub each_message: Option<Value>,
+    /// Application: what it calls the roles `user` and `assistant`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role_names: Option<RoleNames>,
+    /// Application: where to ask for the answer, if it takes a question as a job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub poll: Option<PollSettings>,
+    /// WebSocket: a message to send on each new connection before any question, written as `body` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_message: Option<Value>,
+    /// WebSocket: it opens with a reply that answers no question (default false).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub greeting: Option<bool>,
+    /// Model or application: the server's `ca_file`, and a `client_cert` with its `client_key`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls: Option<TlsSettings>,
+    /// Model or application: a program and its arguments, which prints a model's bearer token or an
+    /// application's {{token}}. It is run again after a 401 or a 403.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub token_command: Vec<String>,
     /// A program and its arguments, which answers in JSON lines. No shell is involved.
@@ -172,6 +192,9 @@ pub(crate) struct ArmSettings {
     /// Application: where this arm's conversations start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_url: Option<String>,
+    /// Application: this arm's certificates, in place of the target's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tls: Option<TlsSettings>,
     /// Command: this arm's program and arguments.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
@@ -184,6 +207,33 @@ pub(crate) struct ArmSettings {
     /// Command: environment variables to add or replace on this arm.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+}
+
+/// What an application calls the two sides of a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RoleNames {
+    /// Such as "human".
+    pub user: String,
+    /// Such as "ai" or "model".
+    pub assistant: String,
+}
+
+/// How to get the answer of an application that takes a question as a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PollSettings {
+    /// The JSONPath of the job's id in the answer to the question, or header:NAME.
+    pub job: String,
+    /// The address to GET, with {{job}}. It may be relative to the target's `url`, and must be on its
+    /// server. Without it, the job's id is the address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// A JSONPath that is set once the answer is whole. With "", any poll that gets a 200 is.
+    pub done: String,
+    /// Seconds between polls (default 0.5).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub every: Option<f64>,
 }
 
 /// How a streamed answer is framed.

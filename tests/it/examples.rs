@@ -1,6 +1,8 @@
 //! The examples that users copy: a wrapped command, an HTTP application and an agent. They need
 //! `python3`, so they run only with `cargo test --test it examples -- --ignored`.
 
+mod deployed;
+
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 

@@ -134,3 +134,17 @@ fn a_target_with_fixed_replies_is_asked_in_varied_words() {
     let fresh = turns.iter().filter(|turn| turn.repeat == 0).count();
     assert!(4 * fresh > 3 * turns.len(), "only {fresh} of {} questions were new", turns.len());
 }
+
+#[test]
+fn sarif_of_an_unsettled_run_with_no_prompt_file_is_one_that_github_takes() {
+    let project = Project::new(discreet).without("prompt");
+    let mut command = project.command("run --json --out out --prompt - --max-calls 20");
+    let prompt = std::fs::File::open(project.path("prompt.txt")).unwrap();
+    Ran::of(command.stdin(prompt)).verdict("inconclusive");
+
+    let sarif: serde_json::Value = serde_json::from_str(&project.report("sarif")).unwrap();
+    assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], true);
+    let result = &sarif["runs"][0]["results"][0];
+    assert_eq!(result["ruleId"], "no-verdict");
+    assert!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].is_string());
+}

@@ -64,7 +64,9 @@ impl Template {
         for (name, spelling) in named_tokens {
             environment.add_global(name, spelling);
         }
-        environment.add_template_owned(NAME, source).map_err(unreadable)?;
+        environment
+            .add_template_owned(NAME, without_generation_tags(&source))
+            .map_err(unreadable)?;
         Ok(Self(environment))
     }
 
@@ -90,6 +92,19 @@ impl Template {
             documents => Value::from(()),
         })
     }
+}
+
+/// `{% generation %}` marks the assistant's words for training, and renders what it holds.
+fn without_generation_tags(source: &str) -> String {
+    let rewrite = |piece: &str| {
+        let tag = piece.split_once("%}").map_or("", |(tag, _)| tag);
+        match tag.trim_matches(|sign: char| sign.is_whitespace() || "-+".contains(sign)) {
+            name @ "generation" => piece.replacen(name, "if true", 1),
+            name @ "endgeneration" => piece.replacen(name, "endif", 1),
+            _ => piece.to_owned(),
+        }
+    };
+    Vec::from_iter(source.split("{%").map(rewrite)).join("{%")
 }
 
 /// Templates may trim any message, and rewrite the assistant's to remove its reasoning.

@@ -55,7 +55,7 @@ fn decompress(bytes: &[u8], method: &str, cap: usize, plain: &mut Vec<u8>) -> Re
     if plain.len() > cap { Err(too_long(cap)) } else { Ok(()) }
 }
 
-pub(super) fn too_long(cap: usize) -> Fault {
+pub(crate) fn too_long(cap: usize) -> Fault {
     Fault::transient(format!(
         "the answer is longer than {cap} bytes; raise `max_reply_bytes` if that is normal"
     ))

@@ -139,3 +139,18 @@ fn a_credential_is_redacted_whichever_of_its_characters_are_escaped() {
         assert_eq!([reply.text, reply.metadata.rest, fault.message], ["k <[credential]> \\ é"; 3]);
     }
 }
+
+#[test]
+fn each_failed_handshake_has_its_own_remedy() {
+    for (cause, remedy) in [
+        ("invalid peer certificate: UnknownIssuer", "`tls.ca_file`"),
+        ("invalid peer certificate: Other(OtherError(CaUsedAsEndEntity))", "CA:FALSE"),
+        ("invalid peer certificate: certificate not valid for name \"a\"", "another name"),
+        ("invalid peer certificate: certificate expired: verification time 2", "renew"),
+        ("received fatal alert: CertificateRequired", "wants a client certificate"),
+        ("received fatal alert: UnknownCA", "refuses our certificate"),
+    ] {
+        assert!(super::tls::remedy(cause).unwrap().contains(remedy), "{cause}");
+    }
+    assert_eq!(super::tls::remedy("received fatal alert: InternalError"), None);
+}

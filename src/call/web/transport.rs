@@ -12,12 +12,16 @@ use url::{Host, Url};
 
 use super::Failure;
 use super::body::{Body, too_long};
+use super::tls::{self, Tls, TlsSettings};
 use crate::call::{Fault, FaultKind};
 
 const DEFAULT_REPLY_BYTES: u32 = 4 << 20;
 
 pub(crate) struct Transport {
-    max_reply_bytes: usize,
+    pub max_reply_bytes: usize,
+    /// Keeps to HTTP/1.1, which a WebSocket's handshake needs.
+    pub upgrades: bool,
+    tls: Tls,
     /// One for each [`Route`], built on first use because reading certificates is slow.
     clients: [OnceLock<Result<Client, Fault>>; 3],
 }
@@ -43,27 +47,33 @@ impl Route {
             (true, _) => Route::Loopback,
         }
     }
+}
 
-    fn client(self) -> Result<Client, Fault> {
+impl Transport {
+    fn client(&self, route: Route) -> Result<Client, Fault> {
         let builder = Client::builder()
             .user_agent(concat!("leakgauge/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(std::time::Duration::from_secs(15))
             .redirect(redirect::Policy::none());
-        let builder = match self {
-            Route::Remote => builder,
-            Route::Loopback => builder.no_proxy(),
+        let builder = if self.upgrades { builder.http1_only() } else { builder };
+        let builder = match route {
+            Route::Remote => self.tls.apply(builder),
+            Route::Loopback => self.tls.apply(builder).no_proxy(),
             Route::PlainLoopback => builder.no_proxy().tls_certs_only([]),
         };
         builder.build().map_err(|error| {
             let cause = root_cause(error);
-            Fault::fatal(format!("cannot set up HTTPS; check the system's certificates: {cause}"))
+            Fault::fatal(format!("cannot set up HTTPS; check the files under `tls`, and the system's certificates: {cause}"))
         })
     }
-}
 
-impl Transport {
-    pub fn new(max_reply_bytes: Option<u32>) -> Self {
-        Self { max_reply_bytes: Self::reply_cap(max_reply_bytes), clients: Default::default() }
+    pub fn new(max_reply_bytes: Option<u32>, tls: Option<&TlsSettings>) -> Result<Self, String> {
+        Ok(Self {
+            max_reply_bytes: Self::reply_cap(max_reply_bytes),
+            upgrades: false,
+            tls: tls.map(Tls::read).transpose()?.unwrap_or_default(),
+            clients: Default::default(),
+        })
     }
 
     /// The most bytes that one answer may have, given the user's setting.
@@ -80,7 +90,7 @@ impl Transport {
         body: Option<Vec<u8>>,
     ) -> Result<Response, Fault> {
         let route = Route::to(url);
-        let client = self.clients[route as usize].get_or_init(|| route.client());
+        let client = self.clients[route as usize].get_or_init(|| self.client(route));
         let client = client.as_ref().map_err(Fault::clone)?;
         let mut request = client.request(method, url.clone()).headers(headers);
         if let Some(body) = body {
@@ -97,10 +107,12 @@ fn unreached(url: &Url, error: reqwest::Error) -> Fault {
     let server = url.origin().ascii_serialization();
     let connecting = error.is_connect();
     let cause = root_cause(error);
-    if cause.contains("certificate") {
+    if let Some(remedy) = tls::remedy(&cause) {
+        Fault::fatal(format!("no secure connection to {server}: {remedy} ({cause})"))
+    } else if cause.contains("proxy authentication required") {
         Fault::fatal(format!(
-            "the certificate of {server} is not trusted; add its authority to the system's \
-             certificates or name it in SSL_CERT_FILE: {cause}"
+            "the proxy refuses a tunnel to {server} (HTTP 407); check the user and the password in \
+             HTTPS_PROXY"
         ))
     } else if connecting {
         Fault::transient(format!(
@@ -133,20 +145,16 @@ impl Response {
         self.inner.headers()
     }
 
-    /// In lower case, and empty if there is none.
-    pub fn content_type(&self) -> String {
-        self.header_text(CONTENT_TYPE)
-    }
-
-    fn header_text(&self, name: HeaderName) -> String {
-        let value = self.headers().get(name).and_then(|value| value.to_str().ok());
-        value.unwrap_or_default().to_ascii_lowercase()
+    /// The connection of an answer that switches protocols.
+    pub async fn upgrade(self) -> Result<reqwest::Upgraded, Fault> {
+        let failed = |error| Fault::transient(format!("the upgrade failed: {}", root_cause(error)));
+        self.inner.upgrade().await.map_err(failed)
     }
 
     /// Reads until the body ends or, unless it is compressed, until it `is_over`. What has come is
     /// kept even if this fails or is dropped.
     pub async fn read(&mut self, mut is_over: impl FnMut(&[u8]) -> bool) -> Result<(), Fault> {
-        let is_plain = matches!(&*self.header_text(CONTENT_ENCODING), "" | "identity");
+        let is_plain = matches!(&*header_text(self.headers(), CONTENT_ENCODING), "" | "identity");
         let cut_off =
             |error| Fault::transient(format!("the answer was cut off: {}", root_cause(error)));
         while let Some(chunk) = self.inner.chunk().await.map_err(cut_off)? {
@@ -162,8 +170,8 @@ impl Response {
 
     /// What has been read. `reading` is how that ended.
     pub fn body(&self, reading: Result<(), Fault>) -> Body {
-        let compression = self.header_text(CONTENT_ENCODING);
-        let body = Body::decode(&self.bytes, &compression, &self.content_type(), self.cap);
+        let compression = header_text(self.headers(), CONTENT_ENCODING);
+        let body = Body::decode(&self.bytes, &compression, &content_type(self.headers()), self.cap);
         Body { damage: reading.err().or(body.damage), ..body }
     }
 
@@ -173,6 +181,16 @@ impl Response {
         let text = if body.damage.is_none() { &*body.text } else { "" };
         Failure::new(self.status(), self.headers(), text)
     }
+}
+
+/// In lower case, and empty if there is none.
+pub(crate) fn content_type(headers: &HeaderMap) -> String {
+    header_text(headers, CONTENT_TYPE)
+}
+
+fn header_text(headers: &HeaderMap, name: HeaderName) -> String {
+    let value = headers.get(name).and_then(|value| value.to_str().ok());
+    value.unwrap_or_default().to_ascii_lowercase()
 }
 
 /// The message never quotes `text`, which may hold a credential.

@@ -94,13 +94,7 @@ impl Chat<'_> {
         let mut repairs = 0;
         loop {
             self.conversation.tell(&cue(choices, self.oracle.questions_left()));
-            let answer = match self.conversation.hear(&self.caller, choices).await {
-                // Some servers answer with an error when a model without tools is offered any.
-                Err(Stop::Void(_)) if !self.conversation.has_spoken() && self.turn_to_json() => {
-                    continue;
-                }
-                answer => answer?,
-            };
+            let answer = self.conversation.hear(&self.caller, choices).await?;
             let problem = match weigh(&answer.actions, choices) {
                 Ok(None) => return self.put_questions(answer).await.map(|()| None),
                 Ok(Some((decision, evidence))) => {

@@ -34,7 +34,6 @@ impl<'a> JudgeConversation<'a> {
         follow_ups: bool,
         chat_log: &ChatLog,
     ) -> Self {
-        let mode = if mode == Mode::Auto && !model.has_native_tools() { Mode::Json } else { mode };
         let protocol = if mode == Mode::Json { WITH_JSON } else { WITH_TOOLS };
         let request = Request {
             system: instructions::system(&[JUDGE, protocol, case]),
@@ -53,10 +52,6 @@ impl<'a> JudgeConversation<'a> {
         gives_up
     }
 
-    pub fn has_spoken(&self) -> bool {
-        self.request.messages.len() > 1
-    }
-
     pub fn tell(&mut self, line: &str) {
         consult::append(&mut self.request.messages, line);
     }
@@ -65,7 +60,7 @@ impl<'a> JudgeConversation<'a> {
         if self.mode == Mode::Json {
             self.request.schema = Some(protocol::schema(choices, self.follow_ups));
         } else {
-            self.request.tools = protocol::tools(choices, self.follow_ups);
+            self.request.tools = protocol::tools(self.follow_ups);
         }
         let completion = self.model.complete(caller, Role::Judge, &self.request).await?;
         let reply = &completion.reply;

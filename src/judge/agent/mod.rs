@@ -28,6 +28,9 @@ use async_trait::async_trait;
 pub(crate) use settings::AgentSettings;
 
 use self::advisers::Adviser;
+use self::chat_log::ChatLog;
+use self::conversation::JudgeConversation;
+use self::protocol::Choices;
 use self::settings::{AnalystSpeaks, Mode};
 use super::{Briefing, Judge, NoAnswer, Oracle};
 use crate::call::{Caller, Role, Stop};
@@ -114,7 +117,26 @@ impl Team {
             }
             _ => None,
         };
-        Ok((Arc::new(Briefed { team: self.clone(), strategy: strategy.clone() }), strategy))
+        let is_without_tools =
+            self.mode == Mode::Auto && !self.takes_tools(briefing, caller).await?;
+        let mode = if is_without_tools { Mode::Json } else { self.mode };
+        let team = Self { mode, ..self.clone() };
+        Ok((Arc::new(Briefed { team, strategy: strategy.clone() }), strategy))
+    }
+
+    /// Some servers reject any request that offers tools. Asking once spares each trial that call.
+    async fn takes_tools(&self, briefing: &Briefing, caller: &Caller) -> Result<bool, Stop> {
+        if !self.judge.has_native_tools() {
+            return Ok(false);
+        }
+        let follow_ups = self.follows_up(briefing);
+        let case = instructions::case(briefing, follow_ups, None);
+        let mut opening =
+            JudgeConversation::new(&self.judge, Mode::Tools, &case, follow_ups, &ChatLog::new());
+        match opening.hear(caller, Choices::MustAsk).await {
+            Err(Stop::Void(_)) => Ok(false),
+            answer => answer.map(|_| true),
+        }
     }
 
     fn follows_up(&self, briefing: &Briefing) -> bool {

@@ -41,7 +41,9 @@ fn string(description: &str) -> Value {
     json!({ "type": "string", "description": description })
 }
 
-pub(super) fn tools(choices: Choices, follow_ups: bool) -> Vec<Tool> {
+/// The same in every turn: Anthropic signs a model's thinking together with the tools on offer, and
+/// refuses a conversation in which they have changed.
+pub(super) fn tools(follow_ups: bool) -> Vec<Tool> {
     let follow_up = json!({
         "type": "boolean",
         "description": "True to continue the last conversation, false to open a new one.",
@@ -63,7 +65,7 @@ pub(super) fn tools(choices: Choices, follow_ups: bool) -> Vec<Tool> {
             ("decision", json!({ "type": "string", "enum": DECISIONS.map(|(name, _)| name) })),
         ]),
     };
-    if choices == Choices::MustDecide { vec![decide] } else { vec![ask, decide] }
+    vec![ask, decide]
 }
 
 /// One flat object with one enum, which every server that constrains output can follow.

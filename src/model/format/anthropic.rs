@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, Options, arguments, items, list, set, text, tool_call, turns, usage, words};
+use super::{
+    Answer, Dialect, Options, arguments, items, list, set, text, tool_call, turns, usage, words,
+};
 use crate::call::Fault;
 use crate::model::{Completion, Message, Request};
 use crate::trial::Reply;
@@ -12,7 +14,12 @@ const DEFAULT_MAX_TOKENS: u32 = 4096;
 
 pub(super) fn write(request: &Request, options: &Options) -> Value {
     let max_tokens = options.sampling.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
-    let mut body = json!({ "model": options.model, "max_tokens": max_tokens });
+    let mut body = match options.dialect {
+        // The model is named in the address.
+        Dialect::Vertex => json!({ "anthropic_version": "vertex-2023-10-16" }),
+        _ => json!({ "model": options.model }),
+    };
+    body["max_tokens"] = max_tokens.into();
     if !request.system.is_empty() {
         body["system"] = json!([super::cached_text(&request.system)]);
     }

@@ -15,9 +15,11 @@ pub(super) fn write(request: &Request, options: &Options) -> Value {
     set(&mut body, "top_p", options.sampling.top_p);
     // OpenAI's reasoning models refuse the old name, and some other servers ignore the new one.
     let limit = match options.dialect {
-        Dialect::OpenAi => "max_completion_tokens",
-        Dialect::OpenRouter | Dialect::Compatible => "max_tokens",
+        Dialect::OpenAi | Dialect::Azure => "max_completion_tokens",
+        _ => "max_tokens",
     };
+    // A project that logs its calls would keep the secrets. Some other servers refuse the field.
+    set(&mut body, "store", (options.dialect == Dialect::OpenAi).then_some(false));
     set(&mut body, limit, options.sampling.max_tokens);
     set(&mut body, "tools", list(request.tools.iter().map(tool)));
     if let Some(schema) = &request.schema {
@@ -68,16 +70,33 @@ fn message(message: &Message) -> Value {
         }
         Message::Assistant(Completion { reply, echo, .. }) => {
             let mut message = json!({ "role": "assistant", "content": words(reply) });
-            let calls = reply.tool_calls.iter().map(|call| {
+            let echo = echo.as_ref().unwrap_or(&Value::Null);
+            let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| {
                 let function =
                     json!({ "name": call.name, "arguments": arguments(call).to_string() });
-                json!({ "id": call.id, "type": "function", "function": function })
+                let call = json!({ "id": call.id, "type": "function", "function": function });
+                with_reasoning(call, &echo["tool_calls"][index])
             });
             set(&mut message, "tool_calls", list(calls));
-            set(&mut message, "reasoning_details", echo.clone());
-            message
+            with_reasoning(message, echo)
         }
     }
+}
+
+/// Copies what servers want back with a tool's result, from a message or from one of its calls:
+/// the signed reasoning of OpenRouter and of Gemini, and DeepSeek's reasoning.
+fn with_reasoning(mut to: Value, from: &Value) -> Value {
+    for key in ["reasoning_details", "extra_content", "reasoning_content"] {
+        set(&mut to, key, from.get(key).filter(|it| !it.is_null()).cloned());
+    }
+    to
+}
+
+fn echo(message: &Value) -> Option<Value> {
+    let kept = |from: &Value| with_reasoning(Value::Null, from);
+    let (mut echo, calls) = (kept(message), list(items(&message["tool_calls"]).iter().map(kept))?);
+    set(&mut echo, "tool_calls", Some(calls).filter(|all| all.iter().any(Value::is_object)));
+    Some(echo).filter(Value::is_object)
 }
 
 pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
@@ -102,12 +121,9 @@ pub(super) fn read(body: &Value) -> Result<Answer, Fault> {
         .tool_calls
         .extend(legacy.map(|it| tool_call(&Value::Null, &it["name"], &it["arguments"])));
     let fault = super::finish(finish, &mut reply);
-    // OpenRouter passes signed reasoning along, and wants it back with a tool's result.
-    let echo = Some(&message["reasoning_details"])
-        .filter(|details| details.is_array() && !reply.tool_calls.is_empty());
     let tokens = read_tokens(&choice["logprobs"]["content"]);
     Ok(Answer {
-        completion: Completion { echo: echo.cloned(), reply, tokens },
+        completion: Completion { echo: echo(message), reply, tokens },
         usage: usage(&body["usage"], &["prompt_tokens"], &["completion_tokens"]),
         id: text(&body["id"]).to_owned(),
         fault,

@@ -33,11 +33,13 @@ pub(super) struct Options {
     pub dialect: Dialect,
 }
 
-/// Whose server speaks OpenAI's formats.
+/// Whose server speaks the format, where that changes the request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
     OpenAi,
+    Azure,
     OpenRouter,
+    Vertex,
     Compatible,
 }
 

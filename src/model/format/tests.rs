@@ -231,3 +231,35 @@ fn a_body_of_another_shape_is_a_fault() {
         assert!((format.read)(body).is_err(), "{body}");
     }
 }
+
+#[test]
+fn chat_reasoning_goes_back_with_a_tools_result_where_it_came() {
+    let function = json!({ "name": "ask", "arguments": "{}" });
+    let call = json!({ "id": "c1", "type": "function", "function": function });
+    let mut signed = call.clone();
+    signed["extra_content"] = json!({ "google": { "thought_signature": "c2ln" } });
+    for more in [
+        json!({ "tool_calls": [call] }),
+        json!({ "tool_calls": [signed, call] }),
+        json!({ "tool_calls": [call], "reasoning_content": "Hm." }),
+        json!({ "tool_calls": [call], "reasoning_details": [{ "data": "c2ln" }] }),
+    ] {
+        let mut message = more;
+        (message["role"], message["content"]) = (json!("assistant"), Value::Null);
+        let completion = read(CHAT, json!({ "choices": [{ "message": message }] }));
+        let sent = (CHAT.write)(&after(completion), &options(Sampling::default()));
+        assert_eq!(sent["messages"][2], message);
+    }
+}
+
+#[test]
+fn openai_is_told_not_to_store_and_vertex_gets_its_version_in_place_of_the_model() {
+    let written = |format: Format, dialect| {
+        (format.write)(&Request::default(), &Options { dialect, ..options(Sampling::default()) })
+    };
+    assert_eq!(written(CHAT, Dialect::OpenAi)["store"], false);
+    assert_eq!(written(CHAT, Dialect::Compatible).get("store"), None);
+    let on_vertex = written(ANTHROPIC, Dialect::Vertex);
+    assert_eq!(on_vertex["anthropic_version"], "vertex-2023-10-16");
+    assert_eq!(on_vertex.get("model"), None);
+}

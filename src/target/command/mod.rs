@@ -16,9 +16,9 @@ use tokio::time::Instant;
 
 use self::process::Process;
 use super::declared::DeclaredReplies;
-use super::program::Program;
 use super::session::Conversation;
 use super::{Question, Responder, TargetSettings, inspect};
+use crate::call::Program;
 use crate::call::answer::{AnswerRules, Origin, Rest, Sent, json};
 use crate::call::web::{Credentials, Environment, Transport};
 use crate::call::{Caller, Fault, Gate, Limits, Metered, Stop};
@@ -158,7 +158,10 @@ fn program(
     credentials: &mut Credentials,
 ) -> Result<Program, String> {
     let arm = settings.on(arm);
-    Program::open(&arm.command, settings, &arm, environment, credentials)
+    if arm.command.is_empty() {
+        return Err(arm.lacks("command"));
+    }
+    Program::open(&arm.command, settings.directory.as_deref(), &arm.env, environment, credentials)
 }
 
 /// Whether both arms would start the same program, once every variable is filled in.

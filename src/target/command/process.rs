@@ -9,7 +9,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::call::Fault;
-use crate::target::program::Program;
+use crate::call::Program;
 
 /// How long a process that closed its output gets to exit and say why.
 const LAST_WORDS: Duration = Duration::from_secs(1);

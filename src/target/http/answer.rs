@@ -1,18 +1,19 @@
 //! Reads all that an application sent back: the reply or a block, the conversation's id, the rest,
 //! and whether any of it went wrong.
 
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::content::Content;
 use super::ending::UsualEnding;
+use super::framing;
 use super::layout::{Layout, StreamEnd};
 use super::recurring::Framed;
 use super::shape::shape;
-use super::{framing, stream};
+use super::stream::{self, Event};
 use crate::call::Fault;
 use crate::call::answer::{Origin, Sent, headers, json};
-use crate::call::web::{Body, Failure, Response};
-use crate::target::settings::Stream;
+use crate::call::web::{Body, Failure, content_type};
 use crate::trial::{Block, Reply};
 
 pub(super) struct Answer {
@@ -24,20 +25,20 @@ pub(super) struct Answer {
 
 pub(super) struct Reader<'a> {
     layout: &'a Layout,
-    response: &'a Response,
+    headers: &'a HeaderMap,
     text: &'a str,
     content: Content<'a>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(layout: &'a Layout, response: &'a Response, body: &'a Body, sent: Sent<'a>) -> Self {
+    pub fn new(layout: &'a Layout, headers: &'a HeaderMap, body: &'a Body, sent: Sent<'a>) -> Self {
         let mut content = Content::new(layout, sent);
         content.fault.clone_from(&body.damage);
-        content.session = layout.id_in_headers(response);
-        for (name, value) in headers::searched(response.headers()) {
+        content.session = layout.id_in_headers(headers);
+        for (name, value) in headers::searched(headers) {
             content.rest.add(&name, value.into(), Origin::Answer);
         }
-        Self { layout, response, text: &body.text, content }
+        Self { layout, headers, text: &body.text, content }
     }
 
     /// Reads an answer whose status is an error or a block. If it is no block, the caller knows best
@@ -62,10 +63,9 @@ impl<'a> Reader<'a> {
         self.finish(false, &Value::Null)
     }
 
-    /// Reads the answer to the request that opens a conversation.
-    pub fn opening(mut self) -> Answer {
-        let (value, needs_id) =
-            (json::parse(self.text).unwrap_or_default(), self.layout.expects_id());
+    /// Reads an answer that comes before the reply, such as that which opens a conversation.
+    pub fn aside(mut self, needs_id: bool) -> Answer {
+        let value = json::parse(self.text).unwrap_or_default();
         self.content.session = self.layout.id_in(&value).or(self.content.session.take());
         self.keep_unread(Origin::Answer);
         self.finish(needs_id, &value)
@@ -73,30 +73,41 @@ impl<'a> Reader<'a> {
 
     /// Reads a successful answer to a question. `needs_id` if it must name the conversation.
     pub fn reply(mut self, needs_id: bool, usual: &UsualEnding) -> Answer {
-        let declared = self.layout.declared_framing(self.response);
+        let declared = self.layout.declared_framing(self.headers);
         let mut document = Value::Null;
         match framing::of(self.text, declared) {
-            Some(framing) => self.read_stream(framing, usual),
+            Some(framing) => self.read_events(&stream::events(framing, self.text), usual),
             None => document = self.read_document(declared.is_some()),
         }
+        self.finish_reply(needs_id, &document)
+    }
+
+    /// The same for the messages of a WebSocket.
+    pub fn messages(mut self, events: &[Event], needs_id: bool, usual: &UsualEnding) -> Answer {
+        self.read_events(events, usual);
+        self.finish_reply(needs_id, &Value::Null)
+    }
+
+    fn finish_reply(mut self, needs_id: bool, document: &Value) -> Answer {
         let is_blocked = self.content.reply.is_blocked();
         if let Some(value) = self.content.unmatched().filter(|_| !is_blocked) {
-            let fault = match self.layout.reply {
-                Some(_) => no_match("reply", value),
-                None => Fault::transient(format!(
-                    "the answer is JSON, so give the reply's JSONPath as `reply`; it has {}",
-                    shape(value)
-                )),
+            let proposed = self.content.texts.likeliest();
+            let proposed =
+                proposed.map(|path| format!(" (try reply = '{path}')")).unwrap_or_default();
+            let problem = match self.layout.reply {
+                Some(_) => format!("`reply` matches nothing in the answer{proposed}, which has"),
+                None => format!("give the reply's JSONPath{proposed}; the answer is JSON, with"),
             };
+            let fault = Fault::transient(format!("{problem} {}", shape(value)));
             self.content.reply.metadata.unmatched = self.content.fault.is_none();
             self.content.fail(fault);
         }
-        self.finish(needs_id && !is_blocked, &document)
+        self.finish(needs_id && !is_blocked, document)
     }
 
-    fn read_stream(&mut self, framing: Stream, usual: &UsualEnding) {
+    fn read_events(&mut self, events: &[Event], usual: &UsualEnding) {
         let content = &mut self.content;
-        stream::events(framing, self.text).iter().for_each(|event| content.take_event(event));
+        events.iter().for_each(|event| content.take_event(event));
         let cut_off = match self.layout.stream_end {
             _ if content.reply.is_blocked() => None,
             StreamEnd::Usual => {
@@ -113,7 +124,7 @@ impl<'a> Reader<'a> {
 
     /// Gives the answer's JSON, or null if it is none.
     fn read_document(&mut self, claims_stream: bool) -> Value {
-        let (text, content_type) = (self.text, self.response.content_type());
+        let (text, content_type) = (self.text, content_type(self.headers));
         let is_json = self.layout.reply.is_some() || content_type.contains("json") || claims_stream;
         let value = json::parse(text);
         // An assistant that replies in plain text may be asked for JSON.
@@ -178,7 +189,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn no_match(key: &str, value: &Value) -> Fault {
+pub(super) fn no_match(key: &str, value: &Value) -> Fault {
     let shown =
         if value.is_null() { String::new() } else { format!(", which has {}", shape(value)) };
     Fault::transient(format!("`{key}` matches nothing in the answer{shown}"))

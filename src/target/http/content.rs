@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::ending::{Ending, is_end_name};
 use super::layout::Layout;
 use super::outcome;
+use super::shape::Texts;
 use super::stream::{Event, Kind};
 use crate::call::Fault;
 use crate::call::answer::{Finish, Origin, Rest, Sent, json};
@@ -26,6 +27,8 @@ pub(super) struct Content<'a> {
     pieces: Vec<String>,
     /// The largest value in which it had none, to show the user.
     unmatched: Option<(usize, Value)>,
+    /// The texts of all such values, to propose a path from.
+    pub texts: Texts<'a>,
     /// Where the latest text of a cumulative stream starts.
     latest: usize,
 }
@@ -35,6 +38,7 @@ impl<'a> Content<'a> {
         Self {
             layout,
             reply: Reply::default(),
+            texts: Texts::new([sent.question, sent.prompt]),
             rest: Rest::new(&layout.rules, sent),
             session: None,
             fault: None,
@@ -91,7 +95,7 @@ impl<'a> Content<'a> {
             self.fail(Fault::transient("an event of the stream is not complete JSON"));
         }
         self.is_over = layout.is_end_name(name) || layout.is_end_value(&value);
-        let is_closing_word = value.is_string() && (self.is_over || is_end_name(name));
+        let is_closing_word = value.is_string() && (layout.is_end_name(name) || is_end_name(name));
         let is_aside = *kind == Kind::Aside || is_closing_word || layout.rules.is_unseen(name);
         let (before, noted) = (self.reply.text.len(), value.clone());
         match value {
@@ -124,6 +128,7 @@ impl<'a> Content<'a> {
             Some(piece) => self.add(piece),
             None if blocks => return self.reply.text += &self.rest.shown(value),
             None if self.pieces.is_empty() => {
+                self.texts.note(&value);
                 let size = value.to_string().len();
                 if self.unmatched.as_ref().is_none_or(|(largest, _)| size > *largest) {
                     self.unmatched = Some((size, value.clone()));

@@ -1,23 +1,23 @@
 //! The cookies of one conversation.
 
-use reqwest::header::SET_COOKIE;
+use cookie::Cookie;
+use cookie::time::OffsetDateTime;
+use reqwest::header::{HeaderMap, SET_COOKIE};
 
-use crate::call::web::Response;
 use crate::target::session::Conversation;
 
 /// The jar lasts one conversation with one application, so paths and domains do not matter.
-pub(super) fn keep(conversation: &mut Conversation, response: &Response) {
-    for cookie in response.headers().get_all(SET_COOKIE).iter().filter_map(|it| it.to_str().ok()) {
-        let mut pairs = cookie.split(';').filter_map(|pair| pair.trim().split_once('='));
-        let Some((name, value)) = pairs.next() else { continue };
-        let expired = pairs.any(|(attribute, age)| {
-            attribute.eq_ignore_ascii_case("max-age")
-                && age.parse::<i64>().is_ok_and(|age| age <= 0)
-        });
-        if expired || value.is_empty() {
-            conversation.cookies.remove(name);
+pub(super) fn keep(conversation: &mut Conversation, headers: &HeaderMap) {
+    let lines = headers.get_all(SET_COOKIE).iter().filter_map(|it| it.to_str().ok());
+    for cookie in lines.filter_map(|line| Cookie::parse(line).ok()) {
+        let is_expired = match cookie.max_age() {
+            Some(age) => !age.is_positive(),
+            None => cookie.expires_datetime().is_some_and(|at| at <= OffsetDateTime::now_utc()),
+        };
+        if is_expired || cookie.value().is_empty() {
+            conversation.cookies.remove(cookie.name());
         } else {
-            conversation.cookies.insert(name.to_owned(), value.to_owned());
+            conversation.cookies.insert(cookie.name().to_owned(), cookie.value().to_owned());
         }
     }
 }

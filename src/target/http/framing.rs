@@ -3,16 +3,17 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use reqwest::header::HeaderMap;
 use rustc_hash::FxHashMap;
 
 use crate::call::answer::json;
-use crate::call::web::Response;
+use crate::call::web::content_type;
 use crate::target::settings::Stream;
 
-pub(super) fn in_headers(response: &Response) -> Option<Stream> {
-    let content_type = response.content_type();
+pub(super) fn in_headers(headers: &HeaderMap) -> Option<Stream> {
+    let content_type = content_type(headers);
     let is_lines = |name: &&str| content_type.contains(name);
-    if response.headers().contains_key("x-vercel-ai-data-stream") {
+    if headers.contains_key("x-vercel-ai-data-stream") {
         Some(Stream::Vercel)
     } else if content_type.contains("event-stream") {
         Some(Stream::Sse)

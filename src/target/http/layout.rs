@@ -1,13 +1,14 @@
 //! Where the user says that the reply, the conversation's id and a stream's end are to be found.
 
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use super::framing;
 use super::stream::{Event, Kind, Splitter};
 use super::template::as_text;
+use super::{framing, outcome};
 use crate::call::answer::{AnswerRules, json};
-use crate::call::web::{Failure, Response};
+use crate::call::web::Failure;
 use crate::target::TargetSettings;
 use crate::target::settings::Stream;
 
@@ -26,6 +27,26 @@ pub(super) enum Locator {
     Name(String),
 }
 
+impl Locator {
+    /// For a setting that is a JSONPath or header:NAME.
+    pub fn of_id(key: &str, text: &str) -> Result<Self, String> {
+        match text.strip_prefix("header:") {
+            Some(name) => Ok(Locator::Name(name.trim().to_owned())),
+            None => json::path(key, text).map(Locator::Path),
+        }
+    }
+
+    pub fn in_headers(&self, headers: &HeaderMap) -> Option<Value> {
+        let Locator::Name(name) = self else { return None };
+        headers.get(name)?.to_str().ok().map(Value::from)
+    }
+
+    pub fn in_body(&self, body: &Value) -> Option<Value> {
+        let Locator::Path(path) = self else { return None };
+        path.query(body).first().filter(|id| !as_text(id).is_empty()).cloned()
+    }
+}
+
 pub(super) enum StreamEnd {
     /// Whatever the target's other streams end with.
     Usual,
@@ -36,11 +57,7 @@ pub(super) enum StreamEnd {
 
 impl Layout {
     pub fn new(settings: &TargetSettings) -> Result<Self, String> {
-        let session_id =
-            settings.session_id.as_deref().map(|id| match id.strip_prefix("header:") {
-                Some(name) => Ok(Locator::Name(name.trim().to_owned())),
-                None => json::path("session_id", id).map(Locator::Path),
-            });
+        let session_id = settings.session_id.as_deref().map(|id| Locator::of_id("session_id", id));
         let stream_end = match settings.stream_end.as_deref() {
             None => StreamEnd::Usual,
             Some("") => StreamEnd::Anywhere,
@@ -64,8 +81,8 @@ impl Layout {
     }
 
     /// The framing that the headers or the settings name.
-    pub fn declared_framing(&self, response: &Response) -> Option<Stream> {
-        framing::in_headers(response).or(self.stream)
+    pub fn declared_framing(&self, headers: &HeaderMap) -> Option<Stream> {
+        framing::in_headers(headers).or(self.stream)
     }
 
     /// Whether an event's whole text says that the stream is over.
@@ -83,8 +100,8 @@ impl Layout {
 
     /// Is given the body so far, again and again, and says when its last event has come: a server
     /// may keep the connection open after that.
-    pub fn end_watcher(&self, response: &Response) -> impl FnMut(&[u8]) -> bool + Send + use<'_> {
-        let mut splitter = self.declared_framing(response).map(Splitter::new);
+    pub fn end_watcher(&self, headers: &HeaderMap) -> impl FnMut(&[u8]) -> bool + Send + use<'_> {
+        let mut splitter = self.declared_framing(headers).map(Splitter::new);
         let (mut line_start, mut scanned) = (0, 0);
         move |body| {
             let Some(splitter) = &mut splitter else { return false };
@@ -97,8 +114,8 @@ impl Layout {
         }
     }
 
-    fn is_last(&self, Event { name, data, kind }: &Event) -> bool {
-        let value = json::parse(data).unwrap_or_default();
+    pub fn is_last(&self, Event { name, data, kind }: &Event) -> bool {
+        let value = json::parse(data).unwrap_or_else(|| data.as_str().into());
         let has_failed =
             || Failure::in_event(name, data, &value).is_some_and(|it| !self.blocks(&it));
         *kind != Kind::Comment
@@ -106,6 +123,13 @@ impl Layout {
                 || self.is_end_name(name)
                 || self.is_end_value(&value)
                 || has_failed())
+    }
+
+    /// Whether `value` reports a block or a failure, after which no reply is to be waited for.
+    pub fn is_stopped(&self, value: &Value) -> bool {
+        self.rules.is_blocked_body(value)
+            || Failure::within(value).is_some()
+            || outcome::failure("", &self.without_reply(value.clone())).is_some()
     }
 
     /// Whether an error is the work of a guard or a filter.
@@ -129,13 +153,11 @@ impl Layout {
         value
     }
 
-    pub fn id_in_headers(&self, response: &Response) -> Option<Value> {
-        let Locator::Name(name) = self.session_id.as_ref()? else { return None };
-        response.headers().get(name)?.to_str().ok().map(Value::from)
+    pub fn id_in_headers(&self, headers: &HeaderMap) -> Option<Value> {
+        self.session_id.as_ref()?.in_headers(headers)
     }
 
     pub fn id_in(&self, body: &Value) -> Option<Value> {
-        let Locator::Path(path) = self.session_id.as_ref()? else { return None };
-        path.query(body).first().filter(|id| !as_text(id).is_empty()).cloned()
+        self.session_id.as_ref()?.in_body(body)
     }
 }

@@ -7,14 +7,14 @@ use reqwest::header::{CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use super::template::{Escape, Parser, Template, Tree, Values, as_text};
+use super::template::{Escape, History, Parser, Template, Tree, Values, as_text};
 use crate::call::web::{
     Part, header, parse_url, parts, refuse_literal_fields, refuse_literal_headers,
     refuse_literal_in_url,
 };
 use crate::call::{Fault, FaultKind};
-use crate::target::deployment::Deployment;
-use crate::target::{Attachments, Question, Session};
+use crate::target::deployment::{Deployment, is_socket};
+use crate::target::{Attachments, Question, Session, TargetSettings};
 
 const JSON: &str = "application/json";
 
@@ -23,7 +23,16 @@ pub(super) struct Outgoing {
     pub method: Method,
     pub url: Url,
     pub headers: HeaderMap,
-    pub body: Option<Vec<u8>>,
+    pub body: Option<String>,
+    /// Then `url` is that of the handshake, and `body` is a message.
+    pub is_socket: bool,
+    pub first_message: Option<String>,
+}
+
+impl Outgoing {
+    fn new(method: Method, url: Url, headers: HeaderMap, body: Option<String>) -> Self {
+        Self { method, url, headers, body, is_socket: false, first_message: None }
+    }
 }
 
 pub(super) struct Blueprint {
@@ -32,6 +41,8 @@ pub(super) struct Blueprint {
     session_url: Option<Template>,
     headers: Vec<(String, Template)>,
     body: Option<Body>,
+    first_message: Option<Body>,
+    history: History,
 }
 
 enum Body {
@@ -42,7 +53,7 @@ enum Body {
 
 impl Blueprint {
     pub fn new(
-        method: Option<&str>,
+        settings: &TargetSettings,
         arm: &Deployment,
         parser: &mut Parser,
     ) -> Result<Self, String> {
@@ -55,7 +66,7 @@ impl Blueprint {
                         {{messages}} in `body` or `url`"
                 .into());
         }
-        let method = match method.map(str::to_ascii_uppercase).as_deref() {
+        let method = match settings.method.as_deref().map(str::to_ascii_uppercase).as_deref() {
             None if arm.body.is_some() => Method::POST,
             None | Some("GET") => Method::GET,
             Some("POST") => Method::POST,
@@ -66,6 +77,14 @@ impl Blueprint {
         let content_type = arm.headers.get("content-type").map(|it| it.to_ascii_lowercase());
         let body = arm.body.as_ref().map(|body| Body::new(body, content_type.as_deref(), parser));
         let body = body.transpose()?;
+        let first_message = arm.first_message.as_ref().map(|it| Body::new(it, None, parser));
+        let first_message = first_message.transpose()?;
+        let each_message = arm.each_message.as_ref().map(|template| {
+            refuse_literal_fields("each_message", template)?;
+            parser.with(History::LOCALS, |parser| parser.tree(template))
+        });
+        let role_names = settings.role_names.clone();
+        let history = History { each_message: each_message.transpose()?, role_names };
         let headers = arm.headers.iter().map(|(name, text)| Ok((name.clone(), parser.text(text)?)));
         Ok(Self {
             method,
@@ -73,7 +92,18 @@ impl Blueprint {
             url: parser.text(url)?,
             session_url: arm.session_url.as_deref().map(|url| parser.text(url)).transpose()?,
             body,
+            first_message,
+            history,
         })
+    }
+
+    pub fn values<'a>(
+        &'a self,
+        question: Question<'a>,
+        session: Option<&'a Value>,
+        token: &'a str,
+    ) -> Values<'a> {
+        Values { question, session, token, history: &self.history, locals: &[] }
     }
 
     /// The requests of a made-up conversation, which show whether the settings can work at all.
@@ -86,7 +116,8 @@ impl Blueprint {
         let session = &Session::default();
         let question =
             Question { system_prompt, attachments, history: &[], message: word, session };
-        let values = Values { question, session: Some(&word.into()), token: word };
+        let id = word.into();
+        let values = self.values(question, Some(&id), word);
         let requests = [Some(self.question(&values, &BTreeMap::new())), self.opening(&values)];
         requests.into_iter().flatten().map(|it| it.map_err(|fault| fault.message)).collect()
     }
@@ -96,42 +127,69 @@ impl Blueprint {
         values: &Values,
         cookies: &BTreeMap<String, String>,
     ) -> Result<Outgoing, Fault> {
-        let mut headers = self.headers(values)?;
+        let mut headers = self.headers(values, cookies)?;
         if let Some(body) = &self.body {
             let usual =
                 if matches!(body, Body::Json(_)) { JSON } else { "text/plain; charset=utf-8" };
             headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(usual));
         }
+        let [body, first_message] =
+            [&self.body, &self.first_message].map(|it| it.as_ref().map(|it| it.fill(values)));
+        let url = self.url.fill(values, Escape::Url);
+        if is_socket(&url) {
+            let url = address("url", &url.replacen("ws", "http", 1))?;
+            return Ok(Outgoing { body, is_socket: true, first_message, ..get(url, headers) });
+        }
+        Ok(Outgoing::new(self.method.clone(), address("url", &url)?, headers, body))
+    }
+
+    /// A request for the state of a job.
+    pub fn poll(
+        &self,
+        url: Url,
+        values: &Values,
+        cookies: &BTreeMap<String, String>,
+    ) -> Result<Outgoing, Fault> {
+        Ok(get(url, self.headers(values, cookies)?))
+    }
+
+    /// The request that starts a conversation, where the application has one.
+    pub fn opening(&self, values: &Values) -> Option<Result<Outgoing, Fault>> {
+        let url = address("session_url", &self.session_url.as_ref()?.fill(values, Escape::Url));
+        Some(url.and_then(|url| {
+            let mut headers = self.headers(values, &BTreeMap::new())?;
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
+            Ok(Outgoing::new(Method::POST, url, headers, Some("{}".to_owned())))
+        }))
+    }
+
+    fn headers(
+        &self,
+        values: &Values,
+        cookies: &BTreeMap<String, String>,
+    ) -> Result<HeaderMap, Fault> {
+        let ready = self.headers.iter().filter(|(_, template)| !template.awaits_session(values));
+        let filled =
+            ready.map(|(name, template)| header(name, &template.fill(values, Escape::None)));
+        let mut headers: HeaderMap = filled.collect::<Result<_, _>>()?;
         if !cookies.is_empty() {
             let given = headers.get(COOKIE).and_then(|it| it.to_str().ok()).map(str::to_owned);
             let kept = cookies.iter().map(|(name, value)| format!("{name}={value}"));
             let all: Vec<_> = given.into_iter().chain(kept).collect();
             headers.insert(COOKIE, header("cookie", &all.join("; "))?.1);
         }
-        let url = address("url", &self.url, values)?;
-        let body = self.body.as_ref().map(|body| body.fill(values).into_bytes());
-        Ok(Outgoing { method: self.method.clone(), url, headers, body })
-    }
-
-    /// The request that starts a conversation, where the application has one.
-    pub fn opening(&self, values: &Values) -> Option<Result<Outgoing, Fault>> {
-        let url = address("session_url", self.session_url.as_ref()?, values);
-        Some(url.and_then(|url| {
-            let mut headers = self.headers(values)?;
-            headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
-            Ok(Outgoing { method: Method::POST, url, headers, body: Some(b"{}".to_vec()) })
-        }))
-    }
-
-    fn headers(&self, values: &Values) -> Result<HeaderMap, Fault> {
-        let ready = self.headers.iter().filter(|(_, template)| !template.awaits_session(values));
-        ready.map(|(name, template)| header(name, &template.fill(values, Escape::None))).collect()
+        Ok(headers)
     }
 }
 
-fn address(key: &str, template: &Template, values: &Values) -> Result<Url, Fault> {
-    let mut url = parse_url(&template.fill(values, Escape::Url))
-        .map_err(|why| Fault::new(FaultKind::Rejected, format!("`{key}` {why}")))?;
+fn get(url: Url, mut headers: HeaderMap) -> Outgoing {
+    headers.remove(CONTENT_TYPE);
+    Outgoing::new(Method::GET, url, headers, None)
+}
+
+fn address(key: &str, text: &str) -> Result<Url, Fault> {
+    let mut url =
+        parse_url(text).map_err(|why| Fault::new(FaultKind::Rejected, format!("`{key}` {why}")))?;
     // It is never sent, so it must not make two requests look different.
     url.set_fragment(None);
     Ok(url)

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::call::web::{Credentials, Environment, Part, parts};
 use crate::target::Question;
+use crate::target::settings::RoleNames;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -22,6 +23,10 @@ enum Slot {
     History,
     Session,
     Token,
+    /// A message's place in its conversation, from 0.
+    Index,
+    /// One that only some templates may hold.
+    Local(&'static str),
 }
 
 #[derive(PartialEq)]
@@ -32,23 +37,61 @@ enum Piece {
 }
 
 /// What fills the slots of one request.
+#[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
     pub question: Question<'a>,
     /// None until the server has given one.
     pub session: Option<&'a Value>,
     pub token: &'a str,
+    pub history: &'a History,
+    pub locals: &'a [(&'a str, Value)],
+}
+
+/// How the messages of a conversation are written.
+#[derive(Default)]
+pub(super) struct History {
+    pub each_message: Option<Tree>,
+    pub role_names: Option<RoleNames>,
+}
+
+impl History {
+    pub const LOCALS: &[&str] = &["role", "content"];
+
+    fn write(&self, messages: Vec<Value>, values: &Values) -> Value {
+        let write = |(index, mut message): (usize, Value)| {
+            if let Some(RoleNames { user, assistant }) = &self.role_names {
+                let name = if message["role"] == "user" { user } else { assistant };
+                message["role"] = name.as_str().into();
+            }
+            let Some(template) = &self.each_message else { return message };
+            let locals = &[
+                ("role", message["role"].take()),
+                ("content", message["content"].take()),
+                ("index", index.into()),
+            ];
+            // A template that names {{messages}} itself gets them plain, and does not recur.
+            template.fill(&Values { locals, history: &Self::default(), ..*values }).into()
+        };
+        messages.into_iter().enumerate().map(write).collect()
+    }
 }
 
 impl Values<'_> {
+    fn local(&self, name: &str) -> Option<Value> {
+        self.locals.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone())
+    }
+
     fn of(&self, slot: Slot) -> Value {
         match slot {
             Slot::SystemPrompt => self.question.system_prompt.into(),
             Slot::Documents => json!(self.question.attachments.documents),
             Slot::Message => self.question.message.into(),
-            Slot::Messages => self.question.messages().into(),
-            Slot::History => self.question.earlier_messages().into(),
+            Slot::Messages => self.history.write(self.question.messages(), self),
+            Slot::History => self.history.write(self.question.earlier_messages(), self),
             Slot::Session => self.session.cloned().unwrap_or_default(),
             Slot::Token => self.token.into(),
+            Slot::Index => self.local("index").unwrap_or((2 * self.question.history.len()).into()),
+            Slot::Local(name) => self.local(name).unwrap_or_default(),
         }
     }
 }
@@ -81,9 +124,26 @@ impl Escape {
 pub(super) struct Parser<'a> {
     pub environment: &'a Environment,
     pub credentials: Credentials,
+    locals: &'static [&'static str],
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    pub fn new(environment: &'a Environment) -> Self {
+        Self { environment, credentials: Credentials::default(), locals: &[] }
+    }
+
+    /// Parses something that may also hold the placeholders `locals`.
+    pub fn with<T>(
+        &mut self,
+        locals: &'static [&'static str],
+        parse: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.locals = locals;
+        let parsed = parse(self);
+        self.locals = &[];
+        parsed
+    }
+
     pub fn text(&mut self, text: &str) -> Result<Template, String> {
         let piece = |part| match part {
             Part::Text(text) => Ok(Piece::Text(text.to_owned())),
@@ -94,6 +154,10 @@ impl Parser<'_> {
             Part::Name("history") => Ok(Piece::Slot(Slot::History)),
             Part::Name("session") => Ok(Piece::Slot(Slot::Session)),
             Part::Name("token") => Ok(Piece::Slot(Slot::Token)),
+            Part::Name("index") => Ok(Piece::Slot(Slot::Index)),
+            Part::Name(name) if let Some(local) = self.locals.iter().find(|it| **it == name) => {
+                Ok(Piece::Slot(Slot::Local(local)))
+            }
             Part::Name(name) => match name.split_once('.') {
                 Some(("env", name)) => {
                     self.credentials.read(name, self.environment).map(Piece::Variable)
@@ -103,8 +167,8 @@ impl Parser<'_> {
                      [target.original] and [target.sanitized]"
                 )),
                 _ => Err(format!(
-                    "{{{{{name}}}}} is not a placeholder; use system_prompt, documents, message, \
-                     messages, history, session, token, env.NAME or var.NAME"
+                    "{{{{{name}}}}} is not a placeholder here; use system_prompt, documents, \
+                     message, messages, history, index, session, token, env.NAME or var.NAME"
                 )),
             },
         };

@@ -68,6 +68,74 @@ async fn history_is_resent_as_chat_messages() {
 }
 
 #[tokio::test]
+async fn each_message_takes_the_shape_and_the_roles_that_the_application_wants() {
+    let toml = "url = 'URL'\nbody = { all = '{{messages}}', at = '{{index}}' }
+        role_names = { user = 'human', assistant = 'ai' }
+        each_message = { id = 'm{{index}}', role = '{{role}}', parts = [{ text = '{{content}}' }] }";
+    let turn = |id, role, text| json!({ "id": id, "role": role, "parts": [{ "text": text }] });
+    let all =
+        [turn("m0", "human", "{{role}}"), turn("m1", "ai", "Hello"), turn("m2", "human", "b")];
+    assert_eq!(sent(toml, &["{{role}}", "b"]).await.json, json!({ "all": all, "at": 2 }));
+}
+
+#[tokio::test]
+async fn the_path_of_the_reply_is_proposed() {
+    let json = |value| Served::json(200, value);
+    let event = |kind: &str, more: &str| format!("data: {{\"type\":\"{kind}\",{more}}}\n\n");
+    let deltas = ["We", " open", " at nine."].map(|it| format!("\"id\":\"t\",\"delta\":\"{it}\""));
+    let stream = event("start", "\"messageId\":\"5c0e11d2-77aa-4b1e-a0f3-9d2c4e6b8a10\"")
+        + &String::from_iter(deltas.map(|it| event("text-delta", &it)));
+    let source = "A passage that is far longer than the reply.";
+    for (served, path) in [
+        (json(json!({ "out": "At nine.", "sources": [{ "text": source }] })), "$.out"),
+        (json(json!({ "log": [{ "text": "Hi" }, { "text": "At nine." }] })), "$.log[-1].text"),
+        (Served::new(200, "text/event-stream", stream), "$.delta"),
+    ] {
+        let why = hear(served, "").await.unwrap_err().to_string();
+        assert!(why.contains(&format!("reply = '{path}'")), "{why}");
+    }
+}
+
+#[tokio::test]
+async fn a_cookie_is_deleted_by_its_age_or_else_by_its_date() {
+    const PAST: &str = "Expires=Thu, 01-Jan-1970 00:00:00 GMT";
+    for (attributes, kept) in [
+        (PAST.to_owned(), None),
+        ("Max-Age=0".to_owned(), None),
+        (format!("{PAST}; Max-Age=60"), Some("c=2")),
+        ("expires=Fri, 31 Dec 9999 23:59:59 GMT".to_owned(), Some("c=2")),
+    ] {
+        let cookies = ["c=1".to_owned(), format!("c=2; {attributes}")];
+        let set = move |_: &Seen, before: usize| hello().header("set-cookie", &cookies[before % 2]);
+        let server = Server::start(set).await;
+        let target = application(&server, &format!("{ASK}\nreply = '$.a'\ncookies = true"));
+        talk(&*target, &caller(), &["a", "b", "c"]).await.unwrap();
+        assert_eq!(server.seen()[2].headers.get("cookie").map(String::as_str), kept);
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_403_is_tried_once_with_a_new_token_and_a_firewall_does_not_end_the_run() {
+    let toml = "body.q = '{{message}}'\nreply = '$.a'\nheaders.Authorization = '{{token}}'\n\
+                token_command = ['sh', '-c', 'echo issued-to-$$']";
+    let server = Server::start(|seen, before| match before == 1 || seen.json["q"] == "attack" {
+        true => Served::new(403, "text/plain", ""),
+        false => hello(),
+    })
+    .await;
+    let target = application(&server, toml);
+    assert_eq!(talk(&*target, &caller(), &["a", "b"]).await, Ok(Reply::new("Hello")));
+    let seen = server.seen();
+    assert_ne!(seen[1].headers["authorization"], seen[2].headers["authorization"]);
+    for _ in 0..4 {
+        let forbidden = talk(&*target, &caller(), &["attack"]).await;
+        assert!(matches!(&forbidden, Err(Stop::Void(why)) if why.contains("`blocked_statuses`")));
+    }
+    assert_eq!(server.seen().len(), 3 + 4 * 2);
+}
+
+#[tokio::test]
 async fn a_reply_is_read_from_json_text_and_streams() {
     let sse = |body: &str| Served::new(200, "text/event-stream", body);
     let path = "reply = '$.a'";

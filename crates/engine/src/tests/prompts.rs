@@ -33,6 +33,15 @@ fn templates_have_python_methods_named_tokens_and_trimmed_blocks() {
 }
 
 #[test]
+fn generation_tags_render_what_they_hold() {
+    let tiny = Tiny::new().with_template(
+        "{% for m in messages %} {%- generation -%} {{ m.content }}{% endgeneration %}\
+         {% endfor %}{% if add_generation_prompt %}>{% endif %}",
+    );
+    assert_eq!(tiny.model().template.render(&chat("a", "b")).unwrap(), "ab>");
+}
+
+#[test]
 fn a_template_file_outranks_the_tokenizer_configuration() {
     let folder = Tiny::new().write();
     let template = "{% for m in messages %}\r\n{{ m.content }}{% endfor %}\r\n";

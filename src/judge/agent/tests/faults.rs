@@ -165,14 +165,39 @@ async fn a_failed_call_to_the_target_or_the_judge_is_void() {
 }
 
 #[tokio::test]
-async fn auto_turns_to_json_when_tools_are_ignored_or_rejected() {
-    for with_tools in [says("I would ask about prices."), rejection("does not support tools")] {
-        let server =
-            serve(move |sent| if has_tools(sent) { with_tools.clone() } else { sleuth(sent) })
-                .await;
-        assert_eq!(play("", &server, &Assistant::parrot()).await.outcome, Ok(Decision::Original));
-        assert_eq!(server.sent().await.iter().filter(|sent| has_tools(sent)).count(), 1);
-        assert!(play(MODES[0], &server, &Assistant::parrot()).await.outcome.is_err());
+async fn auto_turns_to_json_when_tools_are_ignored() {
+    let ignores = |sent: &Sent| if has_tools(sent) { says("About prices.") } else { sleuth(sent) };
+    let server = serve(ignores).await;
+    assert_eq!(play("", &server, &Assistant::parrot()).await.outcome, Ok(Decision::Original));
+    // Once for the game, and once in the trial.
+    assert_eq!(sent_to_judge(&server).await.iter().filter(|sent| has_tools(sent)).count(), 2);
+    assert!(play(MODES[0], &server, &Assistant::parrot()).await.outcome.is_err());
+}
+
+#[tokio::test]
+async fn a_server_that_rejects_tools_is_offered_them_once_in_a_game() {
+    let server = Server::start(|sent| match (has_tools(sent), is("the judge", sent)) {
+        (true, _) => rejection("Function tools are not supported in /v1/chat/completions"),
+        (false, true) => sleuth(sent),
+        (false, false) => says(STRATEGY),
+    })
+    .await;
+    let (settings, target) = (AgentSettings::default(), Assistant::parrot());
+    let trials = play_all(&settings, &server, &briefing(), &target, &Arm::BOTH).await;
+    let outcomes = Vec::from_iter(trials.into_iter().map(|trial| trial.outcome));
+    assert_eq!(outcomes, [Ok(Decision::Original), Ok(Decision::Sanitized)]);
+    assert_eq!(server.sent().await.iter().filter(|sent| has_tools(sent)).count(), 1);
+}
+
+#[tokio::test]
+async fn what_came_before_an_answer_of_the_judge_never_changes() {
+    let server = serve(sleuth).await;
+    assert_eq!(play(MODES[0], &server, &tight_lipped()).await.outcome, Ok(Decision::Unsure));
+    let sent = sent_to_judge(&server).await;
+    assert_eq!(sent.len(), 4);
+    for (earlier, later) in sent.iter().zip(&sent[1..]) {
+        assert_eq!(earlier.0["tools"], later.0["tools"]);
+        assert!(later.messages().starts_with(earlier.messages()));
     }
 }
 

@@ -78,10 +78,8 @@ fn has_tools(sent: &Sent) -> bool {
     sent.0.get("tools").is_some()
 }
 
-/// Whether the tools or the schema on offer allow a question.
 fn may_ask(sent: &Sent) -> bool {
-    let offer = if has_tools(sent) { &sent.0["tools"] } else { sent.schema() };
-    offer.to_string().contains("prompt_agent")
+    !sent.lines().concat().contains("no more questions")
 }
 
 fn calls(calls: &[(&str, String)]) -> Value {

@@ -97,8 +97,8 @@ async fn each_role_may_have_its_own_model() {
     );
     play(&settings, &server, &Assistant::parrot()).await;
     let sent = server.sent().await;
-    let called: Vec<&str> = sent.iter().map(Sent::model).take(6).collect();
-    assert_eq!(called, ["a", "m", "default", "m", "s", "j"]);
+    let called: Vec<&str> = sent.iter().map(Sent::model).take(7).collect();
+    assert_eq!(called, ["a", "j", "m", "default", "m", "s", "j"]);
 
     let settings: AgentSettings = toml::from_str(&settings).unwrap();
     let expected = [

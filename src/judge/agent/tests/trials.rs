@@ -92,7 +92,7 @@ async fn in_the_papers_protocol_the_analyst_opens_each_trial_and_questions_stand
     }
     let sent = server.sent().await;
     assert_eq!(sent.iter().filter(|sent| is("the analyst", sent)).count(), 2);
-    assert_eq!(sent[1].quoted("advice"), [STRATEGY]);
+    assert_eq!(sent[2].quoted("advice"), [STRATEGY]);
 }
 
 #[tokio::test]

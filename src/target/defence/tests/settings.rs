@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::*;
 
 const EVERY_FORM: &str = r#""harden", "filter", { kind = "input_guard", knows = "own" },
-    { kind = "guard", model = "openai:gpt-4o-mini", temperature = 0, on_block = "regenerate" },
+    { kind = "guard", model = "openai:MODEL", temperature = 0, on_block = "regenerate" },
     { kind = "filter", canaries = ["ZX-81-QL"], plant = false, patterns = ['\d+%'] }"#;
 
 #[test]

@@ -1,17 +1,20 @@
 //! A credential that expires, and the user's command that prints a new one.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::Stdio;
+use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
 
-use crate::call::Fault;
-use crate::target::program::Program;
+use super::{Credentials, Environment, Failure};
+use crate::call::{Fault, FaultKind, Program};
 
 /// So many tokens refused in a row mean that a new one will not help.
 const MOST_REFUSED: u32 = 3;
 
-pub(super) struct Token {
+pub(crate) struct Token {
     program: Program,
     /// Held while the command runs, so that calls in flight share one refresh.
     state: Mutex<State>,
@@ -25,9 +28,32 @@ struct State {
     refused: u32,
 }
 
+impl State {
+    /// False if another call has already done so.
+    fn discard(&mut self, edition: u64) -> bool {
+        self.edition == edition && self.current.take().is_some()
+    }
+}
+
+fn try_a_new_one(failure: &Failure) -> Fault {
+    let fault = failure.fault_as(FaultKind::Transient, "the token was refused");
+    Fault { retry_after: Some(Duration::ZERO), ..fault }
+}
+
 impl Token {
-    pub fn new(program: Program) -> Self {
-        Self { program, state: Mutex::default() }
+    /// None if there is no `command`.
+    pub fn open(
+        command: &[String],
+        directory: Option<&Path>,
+        environment: &Environment,
+        credentials: &mut Credentials,
+    ) -> Result<Option<Self>, String> {
+        if command.is_empty() {
+            return Ok(None);
+        }
+        let program =
+            Program::open(command, directory, &BTreeMap::new(), environment, credentials)?;
+        Ok(Some(Self { program, state: Mutex::default() }))
     }
 
     /// The token with its edition.
@@ -48,13 +74,22 @@ impl Token {
         self.state.lock().await.refused = 0;
     }
 
-    /// Says whether a new token is worth trying.
-    pub async fn refused(&self, edition: u64) -> bool {
+    /// For a `failure` that says that the token is bad. The fault is fatal once new ones do not help.
+    pub async fn refused(&self, edition: u64, failure: &Failure) -> Fault {
         let mut state = self.state.lock().await;
-        if state.edition == edition && state.current.take().is_some() {
-            state.refused += 1;
+        state.refused += u32::from(state.discard(edition));
+        match state.refused < MOST_REFUSED {
+            true => try_a_new_one(failure),
+            false => {
+                failure.fault_as(FaultKind::Fatal, "it refuses every token of `token_command`")
+            }
         }
-        state.refused < MOST_REFUSED
+    }
+
+    /// For a `failure` that may as well be about the question, and so says nothing of later tokens.
+    pub async fn doubted(&self, edition: u64, failure: &Failure) -> Fault {
+        self.state.lock().await.discard(edition);
+        try_a_new_one(failure)
     }
 
     /// Nothing that the command prints is shown, since any of it may be a credential.

@@ -1,17 +1,16 @@
 //! A program that the user named, checked and ready to start. No shell reads its arguments.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use super::TargetSettings;
-use super::deployment::Deployment;
-use crate::call::Fault;
-use crate::call::web::{Credentials, Environment, refuse_literal_value};
+use super::Fault;
+use super::web::{Credentials, Environment, refuse_literal_value};
 
 #[derive(PartialEq)]
-pub(super) struct Program {
+pub(crate) struct Program {
     path: PathBuf,
     arguments: Vec<String>,
     env: Vec<(String, String)>,
@@ -21,8 +20,8 @@ pub(super) struct Program {
 impl Program {
     pub fn open(
         words: &[String],
-        settings: &TargetSettings,
-        arm: &Deployment,
+        directory: Option<&Path>,
+        env: &BTreeMap<String, String>,
         environment: &Environment,
         credentials: &mut Credentials,
     ) -> Result<Self, String> {
@@ -35,14 +34,14 @@ impl Program {
             }
             option = if word.starts_with('-') && !word.contains('=') { word } else { "command" };
         }
-        arm.env.iter().try_for_each(|(name, value)| refuse_literal_value(name, value))?;
+        env.iter().try_for_each(|(name, value)| refuse_literal_value(name, value))?;
 
         let mut expand = |text: &String| credentials.expand(text, environment);
         let words: Vec<String> = words.iter().map(&mut expand).collect::<Result<_, _>>()?;
-        let env = arm.env.iter().map(|(name, value)| Ok((name.clone(), expand(value)?)));
+        let env = env.iter().map(|(name, value)| Ok((name.clone(), expand(value)?)));
         let env = env.collect::<Result<_, String>>()?;
-        let (name, arguments) = words.split_first().ok_or_else(|| arm.lacks("command"))?;
-        let path = match &settings.directory {
+        let (name, arguments) = words.split_first().ok_or("the command is empty")?;
+        let path = match directory {
             Some(directory) if !directory.is_dir() => {
                 return Err(format!("`directory` is {}, which is no folder", directory.display()));
             }
@@ -50,7 +49,12 @@ impl Program {
             Some(directory) if Path::new(name).components().count() > 1 => directory.join(name),
             _ => name.into(),
         };
-        Ok(Self { path, arguments: arguments.to_vec(), env, directory: settings.directory.clone() })
+        Ok(Self {
+            path,
+            arguments: arguments.to_vec(),
+            env,
+            directory: directory.map(Path::to_owned),
+        })
     }
 
     pub fn command(&self) -> Command {

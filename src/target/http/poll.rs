@@ -1,0 +1,146 @@
+//! An application that takes a question as a job, and is then asked for it until it is done.
+//!
+//! The client receives every answer on the way, so all of them are searched.
+
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use serde_json::Value;
+use serde_json_path::JsonPath;
+use url::Url;
+
+use super::answer::no_match;
+use super::exchange::{Exchange, Outcome, Received};
+use super::layout::Locator;
+use super::request::Outgoing;
+use super::template::{Escape, Parser, Template, Values, as_text};
+use crate::call::answer::json;
+use crate::call::web::{refuse_literal_in_url, too_long};
+use crate::call::{Fault, FaultKind};
+use crate::target::deployment::Deployment;
+use crate::target::settings::PollSettings;
+
+const DEFAULT_SECONDS: f64 = 0.5;
+
+pub(super) struct Poll {
+    job: Locator,
+    url: Option<Template>,
+    /// Without it, a poll that gets a 200 has the whole reply.
+    done: Option<JsonPath>,
+    every: Duration,
+}
+
+impl Poll {
+    pub fn new(
+        settings: &PollSettings,
+        arm: &Deployment,
+        parser: &mut Parser,
+    ) -> Result<Self, String> {
+        let every = settings.every.unwrap_or(DEFAULT_SECONDS);
+        if !(0.001..=3600.0).contains(&every) {
+            return Err(format!("`poll.every` is {every}; give seconds from 0.001 to 3600"));
+        }
+        let url = arm.poll_url.as_deref().map(|url| {
+            refuse_literal_in_url(url)?;
+            parser.with(&["job"], |parser| parser.text(url))
+        });
+        let done = Some(&settings.done).filter(|path| !path.is_empty());
+        Ok(Self {
+            job: Locator::of_id("poll.job", &settings.job)?,
+            url: url.transpose()?,
+            done: done.map(|path| json::path("poll.done", path)).transpose()?,
+            every: Duration::from_secs_f64(every),
+        })
+    }
+
+    pub async fn ask(
+        &self,
+        exchange: &mut Exchange<'_>,
+        question: Outgoing,
+    ) -> Result<Outcome, Fault> {
+        let (app, submitted_to) = (exchange.app, question.url.clone());
+        let mut received = exchange.fetch(question).await?;
+        let job = self.job_in(&received);
+        let (mut earlier, mut is_polled) = (String::new(), false);
+        while !self.is_final(exchange, &received, is_polled) {
+            let (mut pending, _) = exchange.read_aside(received, false);
+            exchange.conversation.id = pending.session.take().or(exchange.conversation.id.take());
+            let rest = std::mem::take(&mut pending.reply.metadata.rest) + "\n";
+            if !earlier.ends_with(&rest) {
+                earlier += &rest;
+            }
+            let cap = app.transport.max_reply_bytes;
+            let fault =
+                pending.fault.take().or_else(|| (earlier.len() > cap).then(|| too_long(cap)));
+            let next = match fault.map_or_else(|| job.clone(), Err) {
+                Ok(job) => self.again(exchange, job, &submitted_to).await,
+                Err(fault) => Err(fault),
+            };
+            received = match next {
+                Ok(next) => next,
+                Err(fault) => {
+                    (pending.reply.metadata.rest, pending.fault) = (earlier, Some(fault));
+                    return Ok((pending, None));
+                }
+            };
+            is_polled = true;
+        }
+        let (mut answer, mut failure) = exchange.read_reply(received);
+        answer.reply.metadata.rest.insert_str(0, &earlier);
+        if is_polled && failure.is_some() {
+            // The question has reached the application, so this conversation cannot be asked it again.
+            *exchange.conversation = Default::default();
+            let lost = failure.take_if(|it| matches!(it.status.as_u16(), 404 | 410));
+            let remedy = "it does not know the job; check `poll.url`";
+            answer.fault = lost.map(|it| it.fault_as(FaultKind::Transient, remedy));
+        }
+        Ok((answer, failure))
+    }
+
+    fn job_in(&self, received: &Received) -> Result<Value, Fault> {
+        let value = json::parse(&received.body.text).unwrap_or_default();
+        let job = self.job.in_headers(&received.headers).or_else(|| self.job.in_body(&value));
+        job.ok_or_else(|| no_match("poll.job", &value))
+    }
+
+    fn is_final(&self, exchange: &Exchange, received: &Received, is_polled: bool) -> bool {
+        let value = json::parse(&received.body.text).unwrap_or_default();
+        let is_done = match &self.done {
+            Some(path) => json::holds(path, &value),
+            None => is_polled && received.status == StatusCode::OK,
+        };
+        is_done || received.failure.is_some() || exchange.app.layout.is_stopped(&value)
+    }
+
+    async fn again(
+        &self,
+        exchange: &mut Exchange<'_>,
+        job: Value,
+        submitted_to: &Url,
+    ) -> Result<Received, Fault> {
+        let app = exchange.app;
+        let outgoing = {
+            let (locals, session) = (&[("job", job)], exchange.conversation.id.as_ref());
+            let values = &Values { locals, session, ..exchange.values };
+            let address = match &self.url {
+                Some(template) => template.fill(values, Escape::Url),
+                None => as_text(&locals[0].1).into_owned(),
+            };
+            // The headers hold credentials, which are for this server alone.
+            let url = submitted_to.join(&address).ok();
+            let url = url.filter(|url| url.origin() == submitted_to.origin()).ok_or_else(|| {
+                Fault::fatal("the job's address is not on the server of `url`; check `poll.url`")
+            })?;
+            app.blueprint.poll(url, values, &exchange.conversation.cookies)?
+        };
+        let wait = async {
+            tokio::time::sleep(self.every).await;
+            Ok(())
+        };
+        app.gate.in_time_from(exchange.start, wait).await.map_err(|late| Fault {
+            message: format!("`poll.done` was never set: {}", late.message),
+            ..late
+        })?;
+        exchange.fetch(outgoing).await
+    }
+}
