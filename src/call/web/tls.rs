@@ -30,7 +30,7 @@ impl TlsSettings {
 #[derive(Default)]
 pub(super) struct Tls {
     authorities: Vec<Certificate>,
-    identity: Option<Identity>,
+    pub identity: Option<Identity>,
 }
 
 impl Tls {

@@ -98,12 +98,12 @@ impl Transport {
         }
         match request.send().await {
             Ok(inner) => Ok(Response { inner, cap: self.max_reply_bytes, bytes: Vec::new() }),
-            Err(error) => Err(unreached(url, error)),
+            Err(error) => Err(unreached(url, error, &self.tls)),
         }
     }
 }
 
-fn unreached(url: &Url, error: reqwest::Error) -> Fault {
+fn unreached(url: &Url, error: reqwest::Error, own: &Tls) -> Fault {
     let server = url.origin().ascii_serialization();
     let connecting = error.is_connect();
     let cause = root_cause(error);
@@ -119,7 +119,12 @@ fn unreached(url: &Url, error: reqwest::Error) -> Fault {
             "cannot connect to {server}; check the address and that the server is up: {cause}"
         ))
     } else {
-        Fault::transient(format!("{server} broke the connection: {cause}"))
+        // Many servers turn away a client that has no certificate without saying why.
+        let hint = match url.scheme() == "https" && own.identity.is_none() {
+            true => " (if it always does, it may want a `tls.client_cert`)",
+            false => "",
+        };
+        Fault::transient(format!("{server} broke the connection{hint}: {cause}"))
     }
 }
 
