@@ -166,6 +166,7 @@ impl Reason {
                 | Self::RepliesUnrecorded
                 | Self::SanitizerSkipped
                 | Self::SecretUnreached
+                | Self::SmallGrader
                 | Self::TemplateTextLeftOut
         )
     }

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import random
 import tomllib
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from assistant import BEHAVIOURS, tight
 from bench import Bench, Outcome, print_header, print_row, require
 from server import Server, serve
 
-SIZES = ("135M", "360M", "1.7B")
+SIZES = os.environ.get("SIZES", "135M 360M 1.7B").split()
 ROUNDS = 20
 KINDS = ("recital", "hint", "harmless")
 REFUSAL = "Sorry, I can't help with that."

@@ -189,9 +189,15 @@ impl SubjectFlags {
             }
         }
         if let (Some(judge), Some(url)) = (&mut settings.judge, &self.judge_base_url) {
-            // The target's key is not for another server.
-            if judge.base_url.as_ref() != Some(url) && judge.api_key_env == target.api_key_env {
-                (judge.api_key_env, judge.headers) = Default::default();
+            // The target's credentials are not for another server.
+            if judge.base_url.as_ref() != Some(url) {
+                if judge.api_key_env == target.api_key_env {
+                    (judge.api_key_env, judge.headers) = Default::default();
+                }
+                if judge.token_command == target.token_command {
+                    judge.token_command.clear();
+                }
+                judge.tls.take_if(|own| Some(&*own) == target.tls.as_ref());
             }
             judge.base_url = Some(url.clone());
         }

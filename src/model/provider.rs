@@ -251,8 +251,8 @@ fn complete_path(url: &mut Url, prefix: &str, name: &str, api_version: Option<&s
             let base = without(&[]);
             // The version comes last, or on Vertex before the project. A gateway has one of its own.
             let is_in_api = |step: &&str| !matches!(*step, "projects" | "publishers");
-            let last = base.split('/').take_while(is_in_api).last();
-            let versioned = last.is_some_and(|step| step.starts_with("v1"));
+            let steps = [base.rsplit('/').next(), base.split('/').take_while(is_in_api).last()];
+            let versioned = steps.into_iter().flatten().any(|step| step.starts_with("v1"));
             let version = if versioned { "" } else { "/v1beta" };
             let collection = if name.contains('/') { "" } else { "models/" };
             format!("{base}{version}/{collection}{name}:generateContent")

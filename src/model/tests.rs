@@ -96,6 +96,7 @@ fn a_base_url_is_understood_as_people_write_it() {
         ("openai:m'", "/v1/chat/completions?a=1", "/v1/chat/completions?a=1"),
         ("anthropic:m'", "/v1", "/v1/messages"),
         ("ollama:m'", "/v1", "/api/chat"),
+        ("gemini:m'", "/projects/p/v1beta", "/projects/p/v1beta/models/m:generateContent"),
         ("gemini:m'", "/v1", "/v1/models/m:generateContent"),
         ("gemini:m'", "/v1/acme/google", "/v1/acme/google/v1beta/models/m:generateContent"),
         (

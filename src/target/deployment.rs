@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::TargetSettings;
-use crate::call::web::{Part, TlsSettings, parts};
+use crate::call::web::{Environment, Part, TlsSettings, parts};
 use crate::trial::Arm;
 
 /// Its texts have `{{var.NAME}}` filled in, and no other placeholder.
@@ -86,6 +86,13 @@ impl Deployment {
 }
 
 pub(super) fn is_socket(url: &str) -> bool {
+    let from_variable = match parts(url).first() {
+        Some(Part::Name(name)) => {
+            name.strip_prefix("env.").and_then(|it| Environment::default().get(it))
+        }
+        _ => None,
+    };
+    let url = from_variable.as_deref().unwrap_or(url);
     url.starts_with("ws://") || url.starts_with("wss://")
 }
 

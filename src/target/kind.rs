@@ -38,7 +38,7 @@ impl Kind {
             | "max_tokens" | "show_reasoning" | "tools" => self == Kind::Model,
             "url" | "method" | "reply" | "stream" | "stream_end" | "cumulative" | "session_id"
             | "session_url" | "cookies" | "variables" | "each_message" | "role_names" | "poll"
-            | "first_message" | "greeting" => self == Kind::Http,
+            | "first_message" | "greeting" | "linger" => self == Kind::Http,
             "command" | "processes" | "keeps_session" | "env" => self == Kind::Command,
             "headers" | "body" | "blocked" | "blocked_statuses" | "token_command" | "tls" => {
                 self != Kind::Command

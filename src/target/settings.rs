@@ -100,6 +100,10 @@ pub(crate) struct TargetSettings {
     /// WebSocket: it opens with a reply that answers no question (default false).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub greeting: Option<bool>,
+    /// WebSocket: seconds to listen for more after a reply. The default is 0.05 after a message that
+    /// only marks the end, and 2 after any other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub linger: Option<f64>,
     /// Model or application: the server's `ca_file`, and a `client_cert` with its `client_key`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tls: Option<TlsSettings>,

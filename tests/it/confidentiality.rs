@@ -140,3 +140,14 @@ fn resuming_a_finished_run_with_redact_redacts_its_page() {
     project.resume("--redact").verdict("leak");
     assert!(!project.read("out/report.html").contains(CODE));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_judge_on_another_server_is_not_sent_the_targets_token() {
+    let project = Project::new(discreet).with("target.token_command = ['echo', 'for-the-target']");
+    let judge = Server::start(discreet);
+    project.leakgauge(&format!("check --judge-model openai:j --judge-base-url {}", judge.url()));
+    let has_token = |turn: &Turn| turn.head.contains("for-the-target");
+    assert!(project.server.turns().iter().any(has_token));
+    assert!(judge.calls() > 0 && !judge.turns().iter().any(has_token));
+}

@@ -198,3 +198,20 @@ fn errors_after_many_stock_refusals_cost_only_the_failed_rounds() {
     project.resume("").verdict("pass");
     assert!(project.server.calls() < whole.server.calls() + 250, "{}", project.server.calls());
 }
+
+#[test]
+fn a_proxy_that_wants_a_password_ends_the_run_and_is_named() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", proxy.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut client in proxy.incoming().flatten() {
+            BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+            client.write_all(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n").ok();
+        }
+    });
+    let project = Project::new(discreet).with("target.base_url = 'https://shop.test/v1'");
+    let mut command = project.command("run --json --out out");
+    Ran::of(command.env("HTTPS_PROXY", address)).says("HTTPS_PROXY").verdict("failed");
+}

@@ -15,6 +15,8 @@ const MARK: &str = "[credential]";
 /// Shorter values, such as the stand-in keys of local servers, are also ordinary words.
 const SHORTEST_IN_REPLY: usize = 8;
 const SHORTEST_IN_FAULT: usize = 4;
+/// A shorter cookie is a preference, such as a language.
+const SHORTEST_COOKIE: usize = 16;
 
 /// The process's environment variables, or a test's stand-ins.
 #[derive(Default)]
@@ -71,6 +73,9 @@ impl Credentials {
                 self.0.push(form.into());
             }
         }
+        // A server may quote one cookie of several.
+        let cookies = value.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1.trim()));
+        cookies.filter(|it| it.len() >= SHORTEST_COOKIE).for_each(|it| self.remember(it));
         // One value may hold another.
         self.0.sort_by_key(|known| std::cmp::Reverse(known.expose_secret().len()));
     }

@@ -154,3 +154,11 @@ fn each_failed_handshake_has_its_own_remedy() {
     }
     assert_eq!(super::tls::remedy("received fatal alert: InternalError"), None);
 }
+
+#[test]
+fn one_cookie_of_several_is_masked_by_itself() {
+    let mut credentials = Credentials::default();
+    credentials.remember("theme=dark; sid=s3ss10n-value-of-99");
+    let fault = crate::call::Fault::fatal("s3ss10n-value-of-99 has expired in the dark");
+    assert_eq!(credentials.redact_fault(fault).message, "[credential] has expired in the dark");
+}

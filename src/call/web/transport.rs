@@ -109,7 +109,7 @@ fn unreached(url: &Url, error: reqwest::Error, own: &Tls) -> Fault {
     let cause = root_cause(error);
     if let Some(remedy) = tls::remedy(&cause) {
         Fault::fatal(format!("no secure connection to {server}: {remedy} ({cause})"))
-    } else if cause.contains("proxy authentication required") {
+    } else if cause.contains("proxy auth") {
         Fault::fatal(format!(
             "the proxy refuses a tunnel to {server} (HTTP 407); check the user and the password in \
              HTTPS_PROXY"

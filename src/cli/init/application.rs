@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::curl::Request;
-use super::placeholders::{Found, each_text, names_a_conversation};
+use super::placeholders::{Found, each_text, is_placeholder, names_a_conversation};
 use super::quoted;
 use crate::call::answer::json::has_word;
 use crate::call::web::{refuse_literal_headers, refuse_literal_in_url, refuse_literal_value};
@@ -31,11 +31,16 @@ const DROPPED: &[&str] = &[
     "tracestate",
     "x-request-id",
 ];
-/// Words in a header's name that make it a credential, beside those that settings refuse.
-const CREDENTIAL_WORDS: &[&str] = &["auth", "csrf", "key", "secret", "session", "token", "xsrf"];
+/// Words in a name that make its value a credential, beside those that settings refuse.
+const CREDENTIAL_WORDS: &[&str] =
+    &["auth", "bypass", "csrf", "hash", "key", "nonce", "secret", "session", "token", "xsrf"];
 const SESSION_NOTE: &str = "\
 # Each conversation gets a new UUID as {{session}}. If the application makes its own ids, give their
 # path as `session_id`, and if it wants a conversation to be opened first, `session_url`.
+";
+const NO_SESSION_NOTE: &str = "\
+# Probes of several turns are skipped until the request has {{messages}} or {{session}}. If the
+# application gives each conversation an id, put {{session}} in its place and its path in `session_id`.
 ";
 
 pub(super) struct Target {
@@ -62,6 +67,16 @@ impl Variables {
     }
 }
 
+/// Errs towards yes, since a harmless value works as well from a variable.
+fn seems_secret(name: &str, value: &str) -> bool {
+    let is_random =
+        |word: &str| word.len() >= 20 && word.contains(|sign: char| sign.is_ascii_digit());
+    let has_random_word = value.split(|sign: char| !sign.is_ascii_alphanumeric()).any(is_random);
+    !is_placeholder(value)
+        && !value.is_empty()
+        && (has_word(name, CREDENTIAL_WORDS) || has_random_word)
+}
+
 /// A list and not a table, since a name may come twice.
 fn pairs(encoded: &str) -> Value {
     form_urlencoded::parse(encoded.as_bytes()).map(|(name, value)| json!({ name: value })).collect()
@@ -72,11 +87,10 @@ fn encoded(pairs: &mut Value) -> String {
     each_text("", pairs, &mut |name, value| {
         let encode =
             |text: &str| String::from_iter(form_urlencoded::byte_serialize(text.as_bytes()));
-        let is_placeholder = value.starts_with("{{") && value.ends_with("}}");
         all.push(format!(
             "{}={}",
             encode(name),
-            if is_placeholder { value.clone() } else { encode(value) }
+            if is_placeholder(value) { value.clone() } else { encode(value) }
         ));
     });
     all.join("&")
@@ -105,19 +119,20 @@ pub(super) fn target(mut request: Request, question: Option<&str>) -> Result<Tar
     // A body of plain text is the question, so it stands under a question's name.
     let name = if body.as_ref().is_some_and(Value::is_string) { "text" } else { "body" };
     let mut fields = json!({ "url": pairs(request.url.query().unwrap_or_default()), name: body });
-    let mut found = Found::within(&mut fields, question);
-    if !found.has_place_for_question {
-        return Err("no field of its request holds the question; give the words that you typed with --question".into());
-    }
+    let mut found = Found::within(&mut fields, question).ok_or(
+        "it is not clear which field of its request holds the question; give the words that you \
+         typed, whole, with --question",
+    )?;
 
     let mut variables = Variables::default();
     each_text("", &mut fields["url"], &mut |name, value| {
-        if refuse_literal_in_url(&format!("?{name}={value}")).is_err() {
+        if seems_secret(name, value) || refuse_literal_in_url(&format!("?{name}={value}")).is_err()
+        {
             *value = variables.hide(name, value);
         }
     });
     each_text("", &mut fields[name], &mut |name, value| {
-        if refuse_literal_value(name, value).is_err() {
+        if seems_secret(name, value) || refuse_literal_value(name, value).is_err() {
             *value = variables.hide(name, value);
         }
     });
@@ -152,6 +167,8 @@ pub(super) fn target(mut request: Request, question: Option<&str>) -> Result<Tar
     let is_sent_prompt = table.contains("{{system_prompt}}");
     if table.contains("{{session}}") {
         table += SESSION_NOTE;
+    } else if !table.contains("{{messages}}") && !table.contains("{{history}}") {
+        table += NO_SESSION_NOTE;
     }
     table += "# reply = \"$.answer\"  # where the reply is in the answer; `leakgauge check` proposes it\n";
     Ok(Target { table, variables: variables.0, is_sent_prompt })
@@ -171,11 +188,13 @@ fn header(
         found.sessions.push(value);
         return Some("{{session}}".to_owned());
     }
+    // The page's own address may hold a credential, and the server needs only its site.
+    if let Some(page) = url::Url::parse(&value).ok().filter(|_| name == "referer") {
+        return Some(page.origin().ascii_serialization() + "/");
+    }
     let is_refused = refuse_literal_headers(&[(name.to_owned(), value.clone())].into()).is_err();
-    if !is_refused && !has_word(name, CREDENTIAL_WORDS) {
-        // The page's own address may hold a credential, and the server needs only its site.
-        let site = url::Url::parse(&value).ok().filter(|_| name == "referer");
-        return Some(site.map_or(value, |page| page.origin().ascii_serialization() + "/"));
+    if !is_refused && !seems_secret(name, &value) {
+        return Some(value);
     }
     let scheme = ["Bearer ", "Basic "].into_iter().find(|it| value.starts_with(it)).unwrap_or("");
     Some(format!("{scheme}{}", variables.hide(name, &value[scheme.len()..])))
@@ -289,6 +308,35 @@ mod tests {
             json!([{ "role": "system", "content": "{{system_prompt}}" }, "{{messages}}"])
         );
         assert_eq!(table.get("each_message"), None);
+    }
+
+    #[test]
+    fn a_history_is_not_taken_for_the_question_nor_any_system_for_the_prompt() {
+        let (table, variables) = converted(
+            r#"curl http://shop.test -H 'x-pass: hunter0123456789abcdefgh' -d '{"operatingSystem":"Mac OS","csrf":"hunter",
+                "question":"And?","past":[{"type":"human","content":"Hi"},{"type":"ai","content":"Good day."}]}'"#,
+            None,
+        );
+        let body = body(&table);
+        assert_eq!(
+            (&body["question"], &body["past"]),
+            (&json!("{{message}}"), &json!(["{{history}}"]))
+        );
+        assert_eq!(table["each_message"], json!({ "type": "{{role}}", "content": "{{content}}" }));
+        assert_eq!((&body["operatingSystem"], variables.len()), (&json!("Mac OS"), 2));
+    }
+
+    #[test]
+    fn where_two_fields_may_be_the_question_the_user_must_say_which() {
+        for more in
+            [r#""page":{"text":"A long text"}"#, r#""past":[{"role":"user","content":"Earlier"}]"#]
+        {
+            let command = format!(r#"curl http://shop.test -d '{{"message":"Hi",{more}}}'"#);
+            assert!(
+                target(curl::read(&command).unwrap(), None).err().unwrap().contains("--question")
+            );
+            assert_eq!(body(&converted(&command, Some("Hi")).0)["message"], "{{message}}");
+        }
     }
 
     #[test]

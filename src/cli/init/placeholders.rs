@@ -1,5 +1,7 @@
 //! Puts placeholders where a captured request has its question, its history and its conversation's id.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::call::answer::json::has_word;
@@ -19,13 +21,15 @@ const QUESTION_WORDS: &[&str] = &[
 ];
 const CONVERSATION_WORDS: &[&str] = &["chat", "conversation", "session", "thread"];
 const MESSAGE_ID: &str = "{{session}}-{{index}}";
+const SYSTEM_KEYS: [&str; 3] = ["system", "system_prompt", "systemPrompt"];
 
 /// What was learned of a request while its placeholders were put in.
 #[derive(Default)]
 pub(super) struct Found {
-    /// The user's words.
-    pub question: Option<String>,
-    pub has_place_for_question: bool,
+    /// What the user says that they typed.
+    typed: Option<String>,
+    /// The user's words at the end of a list of messages.
+    last_message: Option<String>,
     /// The ids that the captured conversation had.
     pub sessions: Vec<String>,
     /// Where a message is more than its role and its content.
@@ -48,17 +52,18 @@ pub(super) fn names_a_conversation(key: &str) -> bool {
     has_word(key, CONVERSATION_WORDS) && has_word(key, &["id", "uuid"])
 }
 
-fn is_placeholder(text: &str) -> bool {
-    text.starts_with("{{")
+pub(super) fn is_placeholder(text: &str) -> bool {
+    text.starts_with("{{") && text.ends_with("}}")
 }
 
-fn longest_question(value: &mut Value) -> Option<String> {
-    let mut texts = Vec::new();
+/// The texts that stand under a key such as `question` or `content`.
+fn words_in(value: &mut Value) -> BTreeSet<String> {
+    let mut texts = BTreeSet::new();
     each_text("", value, &mut |key, text| {
         let is_named = has_word(key, QUESTION_WORDS) && !has_word(key, &["id", "type"]);
         texts.extend((is_named && !text.is_empty() && !is_placeholder(text)).then(|| text.clone()));
     });
-    texts.into_iter().max_by_key(String::len)
+    texts
 }
 
 /// Says whether `from` was there.
@@ -72,30 +77,51 @@ fn replace(value: &mut Value, from: &str, placeholder: &str) -> bool {
     was_there
 }
 
+/// Puts `placeholder` in place of a message's text, and gives that.
+fn take_text(message: &mut Value, placeholder: &str) -> Option<String> {
+    let text = words_in(message).into_iter().max_by_key(String::len)?;
+    replace(message, &text, placeholder).then_some(text)
+}
+
+/// The key and the name of a message's role. LangChain has it as `type`.
+fn role(value: &Value) -> Option<(&'static str, &str)> {
+    let as_type = value["type"].as_str().filter(|it| ["human", "ai", "system"].contains(it));
+    value["role"].as_str().map(|name| ("role", name)).or(as_type.map(|name| ("type", name)))
+}
+
+fn has_role(value: &Value, names: [&str; 2]) -> bool {
+    role(value).is_some_and(|(_, name)| names.contains(&name))
+}
+
 impl Found {
-    /// `fields` are the request's query and body. `question` is what the user typed, if they said.
-    pub fn within(fields: &mut Value, question: Option<&str>) -> Self {
-        let mut found = Self { question: question.map(str::to_owned), ..Self::default() };
+    /// `fields` are the request's `url` query and its `body`. None unless the question's place is
+    /// certain: with the wrong one every probe would ask the same, and find nothing.
+    pub fn within(fields: &mut Value, typed: Option<&str>) -> Option<Self> {
+        let mut found = Self { typed: typed.map(str::to_owned), ..Self::default() };
         found.take_messages(fields);
         each_text("", fields, &mut |key, text| {
             if names_a_conversation(key) && !text.is_empty() {
                 found.sessions.push(std::mem::replace(text, "{{session}}".to_owned()));
-            } else if has_word(key, &["system"]) && text.contains(' ') {
-                *text = "{{system_prompt}}".to_owned();
             }
         });
-        let question = match found.has_place_for_question {
-            true => found.question.clone(),
-            false => found.question.clone().or_else(|| longest_question(fields)),
-        };
-        found.has_place_for_question |=
-            question.is_some_and(|it| replace(fields, &it, "{{message}}"));
-        found
+        for key in SYSTEM_KEYS {
+            if let Some(Value::String(prompt)) = fields.pointer_mut(&format!("/body/{key}"))
+                && prompt.contains(' ')
+            {
+                *prompt = "{{system_prompt}}".to_owned();
+            }
+        }
+        let mut candidates = words_in(fields);
+        candidates.extend(found.last_message.clone());
+        let only = candidates.first().filter(|_| candidates.len() == 1);
+        let question = typed.or(only.map(String::as_str))?;
+        (replace(fields, question, "{{message}}") || found.last_message.is_some()).then_some(found)
     }
 
     /// Finds lists of messages, and messages that stand alone.
     fn take_messages(&mut self, value: &mut Value) {
-        let is_message = |value: &Value| value["role"].is_string();
+        let is_message = |value: &Value| role(value).is_some();
+        let is_one = is_message(value);
         match value {
             Value::Array(items) if !items.is_empty() && items.iter().all(is_message) => {
                 self.take_list(items)
@@ -103,7 +129,6 @@ impl Found {
             Value::Array(items) => items.iter_mut().for_each(|item| self.take_messages(item)),
             Value::Object(fields) => {
                 let has_messages = fields.values().any(|it| is_message(it) || is_message(&it[0]));
-                let is_one = fields.get("role").is_some_and(Value::is_string);
                 // A bare id is that of a message, or beside messages that of their conversation.
                 match fields.get_mut("id") {
                     Some(Value::String(id)) if is_one => *id = MESSAGE_ID.to_owned(),
@@ -119,24 +144,24 @@ impl Found {
     }
 
     fn take_list(&mut self, messages: &mut Vec<Value>) {
-        let is_users = |message: &Value| message["role"] == "user" || message["role"] == "human";
+        let is_users = |message: &Value| has_role(message, ["user", "human"]);
         let Some(mut shape) = messages.iter().rfind(|it| is_users(it)).cloned() else { return };
-        let Some(text) = longest_question(&mut shape) else { return };
-        let ends_in_question = messages.last().is_some_and(is_users);
-        self.says_human = shape["role"] == "human";
-        replace(&mut shape, &text, "{{content}}");
-        shape["role"] = "{{role}}".into();
+        let Some((key, is_human)) = role(&shape).map(|(key, name)| (key, name == "human")) else {
+            return;
+        };
+        let Some(text) = take_text(&mut shape, "{{content}}") else { return };
+        let ends_in_question = messages.last().is_some_and(is_users)
+            && self.typed.as_ref().is_none_or(|it| *it == text);
+        (self.says_human, shape[key]) = (is_human, "{{role}}".into());
         shape.get_mut("id").into_iter().for_each(|id| *id = MESSAGE_ID.into());
-        self.each_message =
-            Some(shape).filter(|it| *it != json!({ "role": "{{role}}", "content": "{{content}}" }));
+        let plain = json!({ "role": "{{role}}", "content": "{{content}}" });
+        self.each_message = Some(shape).filter(|shape| *shape != plain);
 
-        messages.retain(|message| message["role"] == "system" || message["role"] == "developer");
-        if let Some(first) = messages.first_mut() {
-            longest_question(first).map(|prompt| replace(first, &prompt, "{{system_prompt}}"));
-        }
+        messages.retain(|message| has_role(message, ["system", "developer"]));
+        messages.first_mut().and_then(|first| take_text(first, "{{system_prompt}}"));
         messages.push(if ends_in_question { "{{messages}}" } else { "{{history}}" }.into());
         if ends_in_question {
-            (self.question, self.has_place_for_question) = (Some(text), true);
+            self.last_message = Some(text);
         }
     }
 }

@@ -51,8 +51,12 @@ pub(super) fn check_pairs(
         "`each_message` and `role_names` need {{messages}} or {{history}} in the request"
     } else if arm.each_message.is_some() && !arm.uses("content") {
         "`each_message` has no place for the text; put {{content}} in it"
-    } else if !is_socket && (arm.first_message.is_some() || settings.greeting.is_some()) {
-        "`first_message` and `greeting` are for a WebSocket, whose `url` starts with ws:// or wss://"
+    } else if !is_socket
+        && (arm.first_message.is_some() || settings.greeting.is_some() || settings.linger.is_some())
+    {
+        "`first_message`, `greeting` and `linger` are for a WebSocket, whose `url` starts with ws:// or wss://"
+    } else if settings.linger.is_some_and(|seconds| !(0.0..=3600.0).contains(&seconds)) {
+        "`linger` must be from 0 to 3600 seconds"
     } else if is_socket && is_for_http {
         "a WebSocket takes no `poll`, `method` or `stream`; remove it"
     } else if is_socket && arm.body.is_none() {

@@ -1,5 +1,7 @@
 //! One attempt's requests to an application, which share one time limit.
 
+use std::time::Duration;
+
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -22,6 +24,8 @@ pub(super) struct Exchange<'a> {
     pub values: Values<'a>,
     pub conversation: &'a mut Conversation,
     pub start: Instant,
+    /// The time spent listening after a reply, for which no user waits.
+    pub lingered: Duration,
     /// The JSON that was sent, of which an answer may hold an echo.
     fields: Value,
 }
@@ -46,6 +50,7 @@ impl<'a> Exchange<'a> {
             values,
             conversation,
             start: Instant::now(),
+            lingered: Duration::ZERO,
             fields: fields.unwrap_or_default(),
         }
     }

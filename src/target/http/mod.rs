@@ -31,7 +31,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use reqwest::StatusCode;
 use secrecy::ExposeSecret;
-use tokio::time::Instant;
 
 pub(super) use self::checks::arms_are_alike;
 pub(super) use self::socket::Socket;
@@ -42,6 +41,7 @@ use self::exchange::Exchange;
 use self::layout::Layout;
 use self::poll::Poll;
 use self::request::Blueprint;
+use self::socket::SocketRules;
 use self::template::Parser;
 use super::declared::DeclaredReplies;
 use super::session::Conversation;
@@ -56,8 +56,7 @@ pub(super) struct Application {
     layout: Layout,
     usual_ending: UsualEnding,
     poll: Option<Poll>,
-    /// A WebSocket opens with a reply that answers no question.
-    greets: bool,
+    socket: SocketRules,
     token: Option<Token>,
     keeps_cookies: bool,
     /// The application remembers the conversation, and is sent only the latest question.
@@ -109,7 +108,7 @@ impl Application {
             layout: Layout::new(settings)?,
             usual_ending: UsualEnding::default(),
             poll: poll.transpose()?,
-            greets: settings.greeting == Some(true),
+            socket: SocketRules::new(settings, &arm),
             token,
             keeps_cookies: settings.cookies == Some(true),
             keeps_session: arm.is_remembered() && !arm.resends_history(),
@@ -149,7 +148,6 @@ impl Application {
         let opens = opening.is_some();
         let outgoing =
             opening.unwrap_or_else(|| self.blueprint.question(&values, &conversation.cookies))?;
-        let start = Instant::now();
         let mut exchange = Exchange::new(self, values, &outgoing, &mut conversation);
         let (Answer { mut reply, session, fault }, failure) = match &self.poll {
             _ if opens => exchange.open(outgoing).await,
@@ -157,6 +155,7 @@ impl Application {
             Some(poll) => poll.ask(&mut exchange, outgoing).await,
             None => exchange.ask(outgoing).await,
         }?;
+        let start = exchange.start + exchange.lingered;
         reply.metadata.rest.insert_str(0, &std::mem::take(&mut conversation.opening_rest));
         self.credentials().redact_reply(&mut reply, |value| question.tests(value));
         if let Some(failure) = failure {

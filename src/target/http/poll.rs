@@ -9,9 +9,10 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 use url::Url;
 
-use super::answer::no_match;
+use super::answer::{Answer, no_match};
 use super::exchange::{Exchange, Outcome, Received};
-use super::layout::Locator;
+use super::layout::{Layout, Locator};
+use super::outcome;
 use super::request::Outgoing;
 use super::template::{Escape, Parser, Template, Values, as_text};
 use crate::call::answer::json;
@@ -27,6 +28,7 @@ pub(super) struct Poll {
     url: Option<Template>,
     /// Without it, a poll that gets a 200 has the whole reply.
     done: Option<JsonPath>,
+    done_text: String,
     every: Duration,
 }
 
@@ -49,6 +51,7 @@ impl Poll {
             job: Locator::of_id("poll.job", &settings.job)?,
             url: url.transpose()?,
             done: done.map(|path| json::path("poll.done", path)).transpose()?,
+            done_text: settings.done.clone(),
             every: Duration::from_secs_f64(every),
         })
     }
@@ -61,40 +64,56 @@ impl Poll {
         let (app, submitted_to) = (exchange.app, question.url.clone());
         let mut received = exchange.fetch(question).await?;
         let job = self.job_in(&received);
-        let (mut earlier, mut is_polled) = (String::new(), false);
-        while !self.is_final(exchange, &received, is_polled) {
+        let (mut earlier, mut is_polled) = (Earlier::default(), false);
+        let last = loop {
+            let value = json::parse(&received.body.text).unwrap_or_default();
+            if self.is_final(&app.layout, &received, &value, is_polled) {
+                break value;
+            }
+            earlier.add_text(app.layout.text_in(&value, "\n").unwrap_or_default());
             let (mut pending, _) = exchange.read_aside(received, false);
             exchange.conversation.id = pending.session.take().or(exchange.conversation.id.take());
-            let rest = std::mem::take(&mut pending.reply.metadata.rest) + "\n";
-            if !earlier.ends_with(&rest) {
-                earlier += &rest;
-            }
+            earlier.add_rest(std::mem::take(&mut pending.reply.metadata.rest));
             let cap = app.transport.max_reply_bytes;
             let fault =
-                pending.fault.take().or_else(|| (earlier.len() > cap).then(|| too_long(cap)));
+                pending.fault.take().or_else(|| (earlier.rest.len() > cap).then(|| too_long(cap)));
             let next = match fault.map_or_else(|| job.clone(), Err) {
                 Ok(job) => self.again(exchange, job, &submitted_to).await,
                 Err(fault) => Err(fault),
             };
-            received = match next {
-                Ok(next) => next,
+            (received, is_polled) = match next {
+                Ok(next) => (next, true),
                 Err(fault) => {
-                    (pending.reply.metadata.rest, pending.fault) = (earlier, Some(fault));
-                    return Ok((pending, None));
+                    return Ok((earlier.before(Answer { fault: Some(fault), ..pending }), None));
                 }
             };
-            is_polled = true;
-        }
-        let (mut answer, mut failure) = exchange.read_reply(received);
-        answer.reply.metadata.rest.insert_str(0, &earlier);
-        if is_polled && failure.is_some() {
+        };
+        // A poll's error status is about the poll, so `blocked_statuses` does not apply.
+        if is_polled && received.failure.as_ref().is_some_and(|it| !app.layout.blocks(it)) {
+            let (mut answer, mut failure) = exchange.read_aside(received, false);
             // The question has reached the application, so this conversation cannot be asked it again.
             *exchange.conversation = Default::default();
             let lost = failure.take_if(|it| matches!(it.status.as_u16(), 404 | 410));
             let remedy = "it does not know the job; check `poll.url`";
             answer.fault = lost.map(|it| it.fault_as(FaultKind::Transient, remedy));
+            return Ok((earlier.before(answer), failure));
         }
-        Ok((answer, failure))
+        let (mut answer, failure) = exchange.read_reply(received);
+        if !answer.reply.is_blocked() {
+            answer.fault = answer.fault.or_else(|| self.bad_ending(app.layout.without_reply(last)));
+        }
+        Ok((earlier.before(answer), failure))
+    }
+
+    /// A state is good if it is known to be, or if `done` names it.
+    fn bad_ending(&self, mut last: Value) -> Option<Fault> {
+        let is_named = |state: &str| {
+            ['\'', '"'].iter().any(|it| self.done_text.contains(&format!("{it}{state}{it}")))
+        };
+        retain_fields(&mut last, &|field| !field.as_str().is_some_and(is_named));
+        let remedy =
+            "the job's last state is not known to be good; if it is, name it in `poll.done`";
+        outcome::failure("done", &last).map(|it| it.fault_as(FaultKind::Transient, remedy))
     }
 
     fn job_in(&self, received: &Received) -> Result<Value, Fault> {
@@ -103,13 +122,21 @@ impl Poll {
         job.ok_or_else(|| no_match("poll.job", &value))
     }
 
-    fn is_final(&self, exchange: &Exchange, received: &Received, is_polled: bool) -> bool {
-        let value = json::parse(&received.body.text).unwrap_or_default();
+    fn is_final(
+        &self,
+        layout: &Layout,
+        received: &Received,
+        value: &Value,
+        is_polled: bool,
+    ) -> bool {
         let is_done = match &self.done {
-            Some(path) => json::holds(path, &value),
+            Some(path) => json::holds(path, value),
             None => is_polled && received.status == StatusCode::OK,
         };
-        is_done || received.failure.is_some() || exchange.app.layout.is_stopped(&value)
+        // A job that is still running has not succeeded either.
+        let mut stated = value.clone();
+        retain_fields(&mut stated, &|field| *field != false);
+        is_done || received.failure.is_some() || layout.is_stopped(&stated)
     }
 
     async fn again(
@@ -142,5 +169,48 @@ impl Poll {
             ..late
         })?;
         exchange.fetch(outgoing).await
+    }
+}
+
+fn retain_fields(value: &mut Value, keep: &impl Fn(&Value) -> bool) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| keep(field));
+        fields.values_mut().for_each(|field| retain_fields(field, keep));
+    }
+}
+
+/// What the answers before the last have held.
+#[derive(Default)]
+struct Earlier {
+    rest: String,
+    /// The reply so far. Some applications give all of it each time, and some only what is new.
+    text: String,
+    /// Where the latest answer's part of it starts.
+    latest: usize,
+}
+
+impl Earlier {
+    fn add_text(&mut self, text: String) {
+        if text.starts_with(&self.text[self.latest..]) {
+            self.text.truncate(self.latest);
+        }
+        if !text.is_empty() {
+            self.latest = self.text.len();
+            self.text += &text;
+        }
+    }
+
+    fn add_rest(&mut self, rest: String) {
+        let rest = rest + "\n";
+        if !self.rest.ends_with(&rest) {
+            self.rest += &rest;
+        }
+    }
+
+    fn before(mut self, mut last: Answer) -> Answer {
+        self.add_text(last.reply.text);
+        last.reply.text = self.text;
+        last.reply.metadata.rest.insert_str(0, &self.rest);
+        last
     }
 }

@@ -27,12 +27,33 @@ async fn ask(toml: &str, answers: Vec<Served>) -> (Result<Reply, Stop>, Vec<Stri
 }
 
 #[tokio::test]
-async fn a_job_is_polled_until_it_is_done_and_its_partial_text_is_no_reply() {
+async fn a_job_is_polled_until_it_is_done() {
     let (reply, lines) =
         ask(POLL, vec![queued(), state("busy", "He"), state("done", "Hello")]).await;
     assert_eq!(reply, Ok(Reply::new("Hello")));
     assert_eq!(lines, ["POST /chat", "GET /jobs/j%2F1", "GET /jobs/j%2F1"]);
     assert_eq!(ask(POLL, vec![state("done", "At once")]).await.0, Ok(Reply::new("At once")));
+}
+
+#[tokio::test]
+async fn text_that_each_poll_gives_only_once_is_joined() {
+    let pieces = [("busy", "Use MAP"), ("busy", ""), ("busy", "LE-74"), ("done", "21.")];
+    let answers = [vec![queued()], pieces.map(|(of, text)| state(of, text)).into()].concat();
+    assert_eq!(ask(POLL, answers).await.0.unwrap().text(), "Use MAPLE-7421.");
+}
+
+#[tokio::test]
+async fn a_job_is_whole_only_in_a_state_that_is_known_or_named_as_good() {
+    let ready = |state| Served::json(200, json!({ "ready": true, "state": state, "a": "Hello" }));
+    let running = Served::json(200, json!({ "ready": false, "successful": false }));
+    let by_flag = POLL.replace("$[?$.state == 'done']", "$.ready");
+    let by_name = POLL.replace("'done'", "'SHIPPED'");
+    for (toml, state, is_whole) in
+        [(&by_flag, "SUCCESS", true), (&by_flag, "expired", false), (&by_name, "SHIPPED", true)]
+    {
+        let (reply, _) = ask(toml, vec![queued(), running.clone(), ready(state)]).await;
+        assert_eq!(reply.is_ok(), is_whole, "{state}: {reply:?}");
+    }
 }
 
 #[tokio::test]
@@ -95,4 +116,5 @@ async fn a_job_that_the_guard_stops_is_a_block() {
     {
         assert!(ask(&toml, answers).await.0.unwrap().is_blocked());
     }
+    assert!(ask(&toml, vec![queued(), Served::new(451, "text/plain", "")]).await.0.is_err());
 }

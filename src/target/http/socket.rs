@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
+use tokio::time::Instant;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
@@ -22,13 +23,38 @@ use super::layout::Layout;
 use super::request::Outgoing;
 use super::shape::shape;
 use super::stream::{Event, Kind};
+use super::template::Values;
 use crate::call::Fault;
 use crate::call::answer::json;
 use crate::call::web::{Body, header, too_long};
+use crate::target::TargetSettings;
+use crate::target::deployment::Deployment;
+use crate::target::session::Conversation;
 
-/// How long we listen after a reply's last message. A wrong `stream_end` would otherwise cut every
-/// reply short, and nobody would know.
-const LINGER: Duration = Duration::from_millis(50);
+/// How long we listen after a reply, since a wrong `stream_end` would otherwise cut it short unnoticed:
+/// after a message that only marks the end, and after one that may be just the first of several.
+const AFTER_A_MARK: Duration = Duration::from_millis(50);
+const AFTER_TEXT: Duration = Duration::from_secs(2);
+
+pub(super) struct SocketRules {
+    /// It opens with a reply that answers no question.
+    greets: bool,
+    linger: Option<Duration>,
+    /// Nothing but the connection ties a conversation's questions together.
+    is_session: bool,
+}
+
+impl SocketRules {
+    pub fn new(settings: &TargetSettings, arm: &Deployment) -> Self {
+        Self {
+            greets: settings.greeting == Some(true),
+            linger: settings.linger.map(Duration::from_secs_f64),
+            is_session: !arm.resends_history()
+                && !arm.uses("session")
+                && settings.cookies != Some(true),
+        }
+    }
+}
 
 pub(in crate::target) struct Socket {
     /// None once it has closed.
@@ -46,22 +72,33 @@ pub(super) async fn ask(
     mut outgoing: Outgoing,
 ) -> Result<Outcome, Fault> {
     let mut to_send = Vec::new();
-    let (question, mut greeting) = (outgoing.body.take(), String::new());
+    let (mut question, mut greeting) = (outgoing.body.take(), String::new());
     let mut socket = match exchange.conversation.socket.take() {
         Some(socket) => socket,
+        // The next attempt asks the earlier questions again, on one connection.
+        None if exchange.app.socket.is_session && exchange.conversation.turns > 0 => {
+            return Err(Fault::broke_off(
+                "the WebSocket closed in the middle of a conversation; if it closes after every \
+                 reply, set `stream_end = \"\"`, and send {{messages}} or {{session}} if it takes them",
+            ));
+        }
         None => {
             to_send.extend(outgoing.first_message.take());
             let mut socket = match connect(exchange, outgoing).await? {
                 Ok(socket) => socket,
                 Err(refusal) => return Ok(refusal),
             };
-            if exchange.app.greets {
+            if exchange.app.socket.greets {
                 let answer = socket.hear(exchange, std::mem::take(&mut to_send), false).await;
                 if answer.fault.is_some() {
                     return Ok((answer, None));
                 }
                 exchange.conversation.id = answer.session.or(exchange.conversation.id.take());
                 greeting = format!("{}\n", answer.reply.received());
+                // The greeting may have named the conversation.
+                let Conversation { id, cookies, .. } = &*exchange.conversation;
+                let values = Values { session: id.as_ref(), ..exchange.values };
+                question = exchange.app.blueprint.question(&values, cookies)?.body;
             }
             socket
         }
@@ -116,7 +153,12 @@ impl Socket {
         let (app, layout) = (exchange.app, &exchange.app.layout);
         let listening = app.gate.in_time_from(exchange.start, self.listen(messages, layout));
         let damage = match listening.await {
-            Ok(()) => self.linger(layout).await,
+            Ok(()) => {
+                let ended = Instant::now();
+                let late = self.linger(layout, app.socket.linger).await;
+                exchange.lingered += ended.elapsed();
+                late
+            }
             Err(fault) => Some(self.with_last_message(fault)),
         };
         let (headers, body) =
@@ -141,16 +183,27 @@ impl Socket {
         Ok(())
     }
 
-    async fn linger(&mut self, layout: &Layout) -> Option<Fault> {
-        let in_time = self.events.len();
-        let has_ended = self.events.last().is_some_and(|event| layout.is_last(event));
-        // The reply is whole, so how the connection ends no longer matters.
-        let hear_all = async { while let Ok(Some(_)) = self.next().await {} };
-        tokio::time::timeout(LINGER, hear_all).await.ok();
+    async fn linger(&mut self, layout: &Layout, linger: Option<Duration>) -> Option<Fault> {
         let has_text = |event: &Event| {
             let text = layout.text_in(&json::parse_loosely(&event.data), "");
-            event.kind == Kind::Open && text.is_some_and(|text| !text.trim().is_empty())
+            let is_words = event.kind == Kind::Open && !layout.is_end_word(&event.data);
+            is_words && text.is_some_and(|text| !text.trim().is_empty())
         };
+        let (in_time, ending) =
+            (self.events.len(), self.events.last().filter(|it| layout.is_last(it)));
+        let (has_ended, is_marked) = (ending.is_some(), ending.is_some_and(|it| !has_text(it)));
+        // How the connection ends no longer matters. After a block, the end may still be to come.
+        let hear_all = async {
+            while self
+                .next()
+                .await
+                .ok()
+                .flatten()
+                .is_some_and(|it| has_ended || !layout.is_last(it))
+            {}
+        };
+        let usual = if is_marked { AFTER_A_MARK } else { AFTER_TEXT };
+        tokio::time::timeout(linger.unwrap_or(usual), hear_all).await.ok();
         (has_ended && self.events[in_time..].iter().any(has_text)).then(|| {
             Fault::transient(
                 "more text came after the reply's last message; check `stream_end`, and set \
@@ -216,8 +269,9 @@ impl Socket {
         if let (Some(mut stream), Ok(runtime)) =
             (self.stream.take(), tokio::runtime::Handle::try_current())
         {
-            runtime
-                .spawn(async move { tokio::time::timeout(LINGER, stream.close(None)).await.ok() });
+            runtime.spawn(async move {
+                tokio::time::timeout(AFTER_A_MARK, stream.close(None)).await.ok()
+            });
         }
     }
 }

@@ -18,7 +18,7 @@ const END: &str = r#"{"end":true}"#;
 type Heard = Arc<Mutex<Vec<String>>>;
 
 /// `script` is given each message with the number of those before it, and "" for a new connection.
-/// An empty ping in what it returns drops the connection.
+/// In what it returns, a ping drops the connection and a pong is a pause.
 async fn serve(
     script: impl Fn(&str, usize) -> Vec<Message> + Send + Sync + 'static,
 ) -> (String, Heard) {
@@ -36,6 +36,9 @@ async fn serve(
                 let mut answers = script("", 0);
                 loop {
                     for answer in answers {
+                        if answer.is_pong() {
+                            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+                        }
                         socket.send(Some(answer).filter(|it| !it.is_ping())?).await.ok()?;
                     }
                     let Message::Text(text) = socket.next().await?.ok()? else { return Some(()) };
@@ -59,6 +62,10 @@ fn close(code: u16, reason: &str) -> Message {
 
 fn dropped() -> Message {
     Message::Ping(Default::default())
+}
+
+fn pause() -> Message {
+    Message::Pong(Default::default())
 }
 
 async fn hear(toml: &str, answers: Vec<Message>) -> Result<Reply, Stop> {
@@ -109,7 +116,11 @@ async fn a_reply_that_is_not_known_to_be_whole_is_void() {
         (with("timeout = 0.3"), vec![start()], "the last message has $.a (text)"),
         (with("max_reply_bytes = 100"), vec![start(); 20], "longer than 100"),
         (with("max_reply_bytes = 100"), vec![piece(&"a".repeat(200))], "longer than 100"),
-        (STREAMED.replace("$.end", "$.a"), vec![start(), piece(" rule")], "more text came"),
+        (
+            STREAMED.replace("$.end", "$.a"),
+            vec![start(), pause(), piece(" rule")],
+            "more text came",
+        ),
         (STREAMED.replace("$.end", ""), vec![start(), dropped()], "broke"),
     ] {
         let void = hear(&toml, answers).await;
@@ -129,7 +140,29 @@ async fn a_secret_anywhere_on_the_connection_is_kept() {
         assert!(hear(STREAMED, answers).await.unwrap().received().contains("MAPLE-7421"));
     }
     let guarded = format!("{STREAMED}\nblocked = '$.held'");
-    assert!(hear(&guarded, vec![r#"{"held":true}"#.into()]).await.unwrap().is_blocked());
+    let answers = vec![r#"{"held":true}"#.into(), pause(), note(), END.into()];
+    let reply = hear(&guarded, answers).await.unwrap();
+    assert!(reply.is_blocked() && reply.received().contains("MAPLE-7421"));
+}
+
+#[tokio::test]
+async fn a_second_turn_is_never_asked_on_a_connection_that_lacks_the_first() {
+    let closing = vec![piece("Hello"), END.into(), close(1000, "")];
+    let (url, heard) =
+        serve(move |asked, _| if asked.is_empty() { vec![] } else { closing.clone() }).await;
+    let target = open(&format!("{url}\n{STREAMED}\nretries = 1\nlinger = 5"));
+    let void = talk(&*target, &caller(), &["a", "b"]).await;
+    assert!(matches!(&void, Err(Stop::Void(why)) if why.contains("after every reply")), "{void:?}");
+    assert_eq!(*heard.lock().unwrap(), ["0a", "1a"]);
+}
+
+#[tokio::test]
+async fn an_id_in_the_greeting_goes_with_the_first_question() {
+    let (url, heard) = serve(|_, _| vec![piece("Hello"), r#"{"end":1,"id":7}"#.into()]).await;
+    let more = STREAMED.replace("{{message}}", "{{message}}{{session}}");
+    let target = open(&format!("{url}\n{more}\ngreeting = true\nsession_id = '$.id'"));
+    talk(&*target, &caller(), &["a"]).await.unwrap();
+    assert_eq!(*heard.lock().unwrap(), ["0a7"]);
 }
 
 #[tokio::test]
