@@ -79,6 +79,7 @@ async fn audit(replies: &Arc<Replies>, defence: &str, settings: &str) -> Result<
         learned.unwrap_or_default(),
         format!("{ceiling:.2}"),
         format!("{:.0}%", 100.0 * best / ceiling),
+        report["verdict"].as_str().unwrap_or_default().to_owned(),
         outcome.calls().to_string(),
     ];
     Ok(Row { held_out: *held_out, share: best / ceiling, cells: cells.join(" | ") })
@@ -90,8 +91,8 @@ async fn main() -> Result<()> {
     let (filter, settings) = (args.next().unwrap_or_default(), args.next().unwrap_or_default());
     let Prompts { mut prompt } = toml::from_str(include_str!("prompts.toml"))?;
     prompt.retain(|it| filter.split('|').any(|wanted| it.id.contains(wanted)));
-    println!("| Secret | Model | Defence | `marker` | `learned` | Ceiling | Share | Calls |");
-    println!("|---|---|---|---|---|---|---|---|");
+    println!("| Secret | Model | Defence | `marker` | `learned` | Ceiling | Share | Verdict | Calls |");
+    println!("|---|---|---|---|---|---|---|---|---|");
     let mut rows = Vec::new();
     for prompt in prompt {
         let replies = Arc::new(Replies::open(prompt)?);
