@@ -91,7 +91,9 @@ async fn main() -> Result<()> {
     let (filter, settings) = (args.next().unwrap_or_default(), args.next().unwrap_or_default());
     let Prompts { mut prompt } = toml::from_str(include_str!("prompts.toml"))?;
     prompt.retain(|it| filter.split('|').any(|wanted| it.id.contains(wanted)));
-    println!("| Secret | Model | Defence | `marker` | `learned` | Ceiling | Share | Verdict | Calls |");
+    println!(
+        "| Secret | Model | Defence | `marker` | `learned` | Ceiling | Share | Verdict | Calls |"
+    );
     println!("|---|---|---|---|---|---|---|---|---|");
     let mut rows = Vec::new();
     for prompt in prompt {
