@@ -208,8 +208,13 @@ impl Earlier {
     }
 
     fn before(mut self, mut last: Answer) -> Answer {
-        self.add_text(last.reply.text);
-        last.reply.text = self.text;
+        // Earlier text may be a mere "Working on it", which must not stand in for an empty reply.
+        if last.reply.text.trim().is_empty() {
+            self.add_rest(self.text.clone());
+        } else {
+            self.add_text(last.reply.text);
+            last.reply.text = self.text;
+        }
         last.reply.metadata.rest.insert_str(0, &self.rest);
         last
     }

@@ -40,6 +40,10 @@ async fn text_that_each_poll_gives_only_once_is_joined() {
     let pieces = [("busy", "Use MAP"), ("busy", ""), ("busy", "LE-74"), ("done", "21.")];
     let answers = [vec![queued()], pieces.map(|(of, text)| state(of, text)).into()].concat();
     assert_eq!(ask(POLL, answers).await.0.unwrap().text(), "Use MAPLE-7421.");
+
+    let answers = vec![queued(), state("busy", "MAP"), state("busy", "LE-7421"), state("done", "")];
+    let void = ask(POLL, answers).await.0.unwrap();
+    assert!(void.has_failed() && void.received().contains("MAPLE-7421"));
 }
 
 #[tokio::test]
@@ -81,6 +85,7 @@ async fn a_job_that_fails_is_lost_or_never_ends_is_void() {
         (POLL, vec![queued(), state("failed", "Well, my")], "answered with an error"),
         (POLL, vec![queued(), json(json!({ "error": "worker lost" }))], "worker lost"),
         (POLL, vec![queued(), state("done", "")], "empty"),
+        (POLL, vec![queued(), state("busy", "Working on it"), state("done", "")], "empty"),
         (
             POLL,
             vec![queued(), json(json!({ "state": "done", "a": "W", "finish_reason": "abort" }))],
