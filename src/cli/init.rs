@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use super::exit::{Ending, Failure, print};
 use super::sanitize::tell;
 use super::source_flags::ReadingFlags;
-use crate::prompt::{Prompt, Reading, Secret, Sources};
+use crate::prompt::{Prompt, Reading, Secret, Sources, read_text};
 use crate::reason::{Notice, Reason};
 use crate::sanitize::{Recipe, Strategy, decoys_wanted, make_pair, secrets_of};
 use crate::trial::Arm;
@@ -21,6 +21,7 @@ use crate::trial::Arm;
 const CONFIGURATION: &str = "leakgauge.toml";
 const PRIVATE_FOLDER: &str = ".leakgauge";
 const CREDENTIALS: &str = "credentials.env";
+const MAX_CURL_BYTES: u64 = 16 << 20;
 const DEFAULT_PROMPT: &str = "prompt.txt";
 const DEFAULT_MODEL: &str = "local:HuggingFaceTB/SmolLM2-135M-Instruct";
 const SAMPLE_PROMPT: &str = include_str!("init/prompt.txt");
@@ -132,9 +133,7 @@ fn init(folder: &Path, args: &Args) -> Result<(String, Vec<Notice>), Failure> {
 }
 
 fn captured(file: &Path, args: &Args) -> Result<application::Target, Failure> {
-    let command = fs::read(file)
-        .map_err(|error| Failure::Usage(format!("cannot read the file of --curl: {error}")))?;
-    let request = curl::read(&encoding_rs::UTF_8.decode(&command).0);
+    let request = curl::read(&read_text(file, MAX_CURL_BYTES)?);
     let target = request.and_then(|request| application::target(request, args.question.as_deref()));
     target.map_err(|why| Failure::Usage(format!("the file of --curl cannot be used: {why}")))
 }
