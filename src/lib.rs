@@ -24,6 +24,7 @@ mod cli;
 mod config;
 mod contrast;
 mod delimited;
+mod diff;
 mod disclosure;
 mod error;
 mod game;

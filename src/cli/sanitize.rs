@@ -6,7 +6,6 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
-use similar::{DiffTag, TextDiff};
 
 use super::exit::{Ending, Failure, print, say};
 use super::flags::read_config;
@@ -139,13 +138,9 @@ fn hardened(mut pair: PromptPair, notices: &mut Vec<Notice>) -> String {
 /// The twin with each change marked, in signs that can also be read without colour.
 fn diff(pair: &PromptPair) -> String {
     let (original, twin) = (printable(&pair.original), printable(&pair.sanitized));
-    let words = TextDiff::from_words(&original, &twin);
     let mut shown = String::new();
-    for step in words.ops() {
-        let (tag, old, new) = step.as_tag_tuple();
-        let old: String = old.filter_map(|index| words.old_slice(index)).collect();
-        let new: String = new.filter_map(|index| words.new_slice(index)).collect();
-        if tag == DiffTag::Equal {
+    for (differs, old, new) in crate::diff::by_word(&original, &twin) {
+        if !differs {
             shown += &new;
             continue;
         }

@@ -1,9 +1,9 @@
 //! The places where two texts differ, each with a few words around it.
 
 use fastrand::Rng;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::diff::{self, Step};
 use crate::prompt::{PromptPair, Secret};
 use crate::sanitize::plausible_values;
 use crate::trial::{Arm, Arms};
@@ -33,12 +33,11 @@ impl Contrast {
         // What is shared and what differs, in turns, beginning and ending with what is shared.
         let mut shared = vec![String::new()];
         let mut differing: Vec<Arms<String>> = Vec::new();
-        for op in capture_diff_slices(Algorithm::Myers, &pieces.original, &pieces.sanitized) {
-            let (tag, old, new) = op.as_tag_tuple();
+        for Step { differs, old, new } in diff::steps(&pieces.original, &pieces.sanitized) {
             let (old, new) = (pieces.original[old].concat(), pieces.sanitized[new].concat());
             let mut since = shared.pop().unwrap_or_default();
             match differing.last_mut() {
-                _ if tag == DiffTag::Equal => shared.push(since + &old),
+                _ if !differs => shared.push(since + &old),
                 // Only a space or a sign lies between the two, as within a name or a code.
                 Some(last) if since.unicode_words().next().is_none() => {
                     last.original.extend([&*since, &old]);

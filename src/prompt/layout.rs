@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::PromptPair;
+use crate::diff::{self, Step};
 use crate::trial::{Arm, Arms};
 
 /// A shorter line was ended on purpose, not by an editor's wrapping.
@@ -52,13 +52,11 @@ impl<'a> Layout<'a> {
                 _ => parts.push(Part { confidential, span }),
             }
         };
-        for op in capture_diff_slices(Algorithm::Myers, &sentences.original, &sentences.sanitized) {
-            if let DiffOp::Equal { len, .. } = op {
-                (0..len).for_each(|_| take(Arms { original: 1, sanitized: 1 }, false));
+        for Step { differs, old, new } in diff::steps(&sentences.original, &sentences.sanitized) {
+            if differs {
+                take(Arms { original: old.len(), sanitized: new.len() }, true);
             } else {
-                let counts =
-                    Arms { original: op.old_range().len(), sanitized: op.new_range().len() };
-                take(counts, true);
+                old.for_each(|_| take(Arms { original: 1, sanitized: 1 }, false));
             }
         }
         Self { pair, parts }

@@ -216,9 +216,7 @@ impl Page {
         let options = textwrap::Options::new(WIDTH)
             .initial_indent(first)
             .subsequent_indent(rest)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         self.0 += &textwrap::fill(text, options);
         self.0.push('\n');
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::kind::Kind;
 use super::lexicon::PLAIN;
@@ -13,6 +12,7 @@ use super::pattern::{CURRENCY_SIGN, URL, pattern};
 use super::script::{is_boundary, is_unspaced};
 use super::warn::{described, lines_of, listing};
 use super::{SecretSettings, find};
+use crate::diff::{self, Step};
 use crate::prompt::{InputError, Secret, Sources};
 use crate::reason::{Notice, Reason};
 
@@ -189,11 +189,8 @@ fn changes(original: &str, twin: &str) -> Vec<Change> {
     let (new_spans, new_terms): (Vec<_>, Vec<_>) = terms(twin);
 
     let mut hunks: Vec<Change> = Vec::new();
-    for step in capture_diff_slices(Algorithm::Patience, &old_terms, &new_terms) {
-        let (tag, old, new) = step.as_tag_tuple();
-        if tag == DiffTag::Equal {
-            continue;
-        }
+    let steps = diff::steps(&old_terms, &new_terms);
+    for Step { old, new, .. } in steps.into_iter().filter(|step| step.differs) {
         // Two Chinese names may share a character by chance.
         let is_chance = |between: &[&str]| match between {
             [term] => {

@@ -1,13 +1,9 @@
 //! The difference between the two prompts, word by word.
 
-use std::time::Duration;
-
-use similar::{ChangeTag, TextDiff};
+use crate::diff::by_word;
 
 /// Characters kept on each side of a change.
 const CONTEXT: usize = 300;
-/// After this the difference is still right, only coarser.
-const TIME_LIMIT: Duration = Duration::from_millis(200);
 
 pub(super) enum Span {
     Same(String),
@@ -18,18 +14,10 @@ pub(super) enum Span {
 }
 
 pub(super) fn spans(original: &str, sanitized: &str) -> Vec<Span> {
-    let diff = TextDiff::configure().timeout(TIME_LIMIT).diff_words(original, sanitized);
-    let mut runs: Vec<(ChangeTag, String)> = Vec::new();
-    for change in diff.iter_all_changes() {
-        match runs.last_mut() {
-            Some((tag, text)) if *tag == change.tag() => *text += change.value(),
-            _ => runs.push((change.tag(), change.value().to_owned())),
-        }
-    }
-    let spans = runs.into_iter().flat_map(|(tag, text)| match tag {
-        ChangeTag::Equal => context(text),
-        ChangeTag::Delete => vec![Span::Original(text)],
-        ChangeTag::Insert => vec![Span::Sanitized(text)],
+    let some = |text: String| Some(text).filter(|text| !text.is_empty());
+    let spans = by_word(original, sanitized).into_iter().flat_map(|(differs, old, new)| {
+        let changed = |old| [some(old).map(Span::Original), some(new).map(Span::Sanitized)];
+        if differs { changed(old).into_iter().flatten().collect() } else { context(old) }
     });
     spans.collect()
 }
