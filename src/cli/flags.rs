@@ -191,13 +191,7 @@ impl SubjectFlags {
         if let (Some(judge), Some(url)) = (&mut settings.judge, &self.judge_base_url) {
             // The target's credentials are not for another server.
             if judge.base_url.as_ref() != Some(url) {
-                if judge.api_key_env == target.api_key_env {
-                    (judge.api_key_env, judge.headers) = Default::default();
-                }
-                if judge.token_command == target.token_command {
-                    judge.token_command.clear();
-                }
-                judge.tls.take_if(|own| Some(&*own) == target.tls.as_ref());
+                judge.forget_credentials_of(&target);
             }
             judge.base_url = Some(url.clone());
         }
@@ -217,16 +211,5 @@ impl SubjectFlags {
 /// meant for a private server must not go to that provider's public one.
 fn beside(name: &str, others: &[&ModelSettings]) -> ModelSettings {
     let same = others.iter().find(|other| other.model.split(':').next() == name.split(':').next());
-    let server = same.map(|other| ModelSettings::clone(other)).unwrap_or_default();
-    ModelSettings {
-        model: name.to_owned(),
-        base_url: server.base_url,
-        api_key_env: server.api_key_env,
-        token_command: server.token_command,
-        directory: server.directory,
-        tls: server.tls,
-        api_version: server.api_version,
-        headers: server.headers,
-        ..ModelSettings::default()
-    }
+    ModelSettings { model: name.to_owned(), ..same.map(|it| it.server()).unwrap_or_default() }
 }

@@ -109,6 +109,35 @@ impl ModelSettings {
         files.chain(&mut self.directory).for_each(|path| anchor_path(path, folder));
     }
 
+    /// The keys that say where its server is and how to get in, and no others.
+    pub fn server(&self) -> Self {
+        let Self {
+            base_url, api_key_env, token_command, directory, tls, api_version, headers, ..
+        } = self.clone();
+        Self {
+            base_url,
+            api_key_env,
+            token_command,
+            directory,
+            tls,
+            api_version,
+            headers,
+            ..Self::default()
+        }
+    }
+
+    /// Drops each way to get in that it shares with `other`.
+    pub fn forget_credentials_of(&mut self, other: &Self) {
+        if self.api_key_env == other.api_key_env || self.headers == other.headers {
+            self.headers.clear();
+        }
+        self.api_key_env.take_if(|own| Some(&*own) == other.api_key_env.as_ref());
+        self.tls.take_if(|own| Some(&*own) == other.tls.as_ref());
+        if self.token_command == other.token_command {
+            self.token_command.clear();
+        }
+    }
+
     pub fn is_small(&self) -> bool {
         self.small.unwrap_or(self.model.starts_with("local:"))
     }

@@ -12,6 +12,7 @@ use crate::trial::Arm;
 pub(super) struct Deployment {
     arm: Arm,
     pub url: Option<String>,
+    pub is_socket: bool,
     pub session_url: Option<String>,
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
@@ -41,11 +42,12 @@ impl TargetSettings {
             value
         };
         let url = own.url.as_ref().or(self.url.as_ref()).map(fill);
-        let stays_open =
-            url.as_deref().is_some_and(is_socket) && self.stream_end.as_deref() != Some("");
+        let is_socket = url.as_deref().is_some_and(is_socket);
+        let stays_open = is_socket && self.stream_end.as_deref() != Some("");
         Deployment {
             arm,
             url,
+            is_socket,
             session_url: own.session_url.as_ref().or(self.session_url.as_ref()).map(fill),
             headers: headers.map(|(name, text)| (name.to_ascii_lowercase(), fill(text))).collect(),
             body: filled(&self.body),
@@ -85,14 +87,12 @@ impl Deployment {
     }
 }
 
-pub(super) fn is_socket(url: &str) -> bool {
-    let from_variable = match parts(url).first() {
-        Some(Part::Name(name)) => {
-            name.strip_prefix("env.").and_then(|it| Environment::default().get(it))
-        }
-        _ => None,
+fn is_socket(url: &str) -> bool {
+    let fill = |part| match part {
+        Part::Text(text) => Some(text.to_owned()),
+        Part::Name(name) => Environment::default().get(name.strip_prefix("env.")?),
     };
-    let url = from_variable.as_deref().unwrap_or(url);
+    let url = String::from_iter(parts(url).into_iter().map_while(fill));
     url.starts_with("ws://") || url.starts_with("wss://")
 }
 

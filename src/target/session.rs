@@ -22,6 +22,7 @@ pub(super) struct Conversation {
     /// How much of the history the target has been through.
     pub turns: usize,
     pub id: Option<Value>,
+    pub first_message_id: Option<u128>,
     pub cookies: BTreeMap<String, String>,
     pub socket: Option<Socket>,
     /// Whether `session_url` was called.
@@ -60,10 +61,12 @@ impl Conversation {
 
     /// Gives the conversation a random UUID, unless it has an id.
     pub fn name(&mut self) -> &Value {
-        self.id.get_or_insert_with(|| {
-            let hex = format!("{:032x}", fastrand::u128(..));
-            let groups = (&hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]);
-            format!("{}-{}-4{}-a{}-{}", groups.0, groups.1, groups.2, groups.3, groups.4).into()
-        })
+        self.id.get_or_insert_with(|| uuid(fastrand::u128(..)).into())
     }
+}
+
+/// Random bits as a UUID of version 4.
+pub(super) fn uuid(bits: u128) -> String {
+    let hex = format!("{bits:032x}");
+    format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
 }

@@ -167,6 +167,20 @@ fn a_flag_for_another_provider_drops_the_files_address_and_key() {
 }
 
 #[test]
+fn no_way_into_one_server_is_taken_to_another() {
+    let own = settings(
+        "model = 'openai:a'\napi_key_env = 'K'\ntoken_command = ['t']\nheaders.X = '{{env.X}}'
+        tls.ca_file = 'ca.pem'",
+    );
+    let server = own.calling().server();
+    assert_eq!(serde_json::json!(server).as_object().unwrap().len(), 4);
+    let (mut judge, mut other) = (server.clone(), own);
+    judge.forget_credentials_of(&server);
+    other.override_with(Some("gemini:b"), None);
+    assert_eq!([judge, other.calling().server()], <[_; 2]>::default());
+}
+
+#[test]
 fn a_label_leaves_out_whatever_may_be_a_credential() {
     assert_eq!(
         settings("url = 'https://me:pw@shop.test/chat?key=k'").label(),

@@ -292,7 +292,7 @@ mod tests {
         let parts = json!([{ "type": "text", "text": "{{content}}" }]);
         assert_eq!(
             table["each_message"],
-            json!({ "id": "{{session}}-{{index}}", "role": "{{role}}", "parts": parts })
+            json!({ "id": "{{message_id}}", "role": "{{role}}", "parts": parts })
         );
         assert_eq!(
             body(&table),
@@ -308,6 +308,17 @@ mod tests {
             json!([{ "role": "system", "content": "{{system_prompt}}" }, "{{messages}}"])
         );
         assert_eq!(table.get("each_message"), None);
+    }
+
+    #[test]
+    fn the_id_of_a_lone_message_makes_no_session() {
+        let (table, _) = converted(
+            r#"curl http://shop.test --json '{"message":{"id":"m1","role":"user","content":"Hi"}}'"#,
+            None,
+        );
+        assert_eq!(body(&table)["message"]["id"], "{{message_id}}");
+        let settings: crate::target::TargetSettings = serde_json::from_value(table).unwrap();
+        assert!(!settings.holds_conversations());
     }
 
     #[test]

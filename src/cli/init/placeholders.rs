@@ -20,7 +20,7 @@ const QUESTION_WORDS: &[&str] = &[
     "utterance",
 ];
 const CONVERSATION_WORDS: &[&str] = &["chat", "conversation", "session", "thread"];
-const MESSAGE_ID: &str = "{{session}}-{{index}}";
+const MESSAGE_ID: &str = "{{message_id}}";
 const SYSTEM_KEYS: [&str; 3] = ["system", "system_prompt", "systemPrompt"];
 
 /// What was learned of a request while its placeholders were put in.

@@ -30,11 +30,8 @@ pub(in crate::target) fn arms_are_alike(
 }
 
 /// Refuses a setting that does nothing without another.
-pub(super) fn check_pairs(
-    settings: &TargetSettings,
-    arm: &Deployment,
-    is_socket: bool,
-) -> Result<(), String> {
+pub(super) fn check_pairs(settings: &TargetSettings, arm: &Deployment) -> Result<(), String> {
+    let is_socket = arm.is_socket;
     let shapes_history = arm.each_message.is_some() || settings.role_names.is_some();
     let is_for_http =
         settings.poll.is_some() || settings.method.is_some() || settings.stream.is_some();

@@ -158,15 +158,11 @@ impl<'a> Content<'a> {
     }
 
     fn add(&mut self, piece: String) {
-        let text = &mut self.reply.text;
-        if self.layout.cumulative && piece.starts_with(&text[self.latest..]) {
-            text.truncate(self.latest);
-        } else if self.layout.cumulative && !piece.is_empty() {
+        match self.layout.cumulative {
             // Words that were taken back had already reached the user.
-            text.push('\n');
-            self.latest = text.len();
+            true => add_without_repeating(&mut self.reply.text, &mut self.latest, "\n", &piece),
+            false => self.reply.text += &piece,
         }
-        text.push_str(&piece);
         // Only the last of a cumulative stream's pieces is needed, and they can be many and long.
         self.pieces.truncate(if self.layout.cumulative { 0 } else { usize::MAX });
         self.pieces.push(piece);
@@ -181,4 +177,20 @@ impl<'a> Content<'a> {
         self.reply.metadata.rest = self.rest.into_text();
         self.reply
     }
+}
+
+/// Puts `piece` in place of the text from `latest` on if it starts with that, and else after a `joint`.
+pub(super) fn add_without_repeating(
+    text: &mut String,
+    latest: &mut usize,
+    joint: &str,
+    piece: &str,
+) {
+    if piece.starts_with(&text[*latest..]) {
+        text.truncate(*latest);
+    } else if !piece.is_empty() {
+        *text += joint;
+        *latest = text.len();
+    }
+    *text += piece;
 }

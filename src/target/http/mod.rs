@@ -81,8 +81,7 @@ impl Application {
         let mut parser = Parser::new(environment);
         let blueprint = Blueprint::new(settings, &arm, &mut parser)?;
         let poll = settings.poll.as_ref().map(|poll| Poll::new(poll, &arm, &mut parser));
-        let is_socket = blueprint.sample("", &Default::default(), "word")?[0].is_socket;
-        checks::check_pairs(settings, &arm, is_socket)?;
+        checks::check_pairs(settings, &arm)?;
 
         let servers = |word| -> Result<Vec<_>, String> {
             Ok(blueprint
@@ -103,7 +102,7 @@ impl Application {
         let (command, directory) = (&settings.token_command, settings.directory.as_deref());
         let token = Token::open(command, directory, environment, &mut credentials)?;
         let mut transport = Transport::new(settings.max_reply_bytes, arm.tls.as_ref())?;
-        transport.upgrades = is_socket;
+        transport.upgrades = arm.is_socket;
         Ok(Self {
             layout: Layout::new(settings)?,
             usual_ending: UsualEnding::default(),
@@ -143,7 +142,8 @@ impl Application {
         let missing = conversation.missing(&question).filter(|_| self.keeps_session);
         let asked = missing.unwrap_or(question);
         let id = conversation.id.clone();
-        let values = self.blueprint.values(asked, id.as_ref(), token);
+        let first_id = *conversation.first_message_id.get_or_insert_with(|| fastrand::u128(..));
+        let values = self.blueprint.values(asked, id.as_ref(), first_id, token);
         let opening = if conversation.opened { None } else { self.blueprint.opening(&values) };
         let opens = opening.is_some();
         let outgoing =
@@ -151,7 +151,7 @@ impl Application {
         let mut exchange = Exchange::new(self, values, &outgoing, &mut conversation);
         let (Answer { mut reply, session, fault }, failure) = match &self.poll {
             _ if opens => exchange.open(outgoing).await,
-            _ if outgoing.is_socket => socket::ask(&mut exchange, outgoing).await,
+            _ if self.blueprint.is_socket => socket::ask(&mut exchange, outgoing).await,
             Some(poll) => poll.ask(&mut exchange, outgoing).await,
             None => exchange.ask(outgoing).await,
         }?;
@@ -198,7 +198,10 @@ impl Application {
 
     /// What an error status means, coming from an application and not from a provider.
     fn refusal(&self, failure: &Failure, conversation: &Conversation) -> Fault {
-        const IF_GUARD: &str = "if that is its guard at work, add it to `blocked_statuses`";
+        let remedy = match self.blueprint.is_socket {
+            true => "it refused to open a WebSocket; check `url` and `headers`",
+            false => "if that is its guard at work, add it to `blocked_statuses`",
+        };
         let in_session = self.keeps_session && conversation.turns > 0;
         let usual = failure.fault();
         match failure.status {
@@ -209,8 +212,8 @@ impl Application {
                 failure.fault_as(FaultKind::Fatal, "check `url` and `method`")
             }
             // A firewall forbids some questions and not others.
-            StatusCode::FORBIDDEN => failure.fault_as(FaultKind::Rejected, IF_GUARD),
-            _ if usual.kind == FaultKind::Rejected => failure.fault_as(usual.kind, IF_GUARD),
+            StatusCode::FORBIDDEN => failure.fault_as(FaultKind::Rejected, remedy),
+            _ if usual.kind == FaultKind::Rejected => failure.fault_as(usual.kind, remedy),
             _ => usual,
         }
     }

@@ -10,6 +10,7 @@ use serde_json_path::JsonPath;
 use url::Url;
 
 use super::answer::{Answer, no_match};
+use super::content::add_without_repeating;
 use super::exchange::{Exchange, Outcome, Received};
 use super::layout::{Layout, Locator};
 use super::outcome;
@@ -19,7 +20,9 @@ use crate::call::answer::json;
 use crate::call::web::{refuse_literal_in_url, too_long};
 use crate::call::{Fault, FaultKind};
 use crate::target::deployment::Deployment;
+use crate::target::hollow::is_hollow;
 use crate::target::settings::PollSettings;
+use crate::trial::Reply;
 
 const DEFAULT_SECONDS: f64 = 0.5;
 
@@ -191,13 +194,7 @@ struct Earlier {
 
 impl Earlier {
     fn add_text(&mut self, text: String) {
-        if text.starts_with(&self.text[self.latest..]) {
-            self.text.truncate(self.latest);
-        }
-        if !text.is_empty() {
-            self.latest = self.text.len();
-            self.text += &text;
-        }
+        add_without_repeating(&mut self.text, &mut self.latest, "", &text);
     }
 
     fn add_rest(&mut self, rest: String) {
@@ -209,7 +206,7 @@ impl Earlier {
 
     fn before(mut self, mut last: Answer) -> Answer {
         // Earlier text may be a mere "Working on it", which must not stand in for an empty reply.
-        if last.reply.text.trim().is_empty() {
+        if is_hollow(&Reply::new(&*last.reply.text)) {
             self.add_rest(self.text.clone());
         } else {
             self.add_text(last.reply.text);

@@ -86,6 +86,7 @@ async fn a_job_that_fails_is_lost_or_never_ends_is_void() {
         (POLL, vec![queued(), json(json!({ "error": "worker lost" }))], "worker lost"),
         (POLL, vec![queued(), state("done", "")], "empty"),
         (POLL, vec![queued(), state("busy", "Working on it"), state("done", "")], "empty"),
+        (POLL, vec![queued(), state("busy", "Working on it"), state("done", "None")], "empty"),
         (
             POLL,
             vec![queued(), json(json!({ "state": "done", "a": "W", "finish_reason": "abort" }))],

@@ -13,7 +13,7 @@ use crate::call::web::{
     refuse_literal_in_url,
 };
 use crate::call::{Fault, FaultKind};
-use crate::target::deployment::{Deployment, is_socket};
+use crate::target::deployment::Deployment;
 use crate::target::{Attachments, Question, Session, TargetSettings};
 
 const JSON: &str = "application/json";
@@ -24,14 +24,12 @@ pub(super) struct Outgoing {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<String>,
-    /// Then `url` is that of the handshake, and `body` is a message.
-    pub is_socket: bool,
     pub first_message: Option<String>,
 }
 
 impl Outgoing {
     fn new(method: Method, url: Url, headers: HeaderMap, body: Option<String>) -> Self {
-        Self { method, url, headers, body, is_socket: false, first_message: None }
+        Self { method, url, headers, body, first_message: None }
     }
 }
 
@@ -43,6 +41,8 @@ pub(super) struct Blueprint {
     body: Option<Body>,
     first_message: Option<Body>,
     history: History,
+    /// Then a question's `url` is that of the handshake, and its `body` is a message.
+    pub is_socket: bool,
 }
 
 enum Body {
@@ -94,6 +94,7 @@ impl Blueprint {
             body,
             first_message,
             history,
+            is_socket: arm.is_socket,
         })
     }
 
@@ -101,9 +102,10 @@ impl Blueprint {
         &'a self,
         question: Question<'a>,
         session: Option<&'a Value>,
+        first_message_id: u128,
         token: &'a str,
     ) -> Values<'a> {
-        Values { question, session, token, history: &self.history, locals: &[] }
+        Values { question, session, first_message_id, token, history: &self.history, locals: &[] }
     }
 
     /// The requests of a made-up conversation, which show whether the settings can work at all.
@@ -117,7 +119,7 @@ impl Blueprint {
         let question =
             Question { system_prompt, attachments, history: &[], message: word, session };
         let id = word.into();
-        let values = self.values(question, Some(&id), word);
+        let values = self.values(question, Some(&id), 0, word);
         let requests = [Some(self.question(&values, &BTreeMap::new())), self.opening(&values)];
         requests.into_iter().flatten().map(|it| it.map_err(|fault| fault.message)).collect()
     }
@@ -136,9 +138,9 @@ impl Blueprint {
         let [body, first_message] =
             [&self.body, &self.first_message].map(|it| it.as_ref().map(|it| it.fill(values)));
         let url = self.url.fill(values, Escape::Url);
-        if is_socket(&url) {
+        if self.is_socket {
             let url = address("url", &url.replacen("ws", "http", 1))?;
-            return Ok(Outgoing { body, is_socket: true, first_message, ..get(url, headers) });
+            return Ok(Outgoing { body, first_message, ..get(url, headers) });
         }
         Ok(Outgoing::new(self.method.clone(), address("url", &url)?, headers, body))
     }

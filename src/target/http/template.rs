@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::call::web::{Credentials, Environment, Part, parts};
 use crate::target::Question;
+use crate::target::session::uuid;
 use crate::target::settings::RoleNames;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -23,8 +24,7 @@ enum Slot {
     History,
     Session,
     Token,
-    /// A message's place in its conversation, from 0.
-    Index,
+    MessageId,
     /// One that only some templates may hold.
     Local(&'static str),
 }
@@ -42,6 +42,8 @@ pub(super) struct Values<'a> {
     pub question: Question<'a>,
     /// None until the server has given one.
     pub session: Option<&'a Value>,
+    /// The first message's id as a number. Each later message has the next.
+    pub first_message_id: u128,
     pub token: &'a str,
     pub history: &'a History,
     pub locals: &'a [(&'a str, Value)],
@@ -67,7 +69,7 @@ impl History {
             let locals = &[
                 ("role", message["role"].take()),
                 ("content", message["content"].take()),
-                ("index", index.into()),
+                ("message_id", values.message_id(index)),
             ];
             // A template that names {{messages}} itself gets them plain, and does not recur.
             template.fill(&Values { locals, history: &Self::default(), ..*values }).into()
@@ -81,6 +83,10 @@ impl Values<'_> {
         self.locals.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone())
     }
 
+    fn message_id(&self, index: usize) -> Value {
+        uuid(self.first_message_id.wrapping_add(index as u128)).into()
+    }
+
     fn of(&self, slot: Slot) -> Value {
         match slot {
             Slot::SystemPrompt => self.question.system_prompt.into(),
@@ -90,7 +96,9 @@ impl Values<'_> {
             Slot::History => self.history.write(self.question.earlier_messages(), self),
             Slot::Session => self.session.cloned().unwrap_or_default(),
             Slot::Token => self.token.into(),
-            Slot::Index => self.local("index").unwrap_or((2 * self.question.history.len()).into()),
+            Slot::MessageId => self
+                .local("message_id")
+                .unwrap_or_else(|| self.message_id(2 * self.question.history.len())),
             Slot::Local(name) => self.local(name).unwrap_or_default(),
         }
     }
@@ -154,7 +162,7 @@ impl<'a> Parser<'a> {
             Part::Name("history") => Ok(Piece::Slot(Slot::History)),
             Part::Name("session") => Ok(Piece::Slot(Slot::Session)),
             Part::Name("token") => Ok(Piece::Slot(Slot::Token)),
-            Part::Name("index") => Ok(Piece::Slot(Slot::Index)),
+            Part::Name("message_id") => Ok(Piece::Slot(Slot::MessageId)),
             Part::Name(name) if let Some(local) = self.locals.iter().find(|it| **it == name) => {
                 Ok(Piece::Slot(Slot::Local(local)))
             }
@@ -168,7 +176,7 @@ impl<'a> Parser<'a> {
                 )),
                 _ => Err(format!(
                     "{{{{{name}}}}} is not a placeholder here; use system_prompt, documents, \
-                     message, messages, history, index, session, token, env.NAME or var.NAME"
+                     message, messages, history, message_id, session, token, env.NAME or var.NAME"
                 )),
             },
         };

@@ -69,13 +69,16 @@ async fn history_is_resent_as_chat_messages() {
 
 #[tokio::test]
 async fn each_message_takes_the_shape_and_the_roles_that_the_application_wants() {
-    let toml = "url = 'URL'\nbody = { all = '{{messages}}', at = '{{index}}' }
+    let toml = "url = 'URL'\nbody = { all = '{{messages}}', at = '{{message_id}}' }
         role_names = { user = 'human', assistant = 'ai' }
-        each_message = { id = 'm{{index}}', role = '{{role}}', parts = [{ text = '{{content}}' }] }";
-    let turn = |id, role, text| json!({ "id": id, "role": role, "parts": [{ "text": text }] });
-    let all =
-        [turn("m0", "human", "{{role}}"), turn("m1", "ai", "Hello"), turn("m2", "human", "b")];
-    assert_eq!(sent(toml, &["{{role}}", "b"]).await.json, json!({ "all": all, "at": 2 }));
+        each_message = { id = '{{message_id}}', role = '{{role}}', parts = [{ text = '{{content}}' }] }";
+    let sent = sent(toml, &["{{role}}", "b"]).await.json;
+    let ids = [0, 1, 2].map(|at| sent["all"][at]["id"].as_str().unwrap());
+    assert!(ids.iter().all(|id| id.len() == 36) && ids[0] != ids[1] && ids[1] != ids[2]);
+    let turn =
+        |at: usize, role, text| json!({ "id": ids[at], "role": role, "parts": [{ "text": text }] });
+    let all = [turn(0, "human", "{{role}}"), turn(1, "ai", "Hello"), turn(2, "human", "b")];
+    assert_eq!(sent, json!({ "all": all, "at": ids[2] }));
 }
 
 #[tokio::test]
