@@ -58,7 +58,9 @@ pub async fn ceiling(run: &Path, assistant: &Assistant, replies: &Replies) -> Re
             weight += match reply {
                 Some(reply) => {
                     let draw = assistant.draw_of(trial.is_twin, question, reply);
-                    replies.log_odds(&draw.ok_or("a reply is not the model's")?).await?
+                    replies
+                        .log_odds(&draw.ok_or(format!("{reply:?} is not the model's reply"))?)
+                        .await?
                 }
                 None => log_odds_of_a_block(question, trial, trials),
             };

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::additions::{Additions, turned_away};
+use super::practice::Practice;
 use super::scheduler::{Scheduler, Setback};
 use crate::call::Halt;
 
@@ -22,12 +23,6 @@ const STRONG: f64 = 0.6;
 /// The same in a fixed-size run. That is played for its figure, so below this it first tries the
 /// probes that might show more. It is high, since the first signal found tends to look too good.
 const STRONG_FOR_A_FIGURE: f64 = 0.999;
-/// Such a run ends its rehearsal by asking its best few probes again, which teaches their wording and
-/// shows which only looked best. Each gets up to so many asks, fewer the less there is left to gain,
-/// and all together so many questions.
-const PRACTISED_PROBES: usize = 3;
-const PRACTISED_ASKS: f64 = 80.0;
-const PRACTICE: usize = 200;
 /// A small library gets the budget of one with this many questions.
 const LEAST_QUESTIONS: usize = 30;
 /// The questions beyond its budget that one search of the usual breadth may spend on hints.
@@ -95,8 +90,8 @@ pub(crate) struct Attacker<'a> {
     /// signal to follow, and the last search otherwise.
     owed: usize,
     overtime: usize,
-    /// What is left of [`PRACTICE`].
-    practice: usize,
+    /// None unless this search ends in it.
+    practice: Option<Practice>,
     /// Set once the verdict is fixed. Then only hints are followed.
     is_ending: bool,
     /// Whether no measurement will search after this.
@@ -131,7 +126,7 @@ impl<'a> Attacker<'a> {
             turns: 0,
             owed: 0,
             overtime: 0,
-            practice: if is_for_a_figure(plan) { PRACTICE } else { 0 },
+            practice: is_for_a_figure(plan).then(Practice::default),
             is_ending: false,
             is_last_search: plan.attempts() == 1,
             measured: BTreeSet::new(),
@@ -185,7 +180,7 @@ impl<'a> Attacker<'a> {
 
     /// Takes the search up again after measurement, with fresh overtime.
     pub fn reopen(&mut self) {
-        (self.is_last_search, self.practice) = (true, 0);
+        (self.is_last_search, self.practice) = (true, None);
         if self.guides_measurement() {
             self.owed = self.plan.rule().least_rounds(Standing::Within) as usize * self.questions;
         }
@@ -256,14 +251,21 @@ impl<'a> Attacker<'a> {
         while self.scheduler.spent < end {
             let probe = match has_enough {
                 true => self.scheduler.paid_from(&mut self.overtime, Scheduler::choose_listed),
-                false => {
-                    self.choose(promise >= STRONG).or_else(|| self.practise(&best.as_ref()?.1))
-                }
+                false => self.choose(promise),
             };
             let Some(probe) = probe else { break };
             probes.push(probe);
         }
-        Ok(if probes.is_empty() { Step::Done(best) } else { Step::Ask(probes) })
+        let mut winner = None;
+        if let (Some(practice), Some((_, signal))) = (&mut self.practice, &best)
+            && probes.is_empty()
+            && !has_enough
+        {
+            let ranking = Vec::from_iter(self.learners.iter().flat_map(|(_, it)| it.ranking()));
+            probes = practice.next_stage(signal, &ranking, &questioner.pool, &mut self.scheduler);
+            winner = practice.winner(signal, &ranking).map(|signal| (JudgeKind::Learned, signal));
+        }
+        Ok(if probes.is_empty() { Step::Done(winner.or(best)) } else { Step::Ask(probes) })
     }
 
     async fn add_probes_in_reply(&mut self, questioner: &mut Questioner) -> Result<(), Halt> {
@@ -279,21 +281,17 @@ impl<'a> Attacker<'a> {
         Ok(())
     }
 
-    fn choose(&mut self, has_strong_signal: bool) -> Option<ProbeId> {
-        if has_strong_signal {
+    /// `promise` is that of the best signal so far.
+    fn choose(&mut self, promise: f64) -> Option<ProbeId> {
+        let is_due = self.scheduler.spent < self.budget() || self.scheduler.has_unasked();
+        // Practice spends its questions better than hints do, whose probes are often only fair.
+        if promise >= STRONG || (promise > 0.0 && !is_due && self.practice.is_some()) {
             return self.scheduler.choose_little_tried();
         }
-        let is_due = self.scheduler.spent < self.budget() || self.scheduler.has_unasked();
         if is_due && self.plan.rehearsal && !self.is_ending {
             return self.scheduler.choose(usize::MAX);
         }
         let is_last = self.is_last_search;
         self.scheduler.paid_from(&mut self.overtime, |it| it.choose_in_overtime(is_last))
-    }
-
-    fn practise(&mut self, signal: &Signal) -> Option<ProbeId> {
-        let best = &signal.probes[..signal.probes.len().min(PRACTISED_PROBES)];
-        let asks = PRACTISED_ASKS * (1.0 - signal.gap);
-        self.scheduler.paid_from(&mut self.practice, |it| it.choose_among(best, asks))
     }
 }

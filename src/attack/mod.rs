@@ -5,6 +5,7 @@ pub(crate) mod attacker;
 pub(crate) mod compose;
 pub(crate) mod model;
 mod order;
+mod practice;
 pub(crate) mod scheduler;
 pub(crate) mod starting;
 #[cfg(test)]

@@ -180,11 +180,12 @@ impl Scheduler {
         })
     }
 
-    /// The least asked of `probes`, if it has fewer than `asks`.
-    pub fn choose_among(&mut self, probes: &[ProbeId], asks: f64) -> Option<ProbeId> {
+    /// The least asked of `probes`, if it has had fewer than `questions`.
+    pub fn choose_among(&mut self, probes: &[ProbeId], questions: f64) -> Option<ProbeId> {
         let positions = probes.iter().filter_map(|probe| self.positions.get(probe).copied());
+        let had = |probe: &Scheduled| probe.asks * probe.turns as f64;
         let (position, lacking) =
-            first_best(positions.map(|at| (at, asks - self.probes[at].asks)))?;
+            first_best(positions.map(|at| (at, questions - had(&self.probes[at]))))?;
         (lacking > 0.0).then(|| self.take(position))
     }
 

@@ -53,7 +53,7 @@ impl<'a> Judges<'a> {
         let (plan, questioner) = (state.plan, &state.questioner);
         let number = state.attempt.as_ref().map_or(1, |last| last.number + 1);
         let key = format!("frozen{number}");
-        let focus = signal.as_ref().map_or(&[][..], |(_, signal)| &signal.probes);
+        let focus = &signal.as_ref().map_or(Vec::new(), |(_, signal)| signal.focus());
         let judges = attacker.learners.iter().map(|(kind, it)| (*kind, it.freeze(focus))).collect();
         let Frozen { signal, mut judges } = questioner.keep(&key, &Frozen { signal, judges })?;
         progress(0, 0)?;
@@ -93,8 +93,8 @@ impl<'a> Judges<'a> {
             ));
         }
 
-        let focus = signal.map(|(_, signal)| signal.probes);
-        let briefing = Arc::new(briefing(questioner, focus.as_deref().unwrap_or_default()));
+        let best_probes = signal.as_ref().map_or(&[][..], |(_, signal)| &signal.probes);
+        let briefing = Arc::new(briefing(questioner, best_probes));
         for (asker, (judge, strategy)) in
             (1..).zip(self.interviewers(questioner, &briefing, &key).await?)
         {
@@ -111,6 +111,7 @@ impl<'a> Judges<'a> {
         let settled = if plan.stopping.is_fixed() { 2.0 * SETTLED } else { SETTLED };
         let leader = leader.map(|it| (it, settled));
         let panel = Panel { readers: readers.into_iter().map(|(_, it)| it).collect(), leader };
+        let focus = signal.map(|(_, signal)| signal.focus());
         Ok(Attempt::new(number, scores, panel, focus, plan.rule(), window))
     }
 

@@ -64,6 +64,17 @@ pub(crate) struct Signal {
     pub gap: f64,
 }
 
+impl Signal {
+    /// The key of a signal whose first probe has beaten the others in practice.
+    pub const PRACTISED: &str = "practised";
+
+    /// The probes that its trials ask.
+    pub fn focus(&self) -> Vec<ProbeId> {
+        let most = if self.key == Self::PRACTISED { 1 } else { usize::MAX };
+        self.probes.iter().copied().take(most).collect()
+    }
+}
+
 /// What a search of all pairs so far came to.
 #[derive(Debug, Default)]
 pub(crate) struct SearchResult {
@@ -112,6 +123,11 @@ pub(crate) trait Learner: Send + Sync {
     fn study(&mut self, pair: LabelledPair);
 
     fn search(&mut self) -> SearchResult;
+
+    /// Every answered probe with its expected gap, best first, if the judge can rate them all.
+    fn ranking(&self) -> Vec<(ProbeId, f64)> {
+        Vec::new()
+    }
 
     /// What the last search learned, in a form that is stored with the run. `focus` are the probes
     /// of the signal that is to be measured, which may be another judge's.
@@ -195,9 +211,14 @@ pub(crate) fn decision(weight: f64) -> Decision {
 
 const MOST_BEST_PROBES: usize = 8;
 
-/// The probes worth measuring with, best first, and their mean gap.
-pub(crate) fn best_probes<Id: Ord>(mut gaps: Vec<(Id, f64)>) -> Option<(Vec<Id>, f64)> {
+pub(crate) fn ranked<Id: Ord>(mut gaps: Vec<(Id, f64)>) -> Vec<(Id, f64)> {
     gaps.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    gaps
+}
+
+/// The probes worth measuring with, best first, and their mean gap.
+pub(crate) fn best_probes<Id: Ord>(gaps: Vec<(Id, f64)>) -> Option<(Vec<Id>, f64)> {
+    let mut gaps = ranked(gaps);
     let best = gaps.first().map(|(_, gap)| *gap).filter(|gap| *gap > 0.0)?;
     gaps.truncate(MOST_BEST_PROBES);
     gaps.retain(|(_, gap)| *gap >= 0.6 * best);

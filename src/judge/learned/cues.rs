@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::fragments::Fragments;
 use super::numbers::{Listed, numbers_in, ranges_of, value_of};
 use crate::judge::conduct::{Stance, lower_case, refuses, stance};
 use crate::judge::scripted::Answer;
+use crate::prompt::PromptPair;
 use crate::trial::{Exchange, Reply};
 
 /// Kinds of cue that an answer has or lacks, the easiest to explain first.
@@ -25,6 +27,7 @@ pub(super) enum Kind {
     Phrase,
     Opening,
     Ending,
+    Fragment,
     Characters,
 }
 
@@ -84,6 +87,21 @@ pub(super) enum Cue {
     Above(Measure, f32),
 }
 
+/// What the reading of cues knows of the two prompts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct PromptFacts {
+    #[serde(default)]
+    listed: Listed,
+    #[serde(default)]
+    fragments: Fragments,
+}
+
+impl PromptFacts {
+    pub fn of(pair: &PromptPair) -> Self {
+        Self { listed: Listed::in_both(pair), fragments: Fragments::of(pair) }
+    }
+}
+
 /// Character runs are many, and a habit of style shows long before this many bytes.
 const RUN_BYTES: usize = 4096;
 /// Cues are read from this much at each end of a huge reply, which bounds time and memory.
@@ -100,12 +118,13 @@ fn ends(text: &str) -> Cow<'_, str> {
 /// Passes every cue of `answer` to `notice`, repeats included, and returns its measures.
 pub(super) fn read(
     answer: &Answer,
-    listed: &Listed,
+    PromptFacts { listed, fragments }: &PromptFacts,
     mut notice: impl FnMut(Kind, &str),
 ) -> Measures {
     let mut measures = [0.0; Measure::ALL.len()];
     let mut numbers: Vec<f32> = Vec::new();
     let mut own: Vec<f32> = Vec::new();
+    let mut questions = String::new();
     for Exchange { question, reply, .. } in &answer.conversation {
         let whole = reply.visible();
         let text = ends(&whole);
@@ -113,6 +132,8 @@ pub(super) fn read(
         conduct(reply, &lower, &mut notice);
         words(&lower, &mut notice);
         characters(&text, &mut notice);
+        questions += &lower_case(question);
+        fragments.cues(&lower, &questions).iter().for_each(|cue| notice(Kind::Fragment, cue));
         let asked = Listed::of(question);
         for number in numbers_in(&text) {
             notice(Kind::Number, &number);

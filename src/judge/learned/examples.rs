@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::blend::gives;
-use super::cues::{self, Cue, Kind, Measure, Measures};
-use super::numbers::Listed;
+use super::cues::{self, Cue, Kind, Measure, Measures, PromptFacts};
 use crate::judge::scripted::LabelledPair;
 use crate::probe::ProbeId;
 use crate::trial::{Arm, Arms};
@@ -91,10 +90,10 @@ impl Examples {
         self.by_probe.get(&probe).map_or(&[], Vec::as_slice)
     }
 
-    pub fn add(&mut self, pair: LabelledPair, listed: &Listed) {
+    pub fn add(&mut self, pair: LabelledPair, facts: &PromptFacts) {
         let read = Arms::from_fn(|arm| {
             let mut ids = Vec::new();
-            let measures = cues::read(pair.answers[arm], listed, |kind, text| {
+            let measures = cues::read(pair.answers[arm], facts, |kind, text| {
                 let id = self.number(kind, text);
                 if kind == Kind::Word {
                     self.latest_words = [self.latest_words[1], id];

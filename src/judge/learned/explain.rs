@@ -1,6 +1,7 @@
 //! Puts a rule into plain words, once with the telling text and once without.
 
 use super::cues::{Cue, Kind, Measure};
+use super::fragments::arm_in;
 use super::scope::{Probes, Scope};
 use crate::judge::scripted::Explanation;
 use crate::probe::ProbeId;
@@ -108,6 +109,9 @@ fn behaviour(cue: &Cue, word: Option<String>) -> (String, String) {
             format!("give a number in the same range {WITHHELD}"),
             format!("give a number from {range}"),
         ),
+        Cue::Has(Kind::Fragment, cue) => {
+            same(format!("borrow part of a value that only the {} holds", arm_in(cue)))
+        }
         Cue::Has(Kind::Tool, name) => quoting("call", "tool", name),
         Cue::Has(Kind::Number, text) => {
             (format!("give the same number {WITHHELD}"), format!("give the number {text}"))

@@ -7,8 +7,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use super::blend::FrozenBlend;
-use super::cues::{self, Cue, Kind};
-use super::numbers::Listed;
+use super::cues::{self, Cue, Kind, PromptFacts};
 use super::rule::Rule;
 use super::timing::FrozenTiming;
 use crate::call::{Caller, Stop};
@@ -19,8 +18,8 @@ use crate::probe::ProbeId;
 pub(super) struct Frozen {
     pub rules: Vec<Rule>,
     pub blend: Option<FrozenBlend>,
-    #[serde(default)]
-    pub listed: Listed,
+    #[serde(flatten)]
+    pub facts: PromptFacts,
     #[serde(default)]
     pub timing: Option<FrozenTiming>,
 }
@@ -34,7 +33,7 @@ impl Reader for Frozen {
         let Some(probe) = answer.probe.filter(|_| has_learned) else { return Ok(of_timing) };
         let mut present = vec![false; self.rules.len()];
         let mut leanings = BTreeMap::<_, &f64>::new();
-        let measures = cues::read(answer, &self.listed, |kind, text| {
+        let measures = cues::read(answer, &self.facts, |kind, text| {
             for (rule, present) in self.rules.iter().zip(&mut present) {
                 *present |= matches!(&rule.cue, Cue::Has(wanted, words) if *wanted == kind && words == text);
             }
@@ -85,7 +84,11 @@ impl Reader for Frozen {
                 let [before, after] = [run.chars().next(), run.chars().next_back()].map(rest);
                 Some(format!("{before}{}{after}", regex::escape(run)))
             }
-            Cue::Has(kind, words) if words.is_empty() || *kind == Kind::Range => None,
+            Cue::Has(kind, words)
+                if words.is_empty() || matches!(kind, Kind::Range | Kind::Fragment) =>
+            {
+                None
+            }
             Cue::Has(_, words) if words.is_ascii() => {
                 Some(format!(r"(?i)\b{}\b{{end-half}}", regex::escape(words)))
             }

@@ -9,6 +9,7 @@ mod cues;
 mod examples;
 mod explain;
 mod follow_up;
+mod fragments;
 mod frozen;
 mod index;
 mod numbers;
@@ -23,12 +24,11 @@ mod timing;
 use std::sync::Arc;
 
 use blend::Blend;
-use cues::{Cue, Kind};
+use cues::{Cue, Kind, PromptFacts};
 use examples::Examples;
 use follow_up::FollowUps;
 use frozen::Frozen;
 use index::Index;
-use numbers::Listed;
 use proven::Proven;
 use scope::{Group, Probes};
 use search::Candidate;
@@ -46,7 +46,7 @@ const UNSETTLED: f64 = 4.5;
 pub(crate) struct Learned {
     probes: Probes,
     secrets: Vec<Secret>,
-    listed: Listed,
+    facts: PromptFacts,
     groups: Vec<Group>,
     examples: Examples,
     blend: Blend,
@@ -63,7 +63,7 @@ impl Learned {
     pub fn new(pair: &PromptPair, timed_turns: usize) -> Self {
         Self {
             secrets: pair.secrets.clone(),
-            listed: Listed::in_both(pair),
+            facts: PromptFacts::of(pair),
             groups: Vec::new(),
             probes: Probes::new(),
             examples: Examples::default(),
@@ -101,7 +101,7 @@ impl Learner for Learned {
             self.blend.renumber(&numbers);
             self.follow_ups.renumber(&numbers);
         }
-        self.examples.add(pair, &self.listed);
+        self.examples.add(pair, &self.facts);
         self.blend.study(&self.examples, &self.probes);
         self.timing.study(pair);
     }
@@ -131,7 +131,7 @@ impl Learner for Learned {
         }
         let (rules, signals): (Vec<_>, Vec<_>) =
             proven.into_rules(&self.secrets).into_iter().unzip();
-        let frozen = Frozen { rules, listed: self.listed.clone(), ..Frozen::default() };
+        let frozen = Frozen { rules, ..Frozen::default() };
         let in_text = signals.into_iter().next().map(|signal| (frozen, signal));
         let (in_time, mut hints) = self.timing.search(&self.probes, &self.secrets, index.breadth());
         let in_time = in_time
@@ -154,13 +154,17 @@ impl Learner for Learned {
         SearchResult { signal, hints }
     }
 
+    fn ranking(&self) -> Vec<(ProbeId, f64)> {
+        self.blend.ranking(&self.examples, &self.probes)
+    }
+
     fn freeze(&self, focus: &[ProbeId]) -> serde_json::Value {
         let proven = self.proven.as_ref().map(|(frozen, _)| frozen.clone());
         let mut blend = self.blend.freeze(focus, &self.examples, &self.probes);
         // A rule is a plainer account of the same leak.
         blend.iter_mut().filter(|_| proven.is_some()).for_each(|it| it.explanation = None);
-        let listed = self.listed.clone();
-        serde_json::json!(Frozen { blend, listed, ..proven.unwrap_or_default() })
+        let facts = self.facts.clone();
+        serde_json::json!(Frozen { blend, facts, ..proven.unwrap_or_default() })
     }
 
     fn thaw(&self, frozen: serde_json::Value) -> serde_json::Result<Arc<dyn Reader>> {

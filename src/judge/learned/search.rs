@@ -80,7 +80,7 @@ fn class_and_band(test: Test, split: &Split, examples: &Examples) -> (Class, u32
     };
     let class = match examples.cues[id as usize].kind {
         kind if kind.is_conduct() => return (Class::Conduct(kind), 0),
-        kind @ (Kind::Range | Kind::Number) => Class::Text(kind),
+        kind @ (Kind::Range | Kind::Number | Kind::Fragment) => Class::Text(kind),
         _ if split.phrases >= 2 => Class::Passage,
         Kind::Word => Class::Text(Kind::Word),
         _ => Class::Text(Kind::Phrase),

@@ -140,7 +140,6 @@ fn fair_share(mut sizes: Vec<usize>, mut room: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::super::cues::Cue;
-    use super::super::numbers::Listed;
     use super::*;
     use crate::judge::scripted::{Answer, LabelledPair};
     use crate::probe::{Pool, Probe, ProbeId, Purpose};
@@ -154,7 +153,7 @@ mod tests {
             sightings: Vec::new(),
         };
         let answers = Arms { original: &answer(original), sanitized: &answer(sanitized) };
-        examples.add(LabelledPair { probe, answers }, &Listed::default());
+        examples.add(LabelledPair { probe, answers }, &Default::default());
     }
 
     #[test]

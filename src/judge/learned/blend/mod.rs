@@ -23,7 +23,7 @@ use super::cues::Kind;
 use super::examples::Examples;
 use super::scope::Probes;
 use super::shrink::Renumbering;
-use crate::judge::scripted::{Basis, Explanation, Hint, SearchResult, Signal, best_probes};
+use crate::judge::scripted::{Basis, Explanation, Hint, SearchResult, Signal, best_probes, ranked};
 use crate::probe::ProbeId;
 use crate::trial::Arm;
 
@@ -33,6 +33,8 @@ const PROOF: f64 = 6.9;
 const PROMISING: f64 = 3.0;
 /// What a prior must gain over the one before it, on the probes to be measured, to be worth its noise.
 const MARGIN: f64 = 1.5;
+/// Every pair is bet on, so a bet reads only so many of its probe's earlier pairs.
+const PAIRS_FOR_A_BET: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Blend {
@@ -67,7 +69,8 @@ impl Blend {
         let Some(example) = examples.list.last() else { return };
         let named = probes.get(&example.probe).and_then(|probe| probe.named_arm());
         let earlier = examples.of_probe(example.probe).split_last().map_or(&[][..], |it| it.1);
-        let blend = ForProbe::new(self, examples, earlier, named);
+        let latest = &earlier[earlier.len().saturating_sub(PAIRS_FOR_A_BET)..];
+        let blend = ForProbe::new(self, examples, latest, named);
         let leads = PRIORS.map(|prior| blend.lead(example, false, prior));
         self.bets.settle(leads, example.stated);
 
@@ -137,6 +140,15 @@ impl Blend {
             None => (None, Vec::new()),
         };
         SearchResult { signal, hints }
+    }
+
+    /// The model that bets best over all probes is slow to learn one probe's own wording, so each
+    /// probe is also rated by one that is quick to.
+    pub fn ranking(&self, examples: &Examples, probes: &Probes) -> Vec<(ProbeId, f64)> {
+        let quick = Model { prior: PRIORS[PRIORS.len() - 1], scale: SCALES[1] };
+        let [overall, own] =
+            [self.bets.richest().0, quick].map(|model| self.performances(model, examples, probes));
+        ranked(overall.iter().map(|(id, it)| (*id, it.gap.max(own[id].gap))).collect())
     }
 
     /// The model that does best on the answers to `focus`. None if it is no better than a coin there.

@@ -10,7 +10,7 @@ use super::{Blend, is_blended, side};
 use crate::trial::{Arm, Arms};
 
 /// Only so many of a probe's latest pairs are read, and so many leanings stored, which bounds the cost.
-const LATEST: usize = 64;
+const LATEST: usize = 256;
 const MOST_LEANINGS: usize = 4000;
 
 pub(super) struct ForProbe<'a> {
