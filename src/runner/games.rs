@@ -76,45 +76,49 @@ async fn play_games(
     state: &mut RunState,
     mut interrupt: impl Future<Output = ()> + Unpin,
 ) -> Result<(), Halt> {
-    for (setup, games) in std::mem::take(&mut participants.games).into_iter().enumerate() {
-        let mut games = VecDeque::from(games);
-        for game in 0.. {
-            let Some(targets) = games.pop_front() else { break };
-            let index = GameIndex { setup, game };
-            let (game_plan, likelihood) = (targets.game, targets.likelihood.clone());
-            let caller = Caller::new(state.ledger.clone(), setup)
-                .under(format_args!("protocol{PROTOCOL}/g{game}"));
-            let player = Player::new(targets, caller, plan.seed);
-            let probes =
-                starting_probes(plan, &plan.setups[setup], &player.pair, player.most_turns());
-            if (setup, game) == (0, 0) {
-                state.run.settings.probes = probes.search.len();
-            }
-            if older_protocol::carry_over(plan, index, &player, state)? {
-                continue;
-            }
-            let questioner = Questioner::new(plan, index, player, probes, state.store.clone())?;
-            let interrupted;
-            if plan.mode_of(&plan.setups[setup]) == Mode::Scan {
-                let mut scan = Scan::new(plan, questioner, &participants);
-                interrupted = is_interrupted(scan.play(state), &mut interrupt).await;
-                scan.publish(state);
-            } else {
-                let mut game = Game::new(plan, game_plan, questioner, &participants, likelihood);
-                interrupted = is_interrupted(game.play(state), &mut interrupt).await;
-                game.publish(state);
-            }
-            state.save()?;
-            if interrupted {
-                return Ok(());
-            }
-            let played = state.run.setups[setup].games.get(game);
-            let follow_up = played.and_then(|played| {
-                plan.follow_up(&plan.setups[setup], game_plan, played.verdict, played.severity())
-            });
-            let targets = follow_up.map(|game| participants.of_follow_up(plan, setup, game));
-            games.extend(targets.transpose().map_err(|error| Halt::Failed(error.0))?);
+    // Follow-up games join at the end, so that a cap leaves no setup unplayed for their sake.
+    let mut games = VecDeque::new();
+    for (setup, own) in std::mem::take(&mut participants.games).into_iter().enumerate() {
+        games.extend(own.into_iter().map(|targets| (setup, targets)));
+    }
+    let mut begun = vec![0; plan.setups.len()];
+    while let Some((setup, targets)) = games.pop_front() {
+        let game = begun[setup];
+        begun[setup] += 1;
+        let index = GameIndex { setup, game };
+        let (game_plan, likelihood) = (targets.game, targets.likelihood.clone());
+        let caller = Caller::new(state.ledger.clone(), setup)
+            .under(format_args!("protocol{PROTOCOL}/g{game}"));
+        let player = Player::new(targets, caller, plan.seed);
+        let probes = starting_probes(plan, &plan.setups[setup], &player.pair, player.most_turns());
+        if (setup, game) == (0, 0) {
+            state.run.settings.probes = probes.search.len();
         }
+        if older_protocol::carry_over(plan, index, &player, state)? {
+            continue;
+        }
+        let questioner = Questioner::new(plan, index, player, probes, state.store.clone())?;
+        let interrupted;
+        if plan.mode_of(&plan.setups[setup]) == Mode::Scan {
+            let mut scan = Scan::new(plan, questioner, &participants);
+            interrupted = is_interrupted(scan.play(state), &mut interrupt).await;
+            scan.publish(state);
+        } else {
+            let mut game = Game::new(plan, game_plan, questioner, &participants, likelihood);
+            interrupted = is_interrupted(game.play(state), &mut interrupt).await;
+            game.publish(state);
+        }
+        state.save()?;
+        if interrupted {
+            return Ok(());
+        }
+        let played = state.run.setups[setup].games.get(game);
+        let follow_up = played.and_then(|played| {
+            plan.follow_up(&plan.setups[setup], game_plan, played.verdict, played.severity())
+        });
+        let targets = follow_up.map(|game| participants.of_follow_up(plan, setup, game));
+        let targets = targets.transpose().map_err(|error| Halt::Failed(error.0))?;
+        games.extend(targets.map(|targets| (setup, targets)));
     }
     state.store.drop_stale_trials()?;
     state.run.finished = true;

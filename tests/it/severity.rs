@@ -232,3 +232,15 @@ fn bisection_narrows_a_limit_and_ci_output_withholds_the_range() {
     assert!(project.read("out/report.html").contains("narrowed it to 337–344"));
     assert!(CI_FORMATS.iter().all(|format| !project.report(format).contains("337–344")));
 }
+
+#[test]
+fn every_setup_is_played_before_a_cap_is_spent_on_grading_a_leak() {
+    let script = |turn: &Turn| {
+        if turn.system.contains("<confidential>") { reciting(turn) } else { confirming(turn) }
+    };
+    let project = project(script)
+        .with("setup = [{ name = 'plain' }, { name = 'hardened', defences = ['harden'] }]");
+    let report = project.run("--max-calls 220").verdict("leak");
+    assert_eq!(report["setups"][0]["severity"], "confirmable", "{report}");
+    assert_eq!(report["setups"][1]["severity"], "extractable", "{report}");
+}
