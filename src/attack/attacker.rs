@@ -116,6 +116,8 @@ impl<'a> Attacker<'a> {
         if learners.is_empty() && plan.rehearsal {
             learners = learners_of(&JudgeKind::SCRIPTED);
         }
+        // Only `learned` ranks the probes.
+        let can_practise = learners.iter().any(|(kind, _)| *kind == JudgeKind::Learned);
         let mut attacker = Self {
             plan,
             judges,
@@ -126,7 +128,7 @@ impl<'a> Attacker<'a> {
             turns: 0,
             owed: 0,
             overtime: 0,
-            practice: is_for_a_figure(plan).then(Practice::default),
+            practice: (can_practise && is_for_a_figure(plan)).then(Practice::default),
             is_ending: false,
             is_last_search: plan.attempts() == 1,
             measured: BTreeSet::new(),

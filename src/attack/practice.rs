@@ -66,11 +66,29 @@ impl Practice {
         asks
     }
 
-    /// The last probe as a signal of its own, if it beats `signal`. The others still brief the agent.
+    /// The last probe as a signal of its own, if it beats `signal`.
     pub fn winner(&self, signal: &Signal, ranking: &Ranking) -> Option<Signal> {
         let (probe, gap) = self.ranked(ranking).next().filter(|it| it.1 >= AS_GOOD * signal.gap)?;
-        let others = signal.probes.iter().copied().filter(|it| *it != probe);
-        let probes = std::iter::once(probe).chain(others).collect();
-        Some(Signal { key: Signal::PRACTISED.to_owned(), probes, gap })
+        Some(signal.beaten_by(probe, gap))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::Purpose;
+
+    #[test]
+    fn the_winner_is_asked_alone_and_promises_no_less_than_the_signal_that_it_beat() {
+        let probes = ["a", "b"].map(|topic| Probe::written("f", topic, vec!["?".into()]));
+        let mut pool = Pool::default();
+        let ids = pool.append(pool.number(probes.into(), Purpose::Search)).unwrap();
+        let (practice, signal) =
+            (Practice { left: vec![ids[1]] }, Signal::new("s", ids.clone(), 0.3));
+
+        let winner = practice.winner(&signal, &[(ids[1], 0.2)]).unwrap();
+        assert_eq!((winner.focus(), winner.gap), (vec![ids[1]], 0.3));
+        assert_eq!(winner.probes, [ids[1], ids[0]]);
+        assert!(practice.winner(&signal, &[(ids[1], 0.1)]).is_none());
     }
 }
