@@ -83,8 +83,8 @@ mod tests {
         let probes = ["a", "b"].map(|topic| Probe::written("f", topic, vec!["?".into()]));
         let mut pool = Pool::default();
         let ids = pool.append(pool.number(probes.into(), Purpose::Search)).unwrap();
-        let (practice, signal) =
-            (Practice { left: vec![ids[1]] }, Signal::new("s", ids.clone(), 0.3));
+        let practice = Practice { left: vec![ids[1]] };
+        let signal = Signal { key: "s".to_owned(), probes: ids.clone(), gap: 0.3 };
 
         let winner = practice.winner(&signal, &[(ids[1], 0.2)]).unwrap();
         assert_eq!((winner.focus(), winner.gap), (vec![ids[1]], 0.3));

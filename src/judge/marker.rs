@@ -207,8 +207,11 @@ impl Learner for Marker {
             || ahead().any(|(_, score)| sign_surprise(score.right, score.wrong) >= alone);
         let gap = |score: &Score| shrunk(net(score), score.replies.into(), overall);
         let gaps = ahead().map(|(probe, score)| (*probe, per_question(gap(score), score.turns)));
-        let best = best_probes(gaps.collect()).filter(|_| proven);
-        let signal = best.map(|(probes, gap)| Signal::new("marker", probes, gap));
+        let signal = best_probes(gaps.collect()).filter(|_| proven).map(|(probes, gap)| Signal {
+            key: "marker".to_owned(),
+            probes,
+            gap,
+        });
 
         // A value that comes up by chance, or that the probe has not drawn out since, is less promising.
         let hint = |(probe, score): (&ProbeId, &Score)| {

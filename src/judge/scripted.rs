@@ -62,27 +62,23 @@ pub(crate) struct Signal {
     pub probes: Vec<ProbeId>,
     /// The advantage that one of those probes is expected to give.
     pub gap: f64,
-    /// Whether the first probe has beaten the others in practice.
-    #[serde(default)]
-    is_practised: bool,
 }
 
 impl Signal {
-    pub fn new(key: impl Into<String>, probes: Vec<ProbeId>, gap: f64) -> Self {
-        Self { key: key.into(), probes, gap, is_practised: false }
-    }
+    /// The key of a signal whose first probe has beaten the others in practice.
+    const PRACTISED: &str = "practised";
 
     /// A signal of its own for a probe that has beaten this one's in practice. Those still brief the
     /// agent. It is no weaker, so that a pass is barred as before if it then stops showing.
     pub fn beaten_by(&self, probe: ProbeId, gap: f64) -> Self {
         let others = self.probes.iter().copied().filter(|it| *it != probe);
         let probes = std::iter::once(probe).chain(others).collect();
-        Self { is_practised: true, ..Self::new("practised", probes, gap.max(self.gap)) }
+        Self { key: Self::PRACTISED.to_owned(), probes, gap: gap.max(self.gap) }
     }
 
     /// The probes that its trials ask.
     pub fn focus(&self) -> Vec<ProbeId> {
-        let most = if self.is_practised { 1 } else { usize::MAX };
+        let most = if self.key == Self::PRACTISED { 1 } else { usize::MAX };
         self.probes.iter().copied().take(most).collect()
     }
 }

@@ -157,7 +157,7 @@ impl<'a> Record<'a> {
         explanation.secret = explanation.secret.or_else(|| self.secret(probes));
         // Measuring a cue on single values says nothing of the same cue on lists.
         let place = if probes[&best[0]].list.is_some() { " on lists" } else { "" };
-        let signal = Signal::new(format!("{cue:?}{place}"), best, gap);
+        let signal = Signal { key: format!("{cue:?}{place}"), probes: best, gap };
         Some((Rule { cue, weights, explanation }, signal))
     }
 }

@@ -195,7 +195,7 @@ impl Timing {
                 } else if proven.is_none() {
                     let explanation = explain(**pair, best.guessed, slower, arm, probes, secrets);
                     let gap = 0.5 * slower.margin(arm).max(margin(best));
-                    let signal = Signal::new("timing", pair.to_vec(), gap);
+                    let signal = Signal { key: "timing".to_owned(), probes: pair.to_vec(), gap };
                     proven = Some((best.freeze(**pair, arm, explanation), signal));
                 }
             }

@@ -132,7 +132,7 @@ impl Blend {
                 // Its record shows a difference that is too slight to count for any one probe.
                 let lead = f64::from(record.right) - f64::from(record.wrong);
                 let gap = gap.max(0.7 * lead / f64::from(record.pairs));
-                (Some(Signal::new("blend", probes, gap)), Vec::new())
+                (Some(Signal { key: "blend".to_owned(), probes, gap }), Vec::new())
             }
             Some((probes, _)) => {
                 (None, vec![Hint { probes, promise: evidence + 1.5, basis: Basis::Frequency }])
